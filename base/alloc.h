@@ -1,0 +1,20 @@
+/* Heap allocation that never returns NULL: running out of memory ends the process, which loses nothing because
+ * every commit is whole. */
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+NEVER_NULL void *xmalloc(size_t size);
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xrealloc(void *block, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+
+/* Frees *slot and puts a copy of text there. text may be NULL, or *slot itself. */
+void xreplace(char **slot, const char *text);
+
+/* Returns an array with room for `needed` items, doubling *capacity as required. New items are not cleared. */
+NEVER_NULL void *xgrow(void *items, size_t *capacity, size_t needed, size_t item_size);

@@ -1,0 +1,47 @@
+/* JSON, read exactly. cJSON alone rounds numbers, cuts text at \u0000 and accepts invalid input, so one validating
+ * pass runs before it: numbers keep their digits, NUL characters are dropped, and a lone surrogate becomes U+FFFD.
+ * Read scalars only through the functions here. All of them accept NULL, and then report nothing. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "base/buf.h"
+#include "base/err.h"
+
+enum { JSON_MAX_DEPTH = 64 };
+
+typedef cJSON Json;
+
+/* Parses exactly one value; release it with json_free. On failure: ERR_INPUT with the cause, which quotes none of the
+ * text, and in *error_offset (optional) where the fault lies. */
+Json *json_parse(Str text, size_t *error_offset, Err *err);
+void json_free(Json *json);
+
+/* A member of an object, by its exact name. */
+const Json *json_get(const Json *object, const char *key);
+
+bool json_is_null(const Json *json);
+bool json_is_bool(const Json *json);
+bool json_is_true(const Json *json);
+bool json_is_object(const Json *json);
+bool json_is_array(const Json *json);
+
+/* A string's text; NULL for anything else. */
+const char *json_text(const Json *json);
+
+/* A number as it was written; NULL for anything else. */
+const char *json_number(const Json *json);
+
+/* A whole number, bare or in quotes, also when written as 3.0 or 1.7e12. */
+bool json_int64(const Json *json, int64_t *out);
+
+/* Visits an array's elements or an object's members, whose key is item->string. */
+#define json_each(item, parent) for (const Json *item = json_first(parent); item; item = item->next)
+const Json *json_first(const Json *parent);
+size_t json_count(const Json *parent);
+
+/* Appends a quoted string, in which every control character is escaped and invalid UTF-8 becomes U+FFFD. */
+void json_add_string(Buf *out, Str text);
+
+/* Appends a parsed value, compactly and with its numbers as they were written. */
+void json_add_value(Buf *out, const Json *json);

@@ -1,0 +1,52 @@
+/* Borrowed byte strings, and lists of names. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Not terminated, unless whoever made it says so. */
+typedef struct {
+    const char *data;
+    size_t len;
+} Str;
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} StrList;
+
+/* NULL gives the empty string. */
+static inline Str str_of(const char *text)
+{
+    return text ? (Str){text, strlen(text)} : (Str){"", 0};
+}
+
+static inline bool str_equal(Str a, Str b)
+{
+    return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
+bool str_is(Str text, const char *expected);
+bool str_starts_with(Str text, const char *prefix);
+bool str_ends_with(Str text, const char *suffix);
+
+/* Without leading and trailing ASCII white space. */
+Str str_trim(Str text);
+
+/* Cuts the piece before the next separator off *rest. False once nothing is left. */
+bool str_split(Str *rest, char separator, Str *piece);
+
+/* An optional minus sign and decimal digits, and nothing else. False on overflow. */
+bool str_to_int64(Str text, int64_t *out);
+
+/* Writes the number and a terminator; returns the length. */
+enum { INT64_TEXT_SIZE = 21 };
+size_t int64_to_text(int64_t number, char out[INT64_TEXT_SIZE]);
+
+/* Equal, or both NULL. */
+bool text_equal(const char *a, const char *b);
+
+/* Ignores ASCII case. */
+bool strlist_has(StrList list, const char *name);

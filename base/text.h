@@ -1,0 +1,27 @@
+/* Unicode text, and text files as people save them. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/err.h"
+
+/* The length of the longest prefix that is well-formed UTF-8. */
+size_t utf8_valid_length(Str text);
+void utf8_add(Buf *out, uint32_t code_point);
+
+/* Appends text that is safe on a terminal: control characters (C0, DEL, C1) and invalid bytes become escapes. */
+void text_add_printable(Buf *out, Str text);
+
+/* Turns a stream of bytes into UTF-8. It drops a byte-order mark, and converts UTF-16 and UTF-32 of either byte
+ * order, told by the mark or by the zeros of an ASCII first character. Other input passes unchanged.
+ * A zeroed TextDecoder is ready to use. */
+typedef struct {
+    int encoding;
+    unsigned char held[8]; /* the start of a character that the next chunk completes */
+    size_t held_count;
+} TextDecoder;
+
+/* `last` says that no more input follows. Fails with ERR_INPUT on a broken or cut-off character. */
+bool text_decode(TextDecoder *decoder, Str chunk, bool last, Buf *out, Err *err);
+
+/* Appends a whole file, decoded as above. Fails with `kind`, naming the path, if it is unreadable or over `limit`. */
+bool text_read_file(const char *path, size_t limit, ErrKind kind, Buf *out, Err *err);

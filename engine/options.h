@@ -1,0 +1,33 @@
+/* What a run is asked to do. Everything here is borrowed for the whole run. */
+#pragma once
+
+#include "salesforce/stream.h"
+#include "schema/filter.h"
+
+typedef enum {
+    MODE_FOLLOW,
+    MODE_BACKFILL,
+    MODE_REPAIR, /* works off the repair queue, and nothing else */
+    MODE_APPLY,
+} RunMode;
+
+/* Each is the setting or flag of the same name. */
+typedef struct {
+    RunMode mode;
+    Transport transport;
+    const char *channel;
+    StrList objects, poll;
+    FieldFilter filter;
+    StrList index;
+    bool soft_deletes;
+    double event_reserve; /* a share, from 0 to 1 */
+    Millis settle, audit_every, audit_delay, poll_every, refresh_every;
+
+    StrList only; /* the objects named on the command line */
+    StreamStart from;
+    Millis until_idle; /* TIME_NEVER to go on until stopped */
+    bool no_backfill, full, allow_mass_delete, clear_excluded;
+    const char *new_org;
+
+    uint64_t seed; /* for jitter */
+} EngineOptions;

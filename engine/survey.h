@@ -1,0 +1,27 @@
+/* What a run must know of the org before it writes anything: which objects to mirror, and how each looks. */
+#pragma once
+
+#include "engine/options.h"
+#include "salesforce/catalog.h"
+
+typedef struct {
+    const char *name;   /* as the org spells it, if it has a describe */
+    bool on_channel;    /* believed to have events on the channel */
+    Describe *describe; /* NULL if the org refuses it for good */
+    Err refusal;        /* why, in that case */
+} SurveyedObject;
+
+typedef struct {
+    Arena arena;
+    const char *org_id;
+    SurveyedObject *objects;
+    size_t count;
+    bool complete;        /* these are all that should be mirrored, so any other is to be retired */
+    bool wants_subscribe; /* the channel may carry an object that is not always polled */
+} Survey;
+
+/* The objects are options->only; else options->objects, or what the channel carries, with options->poll. Where the
+ * channel cannot be listed, `known` (the mirror's own) stand in for it. Free the survey whether or not this fails. */
+bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, StrList known, Survey *survey,
+                 Err *err);
+void survey_free(Survey *survey);

@@ -1,0 +1,1 @@
+sfmirror_library(events sfmirror_schema)

@@ -1,0 +1,1 @@
+sfmirror_library(salesforce sfmirror_events)

@@ -1,0 +1,1 @@
+sfmirror_library(schema sfmirror_base)

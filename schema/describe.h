@@ -1,0 +1,44 @@
+/* What an object looks like, from Salesforce's describe. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "schema/type.h"
+
+typedef struct {
+    const char *name;
+    const char *label;     /* may be NULL */
+    const char *type_name; /* Salesforce's, such as "currency" */
+    const char *compound;  /* the compound that it is a part of, or NULL; never its own name */
+    FieldType type;
+    bool derived; /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
+} Field;
+
+typedef struct {
+    Arena arena;
+    const char *name;
+    Field *fields; /* those that are mirrored, other than Id and IsDeleted: no compound, base64 or per-user field */
+    size_t field_count;
+    bool queryable;
+    bool has_is_deleted;
+    /* What tells that a row changed: SystemModstamp; else LastModifiedDate; else, if rows cannot be updated,
+     * CreatedDate; else NULL. */
+    const char *stamp_field;
+} Describe;
+
+/* Whether this is a describe, bare or inside a compositeResponse or the sf CLI's result. */
+bool describe_recognize(const Json *json);
+
+/* Fails with ERR_INPUT. Keys other than the names and types may be missing. */
+Describe *describe_parse(const Json *json, Err *err);
+void describe_free(Describe *describe);
+
+/* Marks as derived each standard field that the event schema lacks. `paths` are the schema's leaves, such as Phone and
+ * BillingAddress.City. A person's Name counts as carried, because it is joined from its parts. */
+void describe_mark_uncarried(Describe *describe, StrList paths);
+
+/* The type of a standard audit field (CreatedDate, LastModifiedById, OwnerId and the like), or TYPE_UNKNOWN. */
+FieldType describe_audit_field_type(const char *name);
+
+/* False for Id and IsDeleted, which every table has anyway, and for the per-user fields. */
+bool describe_is_mirrored_name(const char *name);

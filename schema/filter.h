@@ -1,0 +1,20 @@
+/* The include, exclude and index settings: lists of case-blind Object.Field globs. */
+#pragma once
+
+#include "base/err.h"
+#include "base/str.h"
+
+typedef struct {
+    StrList include, exclude;
+} FieldFilter;
+
+/* Fails with ERR_USAGE unless the pattern has the form Object.Field. */
+bool pattern_check(const char *pattern, Err *err);
+
+/* A pattern that matches `compound` (which may be NULL) matches the field too. */
+bool pattern_matches(const char *pattern, const char *object, const char *field, const char *compound);
+bool patterns_match(StrList patterns, const char *object, const char *field, const char *compound);
+
+/* exclude wins, and include limits only the objects that it names. */
+bool filter_allows(const FieldFilter *filter, const char *object, const char *field, const char *compound);
+bool filter_is_set(const FieldFilter *filter);

@@ -1,0 +1,35 @@
+/* Salesforce's names and ids, and the SQL names made from them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/err.h"
+
+enum { API_NAME_MAX = 255, SQL_NAME_MAX = 63, ID_LENGTH = 18, ID_SIZE = 19 };
+
+/* An ASCII letter, then letters, digits and underscores, within API_NAME_MAX. */
+bool name_is_api_name(Str name);
+
+/* Fail with ERR_INPUT for what is no API name, or would collide with the database's own tables (pg_*, sqlite_*), with
+ * PostgreSQL's system columns (xmin and the like), or with a kept old column (*__old1). Ours all start with an
+ * underscore, which no API name does. */
+bool name_check_object(Str name, Err *err);
+bool name_check_field(Str name, Err *err);
+
+/* The name in lower case. Past SQL_NAME_MAX it is its first 54 bytes, an underscore, and the first 8 hex digits of the
+ * SHA-256 of the whole lower-case name. */
+const char *name_to_sql(const char *api_name, Arena *arena);
+
+/* Where a retyped field's nth earlier column is kept: NAME__old1. The suffix survives shortening. */
+const char *name_of_old_column(const char *column_name, int copy, Arena *arena);
+
+/* The SOQL name of a compound's part, by Salesforce's rules: BillingAddress and City give BillingCity, Name and
+ * FirstName give FirstName, Spot__c and Latitude give Spot__Latitude__s, LastKnownLocation gives LastKnownLatitude. */
+const char *name_flatten(Str compound, Str part, Arena *arena);
+
+/* Account and AccountChangeEvent; Invoice__c and Invoice__ChangeEvent. name_object_of gives NULL for another name. */
+const char *name_event_of(const char *object, Arena *arena);
+const char *name_object_of(const char *event_name, Arena *arena);
+
+/* Accepts 15 or 18 letters and digits, and writes the 18-character form. The checksum of an id that has one is taken
+ * as it is. */
+bool id_normalize(Str id, char out[ID_SIZE]);

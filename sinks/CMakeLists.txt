@@ -1,0 +1,1 @@
+sfmirror_library(sinks sfmirror_schema)

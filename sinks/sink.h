@@ -1,0 +1,210 @@
+/* A target database. Both kinds keep this one contract, and hold no policy. A Sink belongs to one thread.
+ *
+ * A writer opens, locks, looks at what is there, and claims; until the claim nothing has been written. Failures are
+ * ERR_TARGET with a SinkFault, and their messages hold no password and no record contents. After any failure inside a
+ * transaction, roll back. */
+#pragma once
+
+#include "base/cancel.h"
+#include "schema/table.h"
+
+typedef enum {
+    SINK_LASTING, /* no database, a newer format, missing rights, a pooler, too many columns */
+    SINK_PASSING, /* unreachable, restarting, read-only, locked for long, out of space, or cancelled */
+    SINK_BLOCKED, /* DDL gave up waiting for a lock; the message names who holds it. The sink stays usable */
+    SINK_CHANGED, /* a table or column is gone, or the mirror is not as this writer left it: open it again */
+} SinkFault;
+
+typedef enum {
+    SINK_READER, /* writes nothing, and creates no file */
+    SINK_GUEST,  /* may queue work for the writer: begin takes no lock and checks no epoch. Creates no file */
+    SINK_WRITER,
+} SinkRole;
+
+typedef struct {
+    const char *target; /* a SQLite path (":memory:" too), or a PostgreSQL URL */
+    const char *db_schema;
+    const Cancel *cancel; /* once it is raised, a call waits two more seconds at most */
+} SinkOptions;
+
+typedef struct Sink Sink;
+
+/* A statement in the SQL that both databases speak. Parameters are $1, $2 and so on, given as canonical text, with NULL
+ * for NULL. json_each($n) is a table with one text column, `value`, made from a JSON array of strings. Names need no
+ * schema. The statement runs once for each set of parameters. */
+typedef struct {
+    const char *sql;
+    const char *const *params; /* runs * param_count */
+    size_t param_count, runs;
+} Query;
+
+/* Cells are terminated canonical text (so times end in Z, and booleans are 1 or 0), or NULL. */
+typedef struct {
+    const char **cells; /* row_count * column_count */
+    size_t row_count, column_count;
+    int64_t changed; /* rows that an INSERT, UPDATE or DELETE changed, over all runs */
+} QueryResult;
+
+/* Looks rows up by id. */
+typedef struct {
+    const Table *table;
+    const size_t *columns; /* the indexes of those wanted */
+    size_t column_count;
+    const Str *ids; /* distinct */
+    size_t id_count;
+    Value **rows; /* out, id_count long: NULL where there is no row; else a whole row, absent where not wanted */
+} Fetch;
+
+typedef enum {
+    WRITE_INSERT, /* the row is believed to be new */
+    WRITE_UPDATE, /* the row is believed to exist */
+    WRITE_DELETE,
+} WriteKind;
+
+/* WRITE_INSERT and WRITE_UPDATE both upsert: the belief only picks the fastest way. Absent values keep what is stored,
+ * or are NULL in a new row. The sink sets _synced_at itself. Ids rarely repeat in one call; if so, the last wins. */
+typedef struct {
+    WriteKind kind;
+    const Value *values; /* one for each of the table's columns; only the id for WRITE_DELETE */
+    const char *refusal; /* out: why the database refused this row (a constraint, a trigger, its size), or NULL */
+} RowWrite;
+
+typedef enum {
+    /* Creates the table with all of its columns. If it exists, adds the columns and the unique key that it lacks. */
+    DDL_ENSURE_TABLE,
+    /* Renames `column` to `old_name`, and adds it anew. Views go on showing the old one, under their own names. */
+    DDL_REPLACE_COLUMN,
+    DDL_COMMENT, /* stores the label of `column`, where the database has comments */
+    DDL_INDEX,   /* indexes `column`, unless sfmirror has already */
+    DDL_ANALYZE, /* brings the planner's statistics up to date */
+} DdlKind;
+
+typedef struct {
+    DdlKind kind;
+    const Table *table; /* as it is to be */
+    size_t column;
+    const char *old_name;
+} Ddl;
+
+typedef struct {
+    bool exists;          /* anything has the name: a table, a view or an index */
+    bool replaced;        /* it is not the table that had the identity given; restoring a whole mirror is no reason */
+    const char *identity; /* to store, and give next time */
+    StrList columns;
+} TableFacts;
+
+typedef struct {
+    bool (*lock)(Sink *, Err *);
+    bool (*claim)(Sink *, const char *command, Err *);
+    bool (*begin)(Sink *, Err *);
+    bool (*commit)(Sink *, Err *);
+    void (*rollback)(Sink *);
+    bool (*query)(Sink *, const Query *, Arena *, QueryResult *, Err *);
+    bool (*fetch)(Sink *, Fetch *, Arena *, Err *);
+    bool (*write)(Sink *, const Table *, RowWrite *rows, size_t count, Arena *, Err *);
+    bool (*evolve)(Sink *, const Ddl *, Err *);
+    bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
+    bool (*dependents)(Sink *, const char *table, const char *column, Arena *, StrList *, Err *);
+    bool (*check_rights)(Sink *, Err *);
+    void (*close)(Sink *);
+} SinkOps;
+
+struct Sink {
+    const SinkOps *ops;
+    bool has_mirror;            /* the bookkeeping tables exist; set by open, and again by lock and claim */
+    bool fractions_are_doubles; /* a number that is no 64-bit integer comes back rounded */
+    size_t max_columns;         /* in one table */
+    Millis commit_time;         /* _synced_at of the open transaction: the target's clock, and above every earlier one */
+};
+
+/* The target for logs, without its password. Fails with ERR_USAGE for a scheme that is not supported. */
+bool sink_label(const SinkOptions *options, Buf *out, Err *err);
+
+/* Refuses a mirror from a newer release. For a reader or a guest, a SQLite file that does not exist is a target with no
+ * mirror. */
+Sink *sink_open(const SinkOptions *options, SinkRole role, Err *err);
+
+/* Takes the writer's lock without waiting, or fails with ERR_LOCKED, naming the holder. It may be called again. */
+static inline bool sink_lock(Sink *sink, Err *err)
+{
+    return sink->ops->lock(sink, err);
+}
+
+/* In one transaction: migrates, starts a new epoch, and records who the writer is. */
+static inline bool sink_claim(Sink *sink, const char *command, Err *err)
+{
+    return sink->ops->claim(sink, command, err);
+}
+
+/* For a writer, fails with ERR_LOCKED if another has claimed the mirror since, and with SINK_CHANGED if the mirror was
+ * rewound or its file replaced. For a reader, starts a consistent snapshot. */
+static inline bool sink_begin(Sink *sink, Err *err)
+{
+    return sink->ops->begin(sink, err);
+}
+
+/* A commit that reports failure may have landed: read the checkpoint again. */
+static inline bool sink_commit(Sink *sink, Err *err)
+{
+    return sink->ops->commit(sink, err);
+}
+
+/* Harmless outside a transaction. */
+static inline void sink_rollback(Sink *sink)
+{
+    sink->ops->rollback(sink);
+}
+
+/* Works inside or outside a transaction, as fetch and inspect do. With no `result`, `arena` may be NULL too, and the
+ * statement may be sent without waiting: its failure then comes from a later call, the commit at the latest. */
+static inline bool sink_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err)
+{
+    return sink->ops->query(sink, query, arena, result, err);
+}
+
+static inline bool sink_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
+{
+    return sink->ops->fetch(sink, fetch, arena, err);
+}
+
+/* A refused row is no failure: it gets its `refusal`, and the others are written. */
+static inline bool sink_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
+{
+    return sink->ops->write(sink, table, rows, count, arena, err);
+}
+
+/* Inside a transaction. Waits 500 ms at most for a lock. */
+static inline bool sink_evolve(Sink *sink, const Ddl *ddl, Err *err)
+{
+    return sink->ops->evolve(sink, ddl, err);
+}
+
+/* `identity` may be NULL. Works where there is no mirror yet. */
+static inline bool sink_inspect(Sink *sink, const char *table, const char *identity, Arena *arena, TableFacts *facts,
+                                Err *err)
+{
+    return sink->ops->inspect(sink, table, identity, arena, facts, err);
+}
+
+/* What of the user's still uses a column, each as "view NAME", "index NAME" or "grant to ROLE". */
+static inline bool sink_dependents(Sink *sink, const char *table, const char *column, Arena *arena, StrList *out,
+                                   Err *err)
+{
+    return sink->ops->dependents(sink, table, column, arena, out, err);
+}
+
+/* Whether a writer could create and write the mirror, found out without writing. The hint gives the fix. */
+static inline bool sink_check_rights(Sink *sink, Err *err)
+{
+    return sink->ops->check_rights(sink, err);
+}
+
+/* Rolls back, and lets go of the lock. NULL is allowed. */
+static inline void sink_close(Sink *sink)
+{
+    if (sink)
+        sink->ops->close(sink);
+}
+
+/* Appends a quoted identifier. */
+void sql_add_name(Buf *sql, const char *name);

@@ -1,0 +1,22 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# tests/unit/FOLDER/test_NAME.c becomes the program FOLDER_NAME, linked with that folder's library and with the
+# other sources beside it, which hold what the folder's tests share.
+foreach(folder base schema events salesforce sinks engine cli)
+  file(GLOB tests CONFIGURE_DEPENDS "${folder}/test_*.c")
+  file(GLOB support CONFIGURE_DEPENDS "${folder}/*.c")
+  list(FILTER support EXCLUDE REGEX "/test_[^/]*\\.c$")
+  set(libraries sfmirror_${folder} PkgConfig::CMOCKA)
+  if(support)
+    add_library(${folder}_support STATIC ${support})
+    target_link_libraries(${folder}_support PUBLIC ${libraries})
+    set(libraries ${folder}_support)
+  endif()
+  foreach(source ${tests})
+    get_filename_component(name "${source}" NAME_WE)
+    string(REGEX REPLACE "^test" "${folder}" name "${name}")
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE ${libraries})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endforeach()
+endforeach()
