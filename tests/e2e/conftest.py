@@ -1,0 +1,105 @@
+"""The fixtures of the end-to-end tests. tests/org/README.md describes them."""
+
+import contextlib
+
+import pytest
+
+from harness.postgres import Cluster
+from harness.runner import REPOSITORY, Runner
+from harness.targets import PostgresTarget, SqliteTarget
+from org import ConnectProxy, Org, Relay
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Shows what sfmirror printed beside a failure."""
+    report = (yield).get_result()
+    if report.failed:
+        for runner in getattr(item, "funcargs", {}).values():
+            if isinstance(runner, Runner):
+                report.sections += [("sfmirror", process.report()) for process in runner.processes[-4:]]
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def make_org(cleanup):
+    return lambda *arguments, **options: cleanup.enter_context(Org(*arguments, **options))
+
+
+@pytest.fixture
+def org(make_org):
+    return make_org()
+
+
+@pytest.fixture
+def make_relay(cleanup):
+    return lambda port, **options: cleanup.enter_context(Relay(port, **options))
+
+
+@pytest.fixture
+def proxy(cleanup):
+    return cleanup.enter_context(ConnectProxy())
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with Cluster() as shared:
+        yield shared
+
+
+@pytest.fixture
+def make_cluster(cleanup):
+    """For a cluster of the test's own, which it may stop, crash or reconfigure."""
+    return lambda **settings: cleanup.enter_context(Cluster(**settings))
+
+
+@pytest.fixture
+def make_target(request, cleanup, tmp_path_factory):
+    def make(kind, cluster=None):
+        if kind == "sqlite":
+            return SqliteTarget(tmp_path_factory.mktemp("mirror") / "mirror.db")
+        if cluster:
+            return PostgresTarget(cluster)
+        target = PostgresTarget(request.getfixturevalue("cluster"))
+        cleanup.callback(target.cluster.drop_database, target.database)
+        return target
+    return make
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def target(request, make_target):
+    return make_target(request.param)
+
+
+@pytest.fixture(params=["pubsub", "cometd"])
+def transport(request):
+    return request.param
+
+
+@pytest.fixture
+def sfmirror(request, tmp_path):
+    """A runner, set up for whichever of `org`, `target` and `transport` the test uses too."""
+    settings = {}
+    if "org" in request.fixturenames:
+        settings.update(request.getfixturevalue("org").settings())
+    if "target" in request.fixturenames:
+        settings["target"] = request.getfixturevalue("target").url
+    if "transport" in request.fixturenames:
+        settings["transport"] = request.getfixturevalue("transport")
+    runner = Runner(tmp_path, **settings)
+    yield runner
+    runner.close()
+
+
+@pytest.fixture(scope="session")
+def captures():
+    """The folder of published captures, which is not part of this repository."""
+    folder = REPOSITORY.parent / "shared" / "captures"
+    if not folder.is_dir():
+        pytest.skip(f"no captures of real Salesforce traffic at {folder}")
+    return folder

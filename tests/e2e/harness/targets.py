@@ -1,0 +1,149 @@
+"""The two kinds of mirror, behind one set of query helpers. Each call uses a connection of its own."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+from urllib.parse import quote
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Target:
+    """SQL takes `?` for its parameters, and names the mirror's tables without a schema."""
+
+    kind = None
+    url = None
+
+    def connect(self):
+        """A DB-API connection in autocommit mode, which the caller closes."""
+        raise NotImplementedError
+
+    def _execute(self, cursor, sql, parameters):
+        raise NotImplementedError
+
+    def _run(self, sql, parameters):
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            self._execute(cursor, sql, parameters)
+            if not cursor.description:
+                return [], []
+            return [column[0] for column in cursor.description], cursor.fetchall()
+
+    def query(self, sql, *parameters):
+        """Rows as tuples."""
+        return self._run(sql, parameters)[1]
+
+    def execute(self, sql, *parameters):
+        self._run(sql, parameters)
+
+    def dicts(self, sql, *parameters):
+        names, rows = self._run(sql, parameters)
+        return [dict(zip(names, row)) for row in rows]
+
+    def value(self, sql, *parameters):
+        """The first column of the first row, or None."""
+        rows = self.query(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def rows(self, table):
+        """A mirrored table's rows, by id."""
+        return {row["id"]: row for row in self.dicts(f"SELECT * FROM {quoted(table)}")}
+
+    def row(self, table, record_id):
+        rows = self.dicts(f"SELECT * FROM {quoted(table)} WHERE id = ?", record_id)
+        return rows[0] if rows else None
+
+    def count(self, table):
+        return self.value(f"SELECT count(*) FROM {quoted(table)}")
+
+    def checkpoint(self, file=False):
+        """The org's checkpoint, or with `file` that of `apply`; None if there is none."""
+        rows = self.dicts(f"SELECT * FROM _sfmirror_checkpoint WHERE transport {'=' if file else '<>'} 'file'")
+        return rows[0] if rows else None
+
+    def object_state(self, object_name):
+        return self.value("SELECT state FROM _sfmirror_object WHERE object = ?", object_name)
+
+    @contextmanager
+    def _in_transaction(self, *statements):
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            for statement in statements:
+                cursor.execute(statement)
+            yield cursor
+
+
+class SqliteTarget(Target):
+    kind = "sqlite"
+
+    def __init__(self, path):
+        self.path = path
+        self.url = str(path)
+
+    def connect(self, create=False):
+        return sqlite3.connect(f"file:{quote(self.url)}?mode={'rwc' if create else 'rw'}", uri=True, timeout=10,
+                               isolation_level=None)
+
+    def _execute(self, cursor, sql, parameters):
+        cursor.execute(sql, parameters)
+
+    def prepare(self):
+        """Makes the place where the mirror's tables will be, so that a test can put something there first."""
+        self.connect(create=True).close()
+
+    def tables(self):
+        if not self.path.exists():
+            return []
+        return [name for name, in self.query("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")]
+
+    def columns(self, table):
+        """Declared types by column name."""
+        return dict(self.query("SELECT name, type FROM pragma_table_info(?)", table))
+
+    def long_reader(self, table):
+        return self._in_transaction("BEGIN", f"SELECT count(*) FROM {quoted(table)}")
+
+    def locked(self):
+        """Keeps every writer out for the length of a `with` block."""
+        return self._in_transaction("BEGIN IMMEDIATE")
+
+
+class PostgresTarget(Target):
+    kind = "postgres"
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.database = self.role = cluster.create_database()
+        self.schema = "salesforce"
+        self.url = self.url_at(cluster.port)
+
+    def url_at(self, port):
+        """The URL through a relay or a pooler. It turns TLS off, so that a relay can see a COMMIT."""
+        return f"postgresql://{self.role}@127.0.0.1:{port}/{self.database}?sslmode=disable"
+
+    def connect(self):
+        return self.cluster.connect(self.database, self.role, options=f"-c search_path={quoted(self.schema)}")
+
+    def _execute(self, cursor, sql, parameters):
+        cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, parameters or None)
+
+    def as_superuser(self, sql):
+        return self.cluster.execute(sql, self.database)
+
+    def prepare(self):
+        self.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(self.schema)}")
+
+    def tables(self):
+        return sorted(name for name, in self.query("SELECT tablename FROM pg_tables WHERE schemaname = ?", self.schema))
+
+    def columns(self, table):
+        return dict(self.query(
+            "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute"
+            " WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum", quoted(table)))
+
+    def long_reader(self, table):
+        return self._in_transaction("BEGIN ISOLATION LEVEL REPEATABLE READ", f"SELECT count(*) FROM {quoted(table)}")
+
+    def locked(self):
+        return self._in_transaction("BEGIN", "LOCK TABLE _sfmirror_checkpoint IN EXCLUSIVE MODE")

@@ -1,0 +1,64 @@
+"""The JSON of the object list and of an object's describe."""
+
+from .values import INTEGER_TYPES, NUMBER_TYPES
+
+SOAP_TYPES = {
+    "id": "tns:ID", "reference": "tns:ID", "boolean": "xsd:boolean", "int": "xsd:int", "long": "xsd:long",
+    "double": "xsd:double", "currency": "xsd:double", "percent": "xsd:double", "date": "xsd:date",
+    "datetime": "xsd:dateTime", "time": "xsd:time", "address": "urn:address", "location": "urn:location",
+    "base64": "xsd:base64Binary", "anyType": "xsd:anyType", "json": "tns:json", "complexvalue": "urn:ComplexValue"}
+
+
+def _label(name):
+    return name.removesuffix("__c").removesuffix("__s").replace("__", " ").replace("_", " ")
+
+
+def _length(field):
+    if field.type in ("id", "reference"):
+        return 18
+    if field.type in SOAP_TYPES:
+        return 0
+    return field.length or (32000 if field.is_long_text else 1300 if field.formula else 255)
+
+
+def is_filterable(field):
+    return not field.is_long_text and field.type not in ("base64", "address", "location", "anyType")
+
+
+def _describe_field(field):
+    is_fraction = field.type in NUMBER_TYPES - INTEGER_TYPES
+    is_writable = field.in_events and not field.formula
+    return {
+        "autoNumber": False, "byteLength": _length(field) * (1 if field.type in SOAP_TYPES else 3),
+        "calculated": bool(field.formula), "calculatedFormula": "SIMULATED()" if field.formula else None,
+        "caseSensitive": False, "compoundFieldName": field.compound, "createable": is_writable,
+        "custom": field.name.endswith(("__c", "__s", "__pc")), "defaultValue": None, "deprecatedAndHidden": False,
+        "digits": 8 if field.type in INTEGER_TYPES else 0, "encrypted": field.encrypted, "externalId": False,
+        "extraTypeInfo": field.extra or ("plaintextarea" if field.type == "textarea" else None),
+        "filterable": is_filterable(field), "htmlFormatted": field.extra == "richtextarea",
+        "idLookup": field.type == "id", "inlineHelpText": None, "label": field.label or _label(field.name),
+        "length": _length(field), "name": field.name, "nameField": field.name == "Name",
+        "nillable": field.type not in ("id", "boolean"), "picklistValues": [],
+        "polymorphicForeignKey": len(field.reference_to) > 1, "precision": 18 if is_fraction else 0,
+        "referenceTo": list(field.reference_to), "relationshipName": None, "scale": 2 if is_fraction else 0,
+        "soapType": SOAP_TYPES.get(field.type, "xsd:string"), "sortable": is_filterable(field), "type": field.type,
+        "unique": False, "updateable": is_writable}
+
+
+def summary(sobject):
+    return {
+        "associateEntityType": None, "associateParentEntity": None, "custom": sobject.name.endswith("__c"),
+        "customSetting": False, "deletable": True, "deprecatedAndHidden": False, "keyPrefix": sobject.prefix,
+        "label": _label(sobject.name), "labelPlural": _label(sobject.name) + "s", "mergeable": False,
+        "name": sobject.name, "queryable": True, "replicateable": True, "retrieveable": True,
+        "undeletable": sobject.has("IsDeleted")}
+
+
+def event_summary(sobject):
+    return {**summary(sobject), "associateEntityType": "ChangeEvent", "associateParentEntity": sobject.name,
+            "custom": False, "deletable": False, "keyPrefix": None, "name": sobject.event_name, "queryable": False,
+            "replicateable": False, "retrieveable": False, "undeletable": False}
+
+
+def describe(sobject):
+    return {**summary(sobject), "childRelationships": [], "fields": list(map(_describe_field, sobject.visible_fields))}

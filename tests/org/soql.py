@@ -1,0 +1,227 @@
+"""The part of SOQL that a replication client needs."""
+
+import operator
+import re
+from datetime import date, datetime
+from decimal import Decimal
+
+from .describe import is_filterable
+from .ids import long_form
+from .values import NUMBER_TYPES
+from .web import ApiError
+
+MAX_LENGTH = 100_000
+TOKEN = re.compile(r"\s*('(?:[^'\\]|\\.)*'|[<>!]=|<>|[(),=<>]|[\w.:+-]+)")
+NAME = re.compile(r"[A-Za-z][\w.]*")
+LITERALS = {
+    "datetime": (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,3})?(Z|[+-]\d\d:?\d\d)", datetime.fromisoformat),
+    "date": (r"\d{4}-\d\d-\d\d", date.fromisoformat),
+    "boolean": (r"(?i)true|false", lambda text: text.lower() == "true"),
+    **dict.fromkeys(NUMBER_TYPES, (r"[+-]?\d+(\.\d+)?", Decimal))}
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+KEYWORDS = {"SELECT", "FROM", "WHERE", "AND", "OR", "NOT", "IN", "LIMIT", "NULL"}
+
+
+def malformed(message):
+    return ApiError(400, "MALFORMED_QUERY", f"\nERROR at Row:1:Column:1\n{message}")
+
+
+def require_field(sobject, name):
+    field = sobject.visible_field(name)
+    if field is None:
+        raise ApiError(400, "INVALID_FIELD", (
+            f"\nERROR at Row:1:Column:8\nNo such column '{name}' on entity '{sobject.name}'. If you are attempting "
+            "to use a custom field, be sure to append the '__c' after the custom field name."))
+    return field
+
+
+def _tokenize(text):
+    if len(text) > MAX_LENGTH:
+        raise malformed(f"SOQL statements can not be longer than {MAX_LENGTH} characters")
+    tokens, position, text = [], 0, text.rstrip()
+    while position < len(text):
+        match = TOKEN.match(text, position)
+        if not match:
+            raise malformed(f"unexpected token: '{text[position:].lstrip()[0]}'")
+        tokens.append(match[1])
+        position = match.end()
+    return tokens
+
+
+def _comparable(field, value):
+    """Text compares without regard to case; ids compare bytewise."""
+    return value.lower() if isinstance(value, str) and field.type not in ("id", "reference") else value
+
+
+class Query:
+    def __init__(self, org, sobject, fields):
+        self._org = org
+        self.sobject = sobject
+        self.fields = fields  # empty for COUNT()
+        self.condition = None
+        self.order = []
+        self.limit = None
+        self.offset = 0
+
+    def reader(self, field):
+        return lambda row: _comparable(field, self._org.value(field, row))
+
+    def rows(self, include_deleted):
+        unshared = self.sobject.unshared
+        rows = [row for record_id, row in self.sobject.rows.items()
+                if (include_deleted or not row.get("IsDeleted")) and record_id not in unshared]
+        if self.condition:
+            rows = list(filter(self.condition, rows))
+        for field, descending in reversed(self.order):
+            read = self.reader(field)
+            rows.sort(key=lambda row: ((value := read(row)) is not None, value), reverse=descending)
+        return rows[self.offset:][:self.limit]
+
+
+class _Parser:
+    def __init__(self, org, text, find_object):
+        self._org = org
+        self._find_object = find_object
+        self._tokens = _tokenize(text)[::-1]
+
+    def parse(self):
+        query = self._select()
+        if self._tokens:
+            raise self._unexpected()
+        return query
+
+    def _peek(self):
+        return self._tokens[-1].upper() if self._tokens else "<EOF>"
+
+    def _unexpected(self):
+        return malformed(f"unexpected token: '{self._tokens[-1] if self._tokens else '<EOF>'}'")
+
+    def _take(self, pattern=r"(?s).+"):
+        if not self._tokens or not re.fullmatch(pattern, self._tokens[-1]):
+            raise self._unexpected()
+        return self._tokens.pop()
+
+    def _accept(self, word):
+        return self._peek() == word and bool(self._tokens.pop())
+
+    def _expect(self, *words):
+        for word in words:
+            if not self._accept(word):
+                raise self._unexpected()
+
+    def _name(self):
+        if self._peek() in KEYWORDS:
+            raise self._unexpected()
+        return self._take(NAME)
+
+    def _list(self, parse_item):
+        items = [parse_item()]
+        while self._accept(","):
+            items.append(parse_item())
+        return items
+
+    def _select(self):
+        self._expect("SELECT")
+        names = []
+        if self._accept("COUNT"):
+            self._expect("(", ")")
+        else:
+            names = self._list(self._name)
+        self._expect("FROM")
+        object_name = self._name()
+        sobject = self._find_object(object_name)
+        if sobject is None:
+            raise ApiError(400, "INVALID_TYPE", (
+                f"\nERROR at Row:1:Column:1\nsObject type '{object_name}' is not supported. If you are attempting to "
+                "use a custom object, be sure to append the '__c' after the entity name."))
+        query = Query(self._org, sobject, [require_field(sobject, name) for name in names])
+        if len({name.lower() for name in names}) < len(names):
+            raise malformed("duplicate field selected")
+        if self._accept("WHERE"):
+            query.condition = self._condition(query)
+        if self._accept("ORDER"):
+            self._expect("BY")
+            query.order = self._list(lambda: self._ordering(query))
+        if self._accept("LIMIT"):
+            query.limit = int(self._take(r"\d+"))
+        if self._accept("OFFSET"):
+            query.offset = int(self._take(r"\d+"))
+            if query.offset > 2000:
+                raise ApiError(400, "NUMBER_OUTSIDE_VALID_RANGE", "Maximum SOQL offset allowed is 2000")
+        return query
+
+    def _filterable_field(self, query, verb):
+        field = require_field(query.sobject, self._name())
+        if not is_filterable(field):
+            raise ApiError(400, "INVALID_FIELD", f"field '{field.name}' can not be {verb} in a query call")
+        return field
+
+    def _ordering(self, query):
+        field = self._filterable_field(query, "sorted")
+        return field, not self._accept("ASC") and self._accept("DESC")
+
+    def _condition(self, query):
+        """SOQL has no precedence: mixing AND with OR takes parentheses."""
+        terms = [self._term(query)]
+        joiner = self._peek()
+        while joiner in ("AND", "OR") and self._accept(joiner):
+            terms.append(self._term(query))
+        combine = any if joiner == "OR" else all
+        return terms[0] if len(terms) == 1 else lambda row: combine(term(row) for term in terms)
+
+    def _term(self, query):
+        if self._accept("NOT"):
+            negated = self._term(query)
+            return lambda row: not negated(row)
+        if self._accept("("):
+            condition = self._condition(query)
+            self._expect(")")
+            return condition
+        field = self._filterable_field(query, "filtered")
+        read = query.reader(field)
+        if self._peek() in ("IN", "NOT"):
+            is_wanted = not self._accept("NOT")
+            members = self._members(field)
+            return lambda row: (read(row) in members) == is_wanted
+        comparison = self._take(r"[<>!]?=|<>|<|>")
+        literal = self._literal(field)
+        if comparison not in ORDERINGS:
+            return lambda row: (read(row) == literal) == (comparison == "=")
+        compare = ORDERINGS[comparison]
+        return lambda row: literal is not None and (value := read(row)) is not None and compare(value, literal)
+
+    def _members(self, field):
+        self._expect("IN", "(")
+        if self._peek() == "SELECT":
+            inner = self._select()
+            if len(inner.fields) != 1:
+                raise malformed("a semi-join selects one field")
+            members = set(map(inner.reader(inner.fields[0]), inner.rows(include_deleted=False)))
+        else:
+            members = set(self._list(lambda: self._literal(field)))
+        self._expect(")")
+        return members
+
+    def _literal(self, field):
+        if self._accept("NULL"):
+            return None
+        token = self._take(r"(?s)[^(),=<>].*")
+        pattern, convert = LITERALS.get(field.type, (r"(?s)'.*'", lambda text: re.sub(r"\\(.)", r"\1", text[1:-1])))
+        if not re.fullmatch(pattern, token):
+            raise ApiError(400, "INVALID_FIELD", (
+                f"value of filter criterion for field '{field.name}' must be of type {field.type} and should "
+                f"{'not ' if field.type in LITERALS else ''}be enclosed in quotes"))
+        try:
+            value = convert(token)
+        except ValueError:
+            raise malformed(f"Invalid {field.type}: {token}") from None
+        if field.type not in ("id", "reference"):
+            return _comparable(field, value)
+        if value and not long_form(value):
+            raise ApiError(400, "INVALID_QUERY_FILTER_OPERATOR", f"invalid ID field: {value}")
+        return long_form(value)
+
+
+def parse(org, text, find_object):
+    """`find_object(name)` gives an SObject or None. Raises the ApiError that Salesforce would send."""
+    return _Parser(org, text, find_object).parse()

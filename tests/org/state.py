@@ -1,0 +1,234 @@
+"""What an org holds, and what its users and admins can do to it. No network."""
+
+import dataclasses
+import itertools
+import threading
+import time
+from datetime import datetime, timezone
+
+from . import catalog
+from .bus import Bus
+from .describe import describe
+from .event_schema import CHANGE_TYPES, EventSchema
+from .ids import BASE62, make_id, scattered_id
+from .model import COMPOUND_TYPES, flatten
+from .transaction import Transaction
+from .values import coerce
+
+
+@dataclasses.dataclass
+class Permissions:
+    """Those of the integration user."""
+    api_enabled: bool = True
+    view_all_data: bool = True
+    view_all_users: bool = True
+    view_setup: bool = True
+    customize_application: bool = True
+    view_all_records: set = dataclasses.field(default_factory=set)
+
+
+class OrgState:
+    def __init__(self, objects=None):
+        self.lock = threading.RLock()
+        self.id = make_id("00D", 1_000_001)
+        self.user_id = make_id("005", 1_000_001, series="u")
+        self.username = "mirror@simulated.example"
+        self.is_sandbox = False
+        self.instance_name = "SIM1"
+        self.clock_offset = 0
+        self.permissions = Permissions()
+        self.tenant_secrets = None
+        self.gnu_diff_numbering = True
+        self.data_version = 0
+        self.objects = {}
+        self.schemas = {}
+        self.bus = Bus(self)
+        self._numbers = itertools.count(1)
+        self._commit_number = 0
+        self._stale_describes = {}
+        for sobject in catalog.standard_objects() if objects is None else objects:
+            self.add_object(sobject)
+
+    def time(self):
+        return time.time() + self.clock_offset
+
+    def now(self):
+        return datetime.fromtimestamp(int(self.time()), timezone.utc)
+
+    def advance_clock(self, seconds):
+        self.clock_offset += seconds
+
+    def next_commit_number(self):
+        self._commit_number = max(self._commit_number + 1, int(self.time() * 1e9))
+        return self._commit_number
+
+    def may_view_all(self, object_name):
+        if object_name == "User":
+            return self.permissions.view_all_users
+        return self.objects[object_name].readable and (
+            self.permissions.view_all_data or object_name in self.permissions.view_all_records)
+
+    @property
+    def lacks_event_bus_secret(self):
+        return self.tenant_secrets is not None and "EventBus" not in self.tenant_secrets
+
+    # Rows
+
+    def transaction(self, **options):
+        return Transaction(self, **options)
+
+    def create(self, object_name, /, **values):
+        with self.transaction() as transaction:
+            return transaction.create(object_name, **values)
+
+    def update(self, ids, /, **values):
+        with self.transaction() as transaction:
+            transaction.update(ids, **values)
+
+    def delete(self, ids, purge=False):
+        with self.transaction() as transaction:
+            transaction.delete(ids, purge)
+
+    def undelete(self, ids):
+        with self.transaction() as transaction:
+            transaction.undelete(ids)
+
+    def empty_recycle_bin(self):
+        with self.transaction(silent=True):
+            for sobject in self.objects.values():
+                sobject.rows = {key: row for key, row in sobject.rows.items() if not row.get("IsDeleted")}
+
+    def fill(self, object_name, count, values=None, at=None):
+        """Adds rows quickly, with no events, stamped `at` (a day ago). `values(n)` gives the nth row's values."""
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            blank = self.blank_row(sobject, coerce("datetime", at or datetime.fromtimestamp(
+                self.time() - 86400, timezone.utc)))
+            types = {field.name: field.type for field in sobject.fields}
+            values = values or _default_values(sobject)
+            ids = [make_id(sobject.prefix, next(self._numbers), series="f") for _ in range(count)]
+            for n, record_id in enumerate(ids):
+                row = {name: coerce(types[name], value) for name, value in values(n).items()}
+                if row.get("LastName"):
+                    row["Name"] = " ".join(filter(None, (row.get("FirstName"), row["LastName"])))
+                sobject.rows[record_id] = {**blank, "Id": record_id, **row}
+            return ids
+
+    def new_id(self, sobject):
+        return scattered_id(sobject.prefix, next(self._numbers))
+
+    def blank_row(self, sobject, at):
+        audit = {"CreatedDate": at, "LastModifiedDate": at, "SystemModstamp": at, "CreatedById": self.user_id,
+                 "LastModifiedById": self.user_id, "OwnerId": self.user_id}
+        return {**{field.name: False for field in sobject.fields if field.type == "boolean"},
+                **{name: value for name, value in audit.items() if sobject.has(name)}}
+
+    def object_of(self, record_id):
+        return {sobject.prefix: sobject for sobject in self.objects.values()}[record_id[:3]]
+
+    def value(self, field, row):
+        if field.formula:
+            return coerce(field.type, field.formula(self, row))
+        return row.get(field.name, False if field.type == "boolean" else None)
+
+    def get(self, record_id):
+        """Every flat field of a row, which may be in the recycle bin."""
+        with self.lock:
+            sobject = self.object_of(record_id)
+            row = sobject.rows[record_id]
+            return {field.name: self.value(field, row) for field in sobject.fields if field.type not in COMPOUND_TYPES}
+
+    def ids(self, object_name):
+        """The ids of the rows that are not deleted."""
+        with self.lock:
+            return [key for key, row in self.objects[object_name].rows.items() if not row.get("IsDeleted")]
+
+    # Schema
+
+    def add_object(self, sobject, select=True):
+        with self.lock:
+            sobject.prefix = sobject.prefix or "a1" + BASE62[len(self.objects)]
+            self.objects[sobject.name] = sobject
+            if sobject.cdc and select:
+                self.bus.select(sobject.name)
+            return sobject
+
+    def find_object(self, name):
+        """The object as the API user finds it: by any case of its name, and only if readable."""
+        return next((sobject for sobject in self.objects.values()
+                     if sobject.name.lower() == name.lower() and sobject.readable), None)
+
+    def event_schema(self, object_name, change_type="UPDATE"):
+        """The object's present schema; for a change type that nobody knows, a variant that has its symbol."""
+        with self.lock:
+            sobject = self.objects[object_name]
+            if change_type in CHANGE_TYPES:
+                schema = sobject.event_schema = sobject.event_schema or EventSchema(sobject)
+            else:
+                schema = EventSchema(sobject, CHANGE_TYPES + (change_type,))
+            self.schemas[schema.id] = schema
+            return schema
+
+    def add_field(self, object_name, field, values=None):
+        """Inserts a field or a compound in the middle. `values` maps ids to values that no event announces."""
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            fields = flatten([field])
+            self._insert_fields(sobject, fields)
+            for added in fields:
+                self._rewrite(sobject, added, lambda row: (values or {}).get(row["Id"]))
+
+    def retype_field(self, object_name, name, new_type, convert=None):
+        """Keeps `convert(value)` silently or, without it, wipes the field and sends a wildcard event."""
+        with self.transaction(silent=convert is not None) as transaction:
+            sobject = self.objects[object_name]
+            old = sobject.field(name)
+            new = dataclasses.replace(old, type=new_type, length=None, extra=None)
+            sobject.set_fields([new if field is old else field for field in sobject.fields])
+            self._rewrite(sobject, new, lambda row: (
+                convert(row[new.name]) if convert and row.get(new.name) is not None else None))
+            transaction.wildcard(object_name)
+
+    def remove_field(self, object_name, name):
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            removed = sobject.removed[name] = sobject.with_parts(name)
+            sobject.set_fields([field for field in sobject.fields if field not in removed])
+
+    def hide_field(self, object_name, name):
+        """Field-level security: the field leaves describes, queries and events, but stays in the event schema."""
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            sobject.hidden |= {field.name for field in sobject.with_parts(name)}
+
+    def restore_field(self, object_name, name):
+        """Brings back a removed or hidden field, with its values."""
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            self._insert_fields(sobject, sobject.removed.pop(name, []))
+            sobject.hidden -= {field.name for field in sobject.with_parts(name)}
+
+    def lag_describe(self, object_name, times=1):
+        """Serves the object's present describe `times` more times, whatever changes meanwhile."""
+        with self.lock:
+            self._stale_describes[object_name] = [describe(self.objects[object_name])] * times
+
+    def describe(self, object_name):
+        with self.lock:
+            stale = self._stale_describes.get(object_name)
+            return stale.pop() if stale else describe(self.objects[object_name])
+
+    def _insert_fields(self, sobject, fields):
+        middle = len(sobject.fields) // 2
+        sobject.set_fields([*sobject.fields[:middle], *fields, *sobject.fields[middle:]])
+
+    def _rewrite(self, sobject, field, value_of):
+        for record_id, row in sobject.rows.items():
+            sobject.rows[record_id] = {**row, field.name: coerce(field.type, value_of(row))}
+
+
+def _default_values(sobject):
+    name = next((name for name in ("Name", "Subject", "MasterLabel") if sobject.has(name)), None)
+    if name == "Name" and sobject.field(name).extra == "personname":
+        name = "LastName"
+    return lambda n: {name: f"{sobject.name} {n}"} if name else {}
