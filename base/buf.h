@@ -1,6 +1,8 @@
 /* A growing byte buffer. A zeroed Buf is ready to use. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/alloc.h"
 #include "base/str.h"
 
@@ -35,6 +37,7 @@ static inline void buf_add_char(Buf *buf, char byte)
 
 void buf_add_text(Buf *buf, const char *text);
 PRINTF_LIKE(2, 3) void buf_printf(Buf *buf, const char *format, ...);
+PRINTF_LIKE(2, 0) void buf_vprintf(Buf *buf, const char *format, va_list arguments);
 
 /* The contents, terminated. Valid until the buffer next changes. */
 NEVER_NULL const char *buf_text(Buf *buf);

@@ -1,5 +1,5 @@
-/* JSON, read exactly. cJSON alone rounds numbers, cuts text at \u0000 and accepts invalid input, so one validating
- * pass runs before it: numbers keep their digits, NUL characters are dropped, and a lone surrogate becomes U+FFFD.
+/* JSON, read exactly. cJSON alone rounds numbers, cuts text at \u0000 and accepts invalid input, so its tree is built
+ * by a strict pass: numbers keep their digits, NUL characters are dropped, and a lone surrogate becomes U+FFFD.
  * Read scalars only through the functions here. All of them accept NULL, and then report nothing. */
 #pragma once
 

@@ -29,3 +29,9 @@ JsonWalk json_walk(Str container);
 
 /* False at the end. `key` may be NULL; it is a member's name without quotes, with its escapes as written. */
 bool json_walk_next(JsonWalk *walk, Str *key, Str *value);
+
+/* Without the leading white space that JSON allows. */
+Str json_skip_space(Str text);
+
+/* The length of the longest prefix that may stand in a JSON string as it is. */
+size_t json_plain_length(Str text);

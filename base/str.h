@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/ascii.h"
+
 /* Not terminated, unless whoever made it says so. */
 typedef struct {
     const char *data;
@@ -50,3 +52,31 @@ bool text_equal(const char *a, const char *b);
 
 /* Ignores ASCII case. */
 bool strlist_has(StrList list, const char *name);
+
+/* Like str_is, ignoring ASCII case. */
+bool str_is_any_case(Str text, const char *expected);
+
+/* What follows the first `count` bytes, which must be there. */
+static inline Str str_after(Str text, size_t count)
+{
+    return count ? (Str){text.data + count, text.len - count} : text;
+}
+
+/* Cuts `byte` off the front of *rest, if it stands there. */
+static inline bool str_take(Str *rest, char byte)
+{
+    if (rest->len == 0 || rest->data[0] != byte)
+        return false;
+    *rest = str_after(*rest, 1);
+    return true;
+}
+
+/* Cuts the leading decimal digits, if any, off *rest. */
+static inline Str str_take_digits(Str *rest)
+{
+    Str digits = {rest->data, 0};
+    while (digits.len < rest->len && ascii_is_digit(rest->data[digits.len]))
+        digits.len++;
+    *rest = str_after(*rest, digits.len);
+    return digits;
+}

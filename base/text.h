@@ -4,9 +4,21 @@
 #include "base/buf.h"
 #include "base/err.h"
 
+#define UTF8_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+enum { REPLACEMENT_CHARACTER = 0xFFFD };
+
 /* The length of the longest prefix that is well-formed UTF-8. */
 size_t utf8_valid_length(Str text);
+
+/* The length of the well-formed character that the text starts with, or 0. */
+size_t utf8_character_length(Str text);
+
+/* False for a surrogate, and for a number beyond Unicode. utf8_add writes U+FFFD for those. */
+bool unicode_is_character(uint32_t code_point);
 void utf8_add(Buf *out, uint32_t code_point);
+
+/* The code point that a UTF-16 surrogate pair stands for, or 0 if the two units are no such pair. */
+uint32_t utf16_join(uint32_t high, uint32_t low);
 
 /* Appends text that is safe on a terminal: control characters (C0, DEL, C1) and invalid bytes become escapes. */
 void text_add_printable(Buf *out, Str text);

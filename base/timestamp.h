@@ -24,6 +24,13 @@ static inline Millis time_later(Millis a, Millis b)
     return a > b ? a : b;
 }
 
+/* The sum, held to TIME_NEVER. A negative duration counts as none. */
+static inline Millis time_after(Millis time, Millis duration)
+{
+    duration = time_later(duration, 0);
+    return time > TIME_NEVER - duration ? TIME_NEVER : time + duration;
+}
+
 Millis clock_monotonic(void);
 Millis clock_wall(void);
 
@@ -42,6 +49,9 @@ size_t time_format_of_day(Millis since_midnight, char out[TIME_TEXT_SIZE]);
  * zone is in UTC, as all of Salesforce's are. A date alone is not an instant. */
 bool time_parse(Str text, Millis *out);
 
+/* Whether time_format could have written the text. Much quicker than parsing it. */
+bool time_is_formatted(Str text);
+
 /* A date alone, as its midnight. */
 bool time_parse_date(Str text, Millis *out);
 
@@ -53,3 +63,6 @@ bool duration_parse(Str text, Millis *out);
 
 /* For people, in at most two units: 250ms, 12s, 3m 20s, 2d 4h. Returns out. */
 const char *duration_format(Millis duration, char out[TIME_TEXT_SIZE]);
+
+/* The share of `unit` that the digits after a decimal point stand for, rounded down. */
+Millis time_fraction_of(Millis unit, Str digits);
