@@ -12,6 +12,7 @@ typedef struct {
     const char *compound;  /* the compound that it is a part of, or NULL; never its own name */
     FieldType type;
     bool derived; /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
+    bool formula; /* derived whatever an event schema says; known only from a describe */
 } Field;
 
 typedef struct {
@@ -34,7 +35,8 @@ Describe *describe_parse(const Json *json, Err *err);
 void describe_free(Describe *describe);
 
 /* Marks as derived each standard field that the event schema lacks. `paths` are the schema's leaves, such as Phone and
- * BillingAddress.City. A person's Name counts as carried, because it is joined from its parts. */
+ * BillingAddress.City. A person's Name counts as carried, because it is joined from its parts.
+ * A standard field that the schema has stops being derived, unless it is a formula or SystemModstamp. */
 void describe_mark_uncarried(Describe *describe, StrList paths);
 
 /* The type of a standard audit field (CreatedDate, LastModifiedById, OwnerId and the like), or TYPE_UNKNOWN. */

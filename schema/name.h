@@ -9,6 +9,9 @@ enum { API_NAME_MAX = 255, SQL_NAME_MAX = 63, ID_LENGTH = 18, ID_SIZE = 19 };
 /* An ASCII letter, then letters, digits and underscores, within API_NAME_MAX. */
 bool name_is_api_name(Str name);
 
+/* Whether the name has a custom suffix, such as __c, __pc or __s. */
+bool name_is_custom(const char *name);
+
 /* Fail with ERR_INPUT for what is no API name, or would collide with the database's own tables (pg_*, sqlite_*), with
  * PostgreSQL's system columns (xmin and the like), or with a kept old column (*__old1). Ours all start with an
  * underscore, which no API name does. */

@@ -1,0 +1,212 @@
+/* Reads a describe, and tells which of its fields the events keep current. */
+#include "schema/describe.h"
+
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "schema/filter.h"
+#include "schema/name.h"
+
+#define LIST_OF(array) ((StrList){array, COUNT_OF(array)})
+
+/* A compound's parts are fields of their own, base64 reads as a link, and Bulk API refuses junction lists. */
+static const char *const UNMIRRORED_TYPES[] = {"address", "location", "base64", "junctionidlist"};
+
+static const char *const UNMIRRORED_NAMES[] = {"Id", "IsDeleted", "LastViewedDate", "LastReferencedDate"};
+
+/* Standard fields that events lack. The list stands in until an event schema says how it is in this org. */
+static const char *const KNOWN_UNCARRIED[] = {
+    "*.SystemModstamp",
+    "*.LastActivityDate",
+    "*.PhotoUrl",
+    "*.MasterRecordId",
+    "Account.IsPersonAccount",
+    "Account.IsPartner",
+    "Account.IsCustomerPortal",
+    "Account.ChannelProgramName",
+    "Account.ChannelProgramLevelName",
+    "Case.ContactEmail",
+    "Case.ContactFax",
+    "Case.ContactMobile",
+    "Case.ContactPhone",
+    "Contact.IsEmailBounced",
+    "Event.StartDateTime",
+    "Event.EndDateTime",
+    "Opportunity.Fiscal",
+    "Opportunity.FiscalQuarter",
+    "Opportunity.FiscalYear",
+    "Opportunity.HasOpenActivity",
+    "Opportunity.HasOverdueTask",
+};
+
+/* An Avro record has a name and fields too, but also a type. */
+static bool is_bare_describe(const Json *json)
+{
+    return json_text(json_get(json, "name")) && json_is_array(json_get(json, "fields")) &&
+           !text_equal(json_text(json_get(json, "type")), "record");
+}
+
+static const Json *unwrap(const Json *json)
+{
+    if (is_bare_describe(json))
+        return json;
+    if (is_bare_describe(json_get(json, "result")))
+        return json_get(json, "result");
+    json_each(reply, json_get(json, "compositeResponse"))
+    {
+        if (is_bare_describe(json_get(reply, "body")))
+            return json_get(reply, "body");
+    }
+    return NULL;
+}
+
+bool describe_recognize(const Json *json)
+{
+    return unwrap(json) != NULL;
+}
+
+bool describe_is_mirrored_name(const char *name)
+{
+    return !strlist_has(LIST_OF(UNMIRRORED_NAMES), name);
+}
+
+static bool says_false(const Json *object, const char *key)
+{
+    const Json *flag = json_get(object, key);
+    return json_is_bool(flag) && !json_is_true(flag);
+}
+
+/* A roll-up summary is calculated too, but has no formula, and events carry it. */
+static bool is_formula(const Json *field)
+{
+    return str_of(json_text(json_get(field, "calculatedFormula"))).len > 0 && !says_false(field, "calculated");
+}
+
+static void add_field(Describe *describe, const Json *json, const char *name, const char *type)
+{
+    Arena *arena = &describe->arena;
+    const char *compound = json_text(json_get(json, "compoundFieldName"));
+    bool is_part = compound && *compound && !str_is_any_case(str_of(compound), name);
+    bool formula = is_formula(json);
+    describe->fields[describe->field_count++] = (Field){
+        .name = arena_strdup(arena, name),
+        .label = arena_strdup(arena, json_text(json_get(json, "label"))),
+        .type_name = arena_strdup(arena, type),
+        .compound = is_part ? arena_strdup(arena, compound) : NULL,
+        .type = type_from_name(type),
+        .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL),
+        .formula = formula,
+    };
+}
+
+/* `seen` holds the SQL names so far, because those are what must not collide. */
+static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err)
+{
+    const char *name = json_text(json_get(json, "name"));
+    const char *type = json_text(json_get(json, "type"));
+    if (!name)
+        return err_set(err, ERR_INPUT, "field number %zu has no name", seen->count + 1);
+    if (!name_check_field(str_of(name), err))
+        return false;
+    if (!type)
+        return err_set(err, ERR_INPUT, "the field %s has no type", name);
+    Str column = str_of(name_to_sql(name, &describe->arena));
+    if (map_get(seen, column))
+        return err_set(err, ERR_INPUT, "the field %s is listed twice", name);
+    map_put(seen, column, describe);
+    if (describe_is_mirrored_name(name) && !strlist_has(LIST_OF(UNMIRRORED_TYPES), type))
+        add_field(describe, json, name, type);
+    return true;
+}
+
+static const char *choose_stamp_field(const Map *seen, bool updateable)
+{
+    if (map_get(seen, str_of("systemmodstamp")))
+        return "SystemModstamp";
+    if (map_get(seen, str_of("lastmodifieddate")))
+        return "LastModifiedDate";
+    return !updateable && map_get(seen, str_of("createddate")) ? "CreatedDate" : NULL;
+}
+
+static bool read_object(Describe *describe, const Json *json, Err *err)
+{
+    describe->name = arena_strdup(&describe->arena, json_text(json_get(json, "name")));
+    if (!name_check_object(str_of(describe->name), err))
+        return false;
+    const Json *fields = json_get(json, "fields");
+    describe->fields = arena_calloc(&describe->arena, json_count(fields), sizeof *describe->fields);
+    Map seen = {0};
+    bool ok = true;
+    for (const Json *field = json_first(fields); ok && field; field = field->next)
+        ok = read_field(describe, field, &seen, err);
+    describe->queryable = !says_false(json, "queryable");
+    describe->has_is_deleted = map_get(&seen, str_of("isdeleted")) != NULL;
+    describe->stamp_field = choose_stamp_field(&seen, !says_false(json, "updateable"));
+    map_free(&seen);
+    return ok || err_wrap(err, "in the describe of %s", describe->name);
+}
+
+Describe *describe_parse(const Json *json, Err *err)
+{
+    const Json *bare = unwrap(json);
+    if (!bare) {
+        err_record(err, ERR_INPUT, 0, "the JSON is not a describe, which has an object's name and a list of fields");
+        return NULL;
+    }
+    Describe *describe = xcalloc(1, sizeof *describe);
+    if (read_object(describe, bare, err))
+        return describe;
+    describe_free(describe);
+    return NULL;
+}
+
+void describe_free(Describe *describe)
+{
+    if (!describe)
+        return;
+    arena_free(&describe->arena);
+    free(describe);
+}
+
+static bool path_carries(Str path, const Field *field, Arena *scratch)
+{
+    Str part = path;
+    Str head;
+    if (!str_split(&part, '.', &head))
+        return false;
+    if (str_is_any_case(head, field->name))
+        return true;
+    if (part.len == 0)
+        return str_is(head, "LastName") && text_equal(field->name, "Name");
+    Str name = str_of(field->name);
+    if (field->compound && str_is_any_case(head, field->compound) && str_ends_with(name, part.data))
+        return true;
+    return str_is_any_case(name, name_flatten(head, part, scratch));
+}
+
+void describe_mark_uncarried(Describe *describe, StrList paths)
+{
+    Arena scratch = {0};
+    for (size_t i = 0; i < describe->field_count; i++) {
+        Field *field = &describe->fields[i];
+        if (field->formula || name_is_custom(field->name) || str_is_any_case(str_of(field->name), "SystemModstamp"))
+            continue;
+        field->derived = true;
+        for (size_t p = 0; p < paths.count && field->derived; p++)
+            field->derived = !path_carries(str_of(paths.items[p]), field, &scratch);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+}
+
+FieldType describe_audit_field_type(const char *name)
+{
+    static const char *const instants[] = {"CreatedDate", "LastModifiedDate", "SystemModstamp"};
+    static const char *const references[] = {"CreatedById", "LastModifiedById", "OwnerId", "RecordTypeId",
+                                             "MasterRecordId"};
+    if (strlist_has(LIST_OF(instants), name))
+        return TYPE_DATETIME;
+    if (strlist_has(LIST_OF(references), name))
+        return TYPE_ID;
+    return str_is_any_case(str_of(name), "LastActivityDate") ? TYPE_DATE : TYPE_UNKNOWN;
+}
