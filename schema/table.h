@@ -38,12 +38,13 @@ typedef struct {
     const char *name; /* in SQL */
     Column *columns;
     size_t column_count, column_capacity;
-    Map by_name;  /* SQL name to index + 1 */
-    Map bindings; /* see binding.h */
+    Map by_name;       /* SQL name to index */
+    unsigned revision; /* rises when a column is added or its field changes */
 } Table;
 
 /* A table with only the fixed columns. */
 Table *table_new(const char *object);
+Table *table_clone(const Table *table);
 void table_free(Table *table);
 
 /* Copies the field into a new live column, and returns its index. Pointers to columns become invalid. */

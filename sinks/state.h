@@ -36,7 +36,7 @@ typedef struct {
     bool exists;
     char *transport, *channel, *org_id, *replay_id, *transaction_key, *last_error;
     Millis commit_at, applied_at, synced_until, heartbeat_at, state_since, error_at;
-    Millis stream_time, trusted_after;
+    Millis stream_time;
     int64_t events, transactions, splits;
     int64_t api_used, api_max, events_used, events_max;
     RunState state;
@@ -53,7 +53,7 @@ typedef struct {
     bool polled;
     ObjectState state;
     char *schema_id, *last_error, *blocked_by, *stamp_field, *table_identity;
-    Millis synced_until, audited_until, loaded_at, audited_at, refreshed_at;
+    Millis synced_until, audited_until, trusted_after, loaded_at, audited_at, refreshed_at;
     Millis poll_every;
     int64_t row_count, audit_finds, unheard;
     bool has_is_deleted;

@@ -10,6 +10,10 @@ bool repairs_remove(Sink *sink, const char *object, const Str *ids, size_t count
 /* Queues every row of the table that is not flagged as deleted. */
 bool repairs_add_table(Sink *sink, const Table *table, const char *reason, Err *err);
 
+/* Queue the rows that the object's running read has not returned, and those touched since it was requested. */
+bool repairs_add_unseen(Sink *sink, const Table *table, const char *reason, Err *err);
+bool repairs_add_touched(Sink *sink, const Table *table, const char *reason, Err *err);
+
 /* Queues the rows that have an unresolved rejection. */
 bool repairs_add_rejected(Sink *sink, const char *object, Err *err);
 
@@ -21,6 +25,9 @@ bool repairs_peek(Sink *sink, const char *object, size_t limit, Arena *arena, St
 /* Which of these ids are queued. */
 bool repairs_among(Sink *sink, const char *object, const Str *ids, size_t count, Arena *arena, StrList *queued,
                    Err *err);
+
+/* The objects that have any row queued. */
+bool repairs_objects(Sink *sink, Arena *arena, StrList *objects, Err *err);
 
 /* Whether any of the object's rows is queued. */
 bool repairs_exist(Sink *sink, const char *object, bool *any, Err *err);

@@ -8,6 +8,13 @@
     (&(Query){text, (const char *const[]){__VA_ARGS__}, sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *), 1})
 #define PLAIN_QUERY(text) (&(Query){text, NULL, 0, 1})
 
+/* The ids in $2, for use after IN. */
+#define LISTED_IDS "(SELECT value FROM json_each($2))"
+
+/* Assignments that make a row or a tombstone forget its last event. */
+#define NO_VERSION                                                                                                     \
+    "_transaction_key = NULL, _commit_user = NULL, _commit_at = NULL, _commit_number = NULL, _sequence_number = NULL"
+
 bool sql_run(Sink *sink, const Query *query, Err *err);
 
 /* The first cell as a number; 0 if it is NULL or there is no row. */
@@ -18,6 +25,12 @@ bool sql_changed(Sink *sink, const Query *query, int64_t *out, Err *err);
 
 /* The first column of every row. */
 bool sql_column(Sink *sink, const Query *query, Arena *arena, StrList *out, Err *err);
+
+/* The pattern with each @ replaced by the table's quoted name. */
+const char *sql_about(Arena *arena, const char *pattern, const Table *table);
+
+/* Runs a statement whose $1 is an object and whose $2 is a list of ids, unless there are none. */
+bool sql_run_on_ids(Sink *sink, const char *sql, const char *object, const Str *ids, size_t count, Err *err);
 
 const char *param_number(Arena *arena, int64_t number);
 const char *param_time(Arena *arena, Millis time);

@@ -33,7 +33,6 @@ CREATE TABLE _sfmirror_checkpoint (
     last_error text,
     error_at timestamptz,
     stream_time timestamptz,
-    trusted_after timestamptz,
     api_used bigint NOT NULL,
     api_max bigint NOT NULL,
     events_used bigint NOT NULL,
@@ -50,6 +49,7 @@ CREATE TABLE _sfmirror_object (
     audited_until timestamptz,
     last_error text,
     blocked_by text, -- why a schema change is waiting
+    trusted_after timestamptz, -- an event committed no later than this also has its row read from the org
     loaded_at timestamptz,
     audited_at timestamptz,
     refreshed_at timestamptz,

@@ -33,7 +33,6 @@ CREATE TABLE _sfmirror_checkpoint (
     last_error TEXT,
     error_at TEXT,
     stream_time TEXT,
-    trusted_after TEXT,
     api_used INTEGER NOT NULL,
     api_max INTEGER NOT NULL,
     events_used INTEGER NOT NULL,
@@ -50,6 +49,7 @@ CREATE TABLE _sfmirror_object (
     audited_until TEXT,
     last_error TEXT,
     blocked_by TEXT, -- why a schema change is waiting
+    trusted_after TEXT, -- an event committed no later than this also has its row read from the org
     loaded_at TEXT,
     audited_at TEXT,
     refreshed_at TEXT,

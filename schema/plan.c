@@ -1,0 +1,75 @@
+/* Compares a table's columns with a describe. */
+#include "schema/plan.h"
+
+#include <stdlib.h>
+
+void plan_add(Plan *plan, Step step)
+{
+    plan->steps = xgrow(plan->steps, &plan->capacity, plan->count + 1, sizeof step);
+    plan->steps[plan->count++] = step;
+}
+
+size_t plan_count(const Plan *plan, StepKind kind)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < plan->count; i++)
+        count += plan->steps[i].kind == kind;
+    return count;
+}
+
+void plan_free(Plan *plan)
+{
+    free(plan->steps);
+    *plan = (Plan){0};
+}
+
+static bool is_same_field(const Field *a, const Field *b)
+{
+    return text_equal(a->name, b->name) && text_equal(a->label, b->label) && text_equal(a->type_name, b->type_name) &&
+           text_equal(a->compound, b->compound) && a->derived == b->derived;
+}
+
+/* False if the column needs nothing. */
+static bool step_for(const Column *column, const Field *field, StepKind *kind)
+{
+    bool was_described = column->typed_by == 0;
+
+    if (!type_shares_storage(column->field.type, field->type))
+        *kind = STEP_RETYPE;
+    else if (column->state == COLUMN_RETIRED)
+        *kind = STEP_RESTORE;
+    else if (column->suspended || (was_described && !text_equal(column->field.type_name, field->type_name)))
+        *kind = STEP_RELOAD;
+    else if (!was_described || !is_same_field(&column->field, field))
+        *kind = STEP_ANNOTATE;
+    else
+        return false;
+    return true;
+}
+
+Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *filter, bool describe_is_current)
+{
+    Plan plan = {0};
+    bool *described = xcalloc(table->column_count, sizeof *described);
+
+    for (size_t i = 0; i < describe->field_count; i++) {
+        const Field *field = &describe->fields[i];
+        Step step = {.kind = STEP_ADD, .column = table_find(table, field->name), .field = *field};
+
+        if (!filter_allows(filter, table->object, field->name, field->compound))
+            continue;
+        if (step.column != NO_COLUMN)
+            described[step.column] = true;
+        if (step.column == NO_COLUMN || step_for(&table->columns[step.column], field, &step.kind))
+            plan_add(&plan, step);
+    }
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (!described[i] && column->state != COLUMN_RETIRED && (describe_is_current || column->typed_by == 0))
+            plan_add(&plan, (Step){STEP_RETIRE, i, column->field, column->typed_by});
+    }
+    free(described);
+    return plan;
+}

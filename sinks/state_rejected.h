@@ -1,0 +1,29 @@
+/* _sfmirror_rejected: what could not be understood or stored. All but the count work inside a transaction. */
+#pragma once
+
+#include "sinks/sink.h"
+
+typedef struct {
+    const char *object, *id; /* NULL where they are not known */
+    const char *reason;
+    Str payload;
+    bool hides_payload; /* keep only its digest, since it may hold an excluded value */
+    Millis org_time;
+} Rejection;
+
+/* The same payload for the same row is kept once, and is unresolved again. A payload that is not text is kept in
+ * base64. */
+bool rejections_add(Sink *sink, const Rejection *rejection, Err *err);
+
+bool rejections_resolve(Sink *sink, const char *object, const Str *ids, size_t count, Err *err);
+
+/* Resolves those with no id that came before `read_until`: the object's, or with NULL, those of no known object. */
+bool rejections_resolve_before(Sink *sink, const char *object, Millis read_until, Err *err);
+
+/* Resolves all of an object's, when it is no longer mirrored. */
+bool rejections_resolve_object(Sink *sink, const char *object, Err *err);
+
+/* Replaces each payload that may be the object's by its digest. */
+bool rejections_hide_payloads(Sink *sink, const char *object, Err *err);
+
+bool rejections_count_unresolved(Sink *sink, int64_t *count, Err *err);
