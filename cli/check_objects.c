@@ -1,0 +1,238 @@
+/* Checks of the objects to mirror: that the user sees all of them, and that their events will arrive. */
+#include <strings.h>
+
+#include "cli/check.h"
+#include "salesforce/setup.h"
+
+static const char VIEW_SETUP_FIX[] =
+    "give the user View Setup and Configuration, in Setup > Permission Sets > System Permissions";
+
+static StrList mirrored_objects(Checker *checker)
+{
+    const char **names = (const char **)arena_calloc(&checker->arena, checker->record_count, sizeof(char *));
+    size_t count = 0;
+
+    for (size_t i = 0; i < checker->record_count; i++)
+        if (checker->records[i].state != OBJECT_RETIRED)
+            names[count++] = checker->records[i].table->object;
+    return (StrList){names, count};
+}
+
+static void report_object(Checker *checker, const SurveyedObject *object)
+{
+    if (!object->describe) {
+        check_report(checker, CHECK_FAILED, "object",
+                     "check the API name in Setup > Object Manager, and give the user Read on it in Setup > Permission "
+                     "Sets > Object Settings",
+                     "%s", object->refusal.message);
+        return;
+    }
+
+    const Describe *describe = object->describe;
+    size_t fields = 1;
+    for (size_t i = 0; i < describe->field_count; i++)
+        fields += filter_allows(&checker->engine.filter, object->name, describe->fields[i].name,
+                                describe->fields[i].compound);
+    check_report(checker, CHECK_OK, "object", NULL, "%s: %zu field%s, %s", object->name, fields,
+                 plural((int64_t)fields), check_is_streamed(checker, object) ? "streamed" : "polled");
+}
+
+void check_objects(Checker *checker)
+{
+    static const char fix[] = "run `sfmirror enable Account`, select objects in Setup > Change Data Capture, or name "
+                              "them in `objects`";
+    Err err = {0};
+
+    checker->surveyed = survey_take(checker->client, org_id(checker->org), &checker->engine, mirrored_objects(checker),
+                                    &checker->survey, &err);
+    if (!checker->surveyed)
+        check_report_err(checker, "object", &err, fix);
+    else if (checker->survey.count == 0)
+        check_report(checker, CHECK_FAILED, "object", fix, "there is no object to mirror");
+    for (size_t i = 0; checker->surveyed && i < checker->survey.count; i++)
+        report_object(checker, &checker->survey.objects[i]);
+}
+
+static const char *view_all_fix(Checker *checker, const char *object)
+{
+    if (strcasecmp(object, "User") == 0)
+        return "give the user View All Users, in Setup > Permission Sets > System Permissions";
+    if (setup_is_activity(object))
+        return "give the user View All Data, in Setup > Permission Sets > System Permissions";
+    return arena_printf(&checker->arena,
+                        "give the user View All Records on %s, in Setup > Permission Sets > Object Settings; or View "
+                        "All Data, under System Permissions",
+                        object);
+}
+
+static void report_no_view_all(Checker *checker, const SurveyedObject *object)
+{
+    bool streamed = check_is_streamed(checker, object);
+
+    check_report(checker, streamed ? CHECK_FAILED : CHECK_WARNING, "permission", view_all_fix(checker, object->name),
+                 "the user may not view all records of %s, so %s", object->name,
+                 streamed ? "Salesforce withholds its events, with no error" : "only shared ones are mirrored");
+}
+
+void check_permissions(Checker *checker)
+{
+    Buf granted = {0}, unknown = {0};
+    SetupUser user;
+    Err err = {0};
+    bool ok = setup_user(checker->client, &user, &err);
+
+    for (size_t i = 0; ok && i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+        Answer answer = ANSWER_UNKNOWN;
+
+        if (!object->describe)
+            continue;
+        ok = setup_may_view_all(checker->client, &user, object->name, &answer, &err);
+        if (answer == ANSWER_NO)
+            report_no_view_all(checker, object);
+        else
+            check_list_add(answer == ANSWER_YES ? &granted : &unknown, object->name);
+    }
+    if (!ok)
+        check_report(checker, CHECK_WARNING, "permission", err.hint, "View All could not be checked: %s", err.message);
+    if (ok && granted.len > 0)
+        check_report(checker, CHECK_OK, "permission", NULL, "the user may view all records of %s", buf_text(&granted));
+    if (ok && unknown.len > 0)
+        check_report(checker, CHECK_WARNING, "permission",
+                     "make sure in Setup > Permission Sets that the user has View All Records on each, or View All "
+                     "Data; with View Setup and Configuration this can be checked",
+                     "View All could not be checked for %s", buf_text(&unknown));
+    buf_free(&granted);
+    buf_free(&unknown);
+}
+
+static void report_unselected(Checker *checker, const char *object, bool wrong_channel)
+{
+    const char *channel = checker->engine.channel;
+    bool in_setup = setup_channel_kind(channel) != CHANNEL_CUSTOM;
+    const char *fix = wrong_channel
+                          ? arena_printf(&checker->arena,
+                                         "use a `channel` that carries several objects and run `sfmirror "
+                                         "enable %s`, or add it to `poll`",
+                                         object)
+                          : arena_printf(&checker->arena, "run `sfmirror enable %s`%s; or add it to `poll`", object,
+                                         in_setup ? ", or select it in Setup > Change Data Capture"
+                                                  : " (Setup > Change Data Capture lists only the standard channel)");
+
+    check_report(checker, CHECK_FAILED, "selection", fix, "Change Data Capture is not enabled for %s on %s", object,
+                 channel);
+}
+
+/* An object's own channel names it whether or not its events are turned on. */
+static Answer is_selected(Checker *checker, const ChannelObjects *carried, const char *object)
+{
+    Answer answer = ANSWER_UNKNOWN;
+    Err ignored;
+
+    if (!carried->exact)
+        return ANSWER_UNKNOWN;
+    if (!strlist_has(carried->objects, object))
+        return ANSWER_NO;
+    if (setup_channel_kind(checker->engine.channel) != CHANNEL_OF_OBJECT)
+        return ANSWER_YES;
+    return setup_is_selected(checker->client, object, &answer, &ignored) ? answer : ANSWER_UNKNOWN;
+}
+
+static void report_unmirrored(Checker *checker, const ChannelObjects *carried)
+{
+    Buf unmirrored = {0};
+
+    for (size_t i = 0; carried->exact && i < carried->objects.count; i++) {
+        size_t at = 0;
+
+        while (at < checker->survey.count &&
+               strcasecmp(checker->survey.objects[at].name, carried->objects.items[i]) != 0)
+            at++;
+        if (at == checker->survey.count)
+            check_list_add(&unmirrored, carried->objects.items[i]);
+    }
+    if (unmirrored.len > 0 && checker->survey.wants_subscribe)
+        check_report(checker, CHECK_WARNING, "channel",
+                     "add them to `objects`, untick them in Setup > Change Data Capture, or give the mirror a custom "
+                     "`channel` of its own with `sfmirror enable`",
+                     "%s also carries %s, whose events spend the daily allowance and are not mirrored",
+                     checker->engine.channel, buf_text(&unmirrored));
+    buf_free(&unmirrored);
+}
+
+void check_selection(Checker *checker)
+{
+    const char *channel = checker->engine.channel;
+    Buf selected = {0}, unknown = {0};
+    ChannelObjects carried = {0};
+    Err err = {0};
+
+    if (!org_channel_objects(checker->client, channel, &checker->arena, &carried, &err)) {
+        check_report_err(checker, "selection", &err, VIEW_SETUP_FIX);
+        return;
+    }
+    for (size_t i = 0; i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+
+        if (!object->describe || strlist_has(checker->engine.poll, object->name) ||
+            !(object->on_channel || setup_supports_events(checker->event_entities, object->name)))
+            continue;
+        Answer answer = is_selected(checker, &carried, object->name);
+        if (answer == ANSWER_NO)
+            report_unselected(checker, object->name,
+                              setup_channel_kind(channel) == CHANNEL_OF_OBJECT && !object->on_channel);
+        else
+            check_list_add(answer == ANSWER_YES ? &selected : &unknown, object->name);
+    }
+    if (selected.len > 0)
+        check_report(checker, CHECK_OK, "selection", NULL, "%s carries %s", channel, buf_text(&selected));
+    if (unknown.len > 0)
+        check_report(checker, CHECK_WARNING, "selection", VIEW_SETUP_FIX,
+                     "could not check that Change Data Capture is enabled for %s", buf_text(&unknown));
+    report_unmirrored(checker, &carried);
+    buf_free(&selected);
+    buf_free(&unknown);
+}
+
+static bool find_encrypted_object(Checker *checker, const char **name, Err *err)
+{
+    for (size_t i = 0; !*name && i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+        bool encrypted = false;
+
+        if (check_is_streamed(checker, object) &&
+            !setup_has_encrypted_field(checker->client, object->name, &encrypted, err))
+            return false;
+        if (encrypted)
+            *name = object->name;
+    }
+    return true;
+}
+
+void check_shield(Checker *checker)
+{
+    static const char fix[] = "in Setup > Key Management, generate a tenant secret of type Event Bus; then turn on "
+                              "encryption of change events in Setup > Encryption Settings";
+    static const char why[] = "an org with Shield Platform Encryption delivers no change events without an Event Bus "
+                              "tenant secret";
+    TenantSecrets secrets;
+    const char *encrypted = NULL;
+    Err err = {0};
+
+    if (!checker->survey.wants_subscribe)
+        return;
+    if (!setup_tenant_secrets(checker->client, &secrets, &err) ||
+        (secrets.event_bus != ANSWER_YES && !find_encrypted_object(checker, &encrypted, &err)))
+        check_report(checker, CHECK_WARNING, "shield", err.hint, "could not be checked: %s", err.message);
+    else if (secrets.event_bus == ANSWER_YES)
+        check_report(checker, CHECK_OK, "shield", NULL, "an Event Bus tenant secret is active");
+    else if (secrets.event_bus == ANSWER_NO && (encrypted || secrets.others == ANSWER_YES))
+        check_report(checker, CHECK_FAILED, "shield", fix, "%s, and this one has none", why);
+    else if (encrypted)
+        check_report(checker, CHECK_WARNING, "shield", fix,
+                     "%s has encrypted fields, and the user may not list the org's secrets: %s", encrypted, why);
+    else if (secrets.event_bus == ANSWER_NO)
+        check_report(checker, CHECK_WARNING, "shield", fix, "Shield is available and has no secret yet: %s", why);
+    else
+        check_report(checker, CHECK_OK, "shield", NULL, "no streamed field is encrypted");
+}

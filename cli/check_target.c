@@ -1,0 +1,247 @@
+/* Checks of the target, and what the next run would do to it. */
+#include <strings.h>
+
+#include "cli/check.h"
+#include "sinks/state_scan.h"
+
+/* Lists of objects, or of Object.Field. */
+typedef struct {
+    Buf loaded, reloaded, retired, columns_loaded, columns_retired, excluded, flagged;
+    bool ends_soft_deletes;
+} Plan;
+
+void check_target(Checker *checker)
+{
+    SinkOptions options = settings_sink_options(checker->settings, checker->stop);
+    Buf label = {0};
+    Err err = {0};
+
+    checker->sink = sink_label(&options, &label, &err) ? sink_open(&options, SINK_READER, &err) : NULL;
+    bool may_write = checker->sink && sink_check_rights(checker->sink, &err);
+    if (checker->sink && !may_write)
+        check_report_err(checker, "target", &err, NULL);
+
+    bool readable = checker->sink && checkpoint_load(checker->sink, SOURCE_ORG, &checker->checkpoint, &err) &&
+                    objects_load(checker->sink, &checker->records, &checker->record_count, &err);
+    if (readable && may_write)
+        check_report(checker, CHECK_OK, "target", NULL, "%s is writable, and holds %s", buf_text(&label),
+                     checker->sink->has_mirror ? "a mirror" : "no mirror yet");
+    if (!readable) {
+        check_report_err(checker, "target", &err, "check `target`, and that the database is running");
+        sink_close(checker->sink);
+        checker->sink = NULL;
+    }
+    buf_free(&label);
+}
+
+void check_org_identity(Checker *checker)
+{
+    const char *stored = checker->checkpoint.org_id, *id = org_id(checker->org);
+
+    if (stored && !text_equal(stored, id))
+        check_report(checker, CHECK_FAILED, "target",
+                     arena_printf(&checker->arena,
+                                  "check `url` and `target`; after a sandbox refresh, run `sfmirror backfill --new-org "
+                                  "%s`",
+                                  id),
+                     "the mirror is of org %s, but the login is to org %s", stored, id);
+}
+
+static const ObjectRecord *find_record(const Checker *checker, const char *object)
+{
+    for (size_t i = 0; i < checker->record_count; i++)
+        if (strcasecmp(checker->records[i].table->object, object) == 0)
+            return &checker->records[i];
+    return NULL;
+}
+
+static bool allows(const Checker *checker, const Table *table, const Field *field)
+{
+    return filter_allows(&checker->engine.filter, table->object, field->name, field->compound);
+}
+
+static void add_field(Checker *checker, Buf *list, const Table *table, const Field *field)
+{
+    check_list_add(list, arena_printf(&checker->arena, "%s.%s", table->object, field->name));
+}
+
+static bool describes(const Describe *describe, const char *field)
+{
+    for (size_t i = 0; i < describe->field_count; i++)
+        if (strcasecmp(describe->fields[i].name, field) == 0)
+            return true;
+    return false;
+}
+
+static void plan_stored_columns(Checker *checker, const Table *table, const Describe *describe, Plan *plan)
+{
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (!allows(checker, table, &column->field) && !column->cleared)
+            add_field(checker, &plan->excluded, table, &column->field);
+        else if (describe && column->state != COLUMN_RETIRED && !describes(describe, column->field.name))
+            add_field(checker, &plan->columns_retired, table, &column->field);
+    }
+}
+
+/* Returns how many columns the table would gain. `to_load` may be NULL. */
+static size_t plan_new_columns(Checker *checker, const Table *table, const Describe *describe, Buf *to_load)
+{
+    size_t added = 0;
+
+    for (size_t i = 0; i < describe->field_count; i++) {
+        const Field *field = &describe->fields[i];
+        size_t at = table_find(table, field->name);
+
+        if (!allows(checker, table, field))
+            continue;
+        bool is_new = at == NO_COLUMN || !type_shares_storage(table->columns[at].field.type, field->type);
+        added += is_new;
+        if (to_load && (is_new || table->columns[at].state != COLUMN_LIVE))
+            add_field(checker, to_load, table, field);
+    }
+    return added;
+}
+
+static void check_width(Checker *checker, const Table *table, size_t columns)
+{
+    if (columns > checker->sink->max_columns)
+        check_report(checker, CHECK_FAILED, "target",
+                     arena_printf(&checker->arena,
+                                  "leave fields out with `exclude = %s.FIELD`, or choose them with "
+                                  "`include`",
+                                  table->object),
+                     "%s needs %zu columns, and a table can have %zu", table->object, columns,
+                     checker->sink->max_columns);
+}
+
+static bool plan_new_object(Checker *checker, const Describe *describe, Plan *plan, Err *err)
+{
+    Table *table = table_new(describe->name);
+    TableFacts facts = {0};
+    bool ok = sink_inspect(checker->sink, table->name, NULL, &checker->arena, &facts, err);
+
+    if (ok && facts.exists)
+        check_report(checker, CHECK_FAILED, "target",
+                     arena_printf(&checker->arena,
+                                  "move it aside with ALTER TABLE \"%s\" RENAME TO \"%s_old\"; or choose another "
+                                  "`db_schema` or `target`",
+                                  table->name, table->name),
+                     "%s needs the table name %s, which belongs to something that sfmirror did not create",
+                     describe->name, table->name);
+    else
+        check_list_add(&plan->loaded, describe->name);
+    check_width(checker, table, table->column_count + plan_new_columns(checker, table, describe, NULL));
+    table_free(table);
+    return ok;
+}
+
+static bool plan_known_object(Checker *checker, const ObjectRecord *record, const Describe *describe, Plan *plan,
+                              Err *err)
+{
+    const Table *table = record->table;
+    TableFacts facts = {0};
+    bool has_rows = false, has_flagged = false;
+
+    if (!sink_inspect(checker->sink, table->name, record->table_identity, &checker->arena, &facts, err))
+        return false;
+    bool intact = facts.exists && !facts.replaced;
+    if (intact && (!scan_has_rows(checker->sink, table, false, &has_rows, err) ||
+                   (plan->ends_soft_deletes && !scan_has_rows(checker->sink, table, true, &has_flagged, err))))
+        return false;
+
+    bool lost = !intact || (!has_rows && record->row_count > 0);
+    bool unloaded = record->loaded_at == TIME_NONE || record->state == OBJECT_LOADING ||
+                    record->state == OBJECT_PARTIAL || record->state == OBJECT_RETIRED;
+    if (lost || unloaded)
+        check_list_add(lost ? &plan->reloaded : &plan->loaded, table->object);
+    if (has_flagged)
+        check_list_add(&plan->flagged, table->object);
+    size_t added = plan_new_columns(checker, table, describe, lost || unloaded ? NULL : &plan->columns_loaded);
+    check_width(checker, table, added + (intact ? facts.columns.count : table->column_count));
+    return true;
+}
+
+static const SurveyedObject *find_surveyed(const Survey *survey, const char *object)
+{
+    for (size_t i = 0; i < survey->count; i++)
+        if (strcasecmp(survey->objects[i].name, object) == 0)
+            return &survey->objects[i];
+    return NULL;
+}
+
+static bool make_plan(Checker *checker, Plan *plan, Err *err)
+{
+    WriterRecord writer = {0};
+
+    if (checker->sink->has_mirror && !writer_load(checker->sink, &checker->arena, &writer, err))
+        return false;
+    plan->ends_soft_deletes = text_equal(writer.deletes, "soft") && !checker->engine.soft_deletes;
+
+    for (size_t i = 0; i < checker->survey.count; i++) {
+        const Describe *describe = checker->survey.objects[i].describe;
+        const ObjectRecord *record = find_record(checker, checker->survey.objects[i].name);
+
+        if (describe && !(record ? plan_known_object(checker, record, describe, plan, err)
+                                 : plan_new_object(checker, describe, plan, err)))
+            return false;
+    }
+    for (size_t i = 0; i < checker->record_count; i++) {
+        const ObjectRecord *record = &checker->records[i];
+        const SurveyedObject *object = find_surveyed(&checker->survey, record->table->object);
+
+        if (!object && checker->survey.complete && record->state != OBJECT_RETIRED)
+            check_list_add(&plan->retired, record->table->object);
+        plan_stored_columns(checker, record->table, object ? object->describe : NULL, plan);
+    }
+    return true;
+}
+
+static bool changes_stream(const Checker *checker)
+{
+    const Checkpoint *checkpoint = &checker->checkpoint;
+
+    return checkpoint->replay_id && (!text_equal(checkpoint->transport, transport_name(checker->engine.transport)) ||
+                                     !text_equal(checkpoint->channel, checker->engine.channel));
+}
+
+void check_next_run(Checker *checker)
+{
+    Plan plan = {0};
+    Err err = {0};
+    const struct {
+        Buf *names;
+        CheckResult result;
+        const char *before, *after, *fix;
+    } lines[] = {
+        {&plan.loaded, CHECK_OK, "would load ", "", NULL},
+        {&plan.columns_loaded, CHECK_OK, "would load the fields ", "", NULL},
+        {&plan.reloaded, CHECK_WARNING, "would load ", " again: the table was dropped, emptied or replaced", NULL},
+        {&plan.retired, CHECK_WARNING, "would retire ", ", keeping the table as it is",
+         "to go on mirroring it, list it in `objects`"},
+        {&plan.columns_retired, CHECK_WARNING, "would retire the fields ", ", which the user no longer sees",
+         "unless they were deleted, give the user Read on them in Setup > Permission Sets > Object Settings"},
+        {&plan.excluded, CHECK_FAILED, "would stop rather than clear ", ", stored before and now excluded",
+         "run once with --clear-excluded to clear the values, or change `include` and `exclude` back"},
+        {&plan.flagged, CHECK_FAILED, "would stop rather than remove the rows flagged as deleted in ", "",
+         "run once with --allow-mass-delete to remove them, or set `deletes = soft` again"},
+    };
+    bool ok = make_plan(checker, &plan, &err), any = false;
+
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        if (ok && lines[i].names->len > 0) {
+            check_report(checker, lines[i].result, "next run", lines[i].fix, "%s%s%s", lines[i].before,
+                         buf_text(lines[i].names), lines[i].after);
+            any = true;
+        }
+        buf_free(lines[i].names);
+    }
+    if (!ok)
+        check_report_err(checker, "next run", &err, NULL);
+    else if (changes_stream(checker))
+        check_report(checker, CHECK_OK, "next run", NULL,
+                     "would clear the replay id and catch up, as the transport or channel has changed");
+    else if (!any)
+        check_report(checker, CHECK_OK, "next run", NULL, "has nothing to load, retire or clear");
+}
