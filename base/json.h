@@ -36,7 +36,7 @@ const char *json_number(const Json *json);
 bool json_int64(const Json *json, int64_t *out);
 
 /* Visits an array's elements or an object's members, whose key is item->string. */
-#define json_each(item, parent) for (const Json *item = json_first(parent); item; item = item->next)
+#define json_each(item, parent) for (const Json *(item) = json_first(parent); (item); (item) = (item)->next)
 const Json *json_first(const Json *parent);
 size_t json_count(const Json *parent);
 
