@@ -3,11 +3,15 @@
 
 #include "engine/follow.h"
 
+#define SETTINGS_FILE_NAME "sfmirror.ini"
+
 /* Each is the setting, flag or argument of the same name. A text that is not set and has no default is NULL. Everything
  * lives until settings_free. */
 typedef struct {
     Arena arena;
-    const char *file; /* the settings file that was read, or NULL */
+    const char *file;             /* the settings file that was read, or NULL */
+    const char *doubtful_value;   /* the place of a value in that file whose end looks like a comment, or NULL */
+    const struct GivenSet *flags; /* as they were typed */
 
     const char *target, *db_schema;
     const char *url, *client_id, *client_secret, *username, *jwt_key_file, *jwt_audience;

@@ -1,0 +1,12 @@
+/* --help. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/catalog.h"
+
+/* For one command, or for the program if `command` is NULL. */
+void help_print(FILE *file, const Command *command);
+
+/* How settings are given, for the help and the man page. */
+extern const char help_on_settings[];

@@ -1,0 +1,122 @@
+/* The HTTP side of monitoring, on libmicrohttpd. The writer leaves finished text here, so a scrape never waits for it.
+ */
+#include "cli/metrics.h"
+
+#include <microhttpd.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "cli/address.h"
+#include "cli/metrics_text.h"
+
+enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 10 };
+
+struct Metrics {
+    struct MHD_Daemon *daemon;
+    Address address;
+    pthread_mutex_t lock; /* for what follows */
+    Buf text;
+    const char *verdict;
+    Millis observed_at;
+};
+
+void metrics_observe(Metrics *metrics, const Snapshot *snapshot)
+{
+    pthread_mutex_lock(&metrics->lock);
+    metrics->text.len = 0;
+    metrics_add_snapshot(&metrics->text, snapshot);
+    metrics->verdict = health_of_snapshot(snapshot);
+    metrics->observed_at = clock_monotonic();
+    pthread_mutex_unlock(&metrics->lock);
+}
+
+/* Returns the HTTP status. */
+static unsigned compose(Metrics *metrics, const char *method, const char *path, Buf *body)
+{
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0) {
+        buf_add_text(body, "only GET and HEAD are served\n");
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    }
+    Millis age = clock_monotonic() - metrics->observed_at;
+    const char *fault = health_now(metrics->verdict, age);
+    if (strcmp(path, "/metrics") == 0) {
+        metrics_add_process(body, !fault, age);
+        buf_add(body, metrics->text.data, metrics->text.len);
+        return MHD_HTTP_OK;
+    }
+    if (strcmp(path, "/healthz") == 0) {
+        buf_printf(body, "%s\n", fault ? fault : "ok");
+        return fault ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+    }
+    buf_add_text(body, "try /metrics or /healthz\n");
+    return MHD_HTTP_NOT_FOUND;
+}
+
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path, const char *method,
+                              const char *version, const char *upload, size_t *upload_size, void **request_state)
+{
+    (void)version, (void)upload, (void)upload_size, (void)request_state;
+    Metrics *metrics = context;
+    Buf body = {0};
+    pthread_mutex_lock(&metrics->lock);
+    unsigned status = compose(metrics, method, path, &body);
+    pthread_mutex_unlock(&metrics->lock);
+
+    struct MHD_Response *response = MHD_create_response_from_buffer(body.len, body.data, MHD_RESPMEM_MUST_COPY);
+    buf_free(&body);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static bool serve(Metrics *metrics, const char *address, Err *err)
+{
+    if (!address_parse(address, &metrics->address, err))
+        return false;
+    int listener = address_listen(&metrics->address, err);
+    if (listener < 0)
+        return err_hint(err, "give each follow on this host a free address of its own");
+    metrics->daemon =
+        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, metrics,
+                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    return metrics->daemon || err_set(err, ERR_USAGE, "cannot start the HTTP server");
+}
+
+Metrics *metrics_start(const char *address, Err *err)
+{
+    Metrics *metrics = xcalloc(1, sizeof *metrics);
+    pthread_mutex_init(&metrics->lock, NULL);
+    metrics->observed_at = clock_monotonic();
+    if (!serve(metrics, address, err)) {
+        (void)err_wrap(err, "metrics");
+        metrics_stop(metrics);
+        return NULL;
+    }
+    const char *host = metrics->address.host;
+    bool is_ipv6 = strchr(host, ':');
+    log_info("serving http://%s%s%s:%d/metrics and /healthz", is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "",
+             metrics->address.port);
+    return metrics;
+}
+
+int metrics_port(const Metrics *metrics)
+{
+    return metrics->address.port;
+}
+
+void metrics_stop(Metrics *metrics)
+{
+    if (!metrics)
+        return;
+    if (metrics->daemon)
+        MHD_stop_daemon(metrics->daemon);
+    pthread_mutex_destroy(&metrics->lock);
+    buf_free(&metrics->text);
+    free(metrics);
+}

@@ -1,0 +1,15 @@
+/* Serves /metrics and /healthz, from a thread of its own. */
+#pragma once
+
+#include "engine/snapshot.h"
+
+typedef struct Metrics Metrics;
+
+/* `address` is the metrics setting. Fails with ERR_USAGE if it cannot listen there. */
+Metrics *metrics_start(const char *address, Err *err);
+
+/* NULL is allowed. */
+void metrics_stop(Metrics *metrics);
+
+void metrics_observe(Metrics *metrics, const Snapshot *snapshot);
+int metrics_port(const Metrics *metrics);
