@@ -103,16 +103,23 @@ static bool print_events(Tail *tail, const StreamReply *reply, Err *err)
     return write_output(tail, err);
 }
 
+static void note_connection(Tail *tail)
+{
+    const Settings *settings = tail->settings;
+    log_info("subscribed to %s over %s", settings->channel, transport_name(settings->transport));
+    if (tail->ever_connected && !tail->position && settings->start.kind == START_LATEST)
+        log_warn("there was no replay id to resume from, so any events since the last connection ended are missed");
+    tail->ever_connected = true;
+}
+
 static bool take_reply(void *context, StreamReply *reply)
 {
     Tail *tail = context;
     bool was_waiting = atomic_load(&tail->idle_since) != TIME_NEVER;
     if (reply->kind != REPLY_IDLE)
         atomic_store(&tail->idle_since, TIME_NEVER);
-    if (reply->kind == REPLY_CONNECTED) {
-        tail->ever_connected = true;
-        log_info("subscribed to %s over %s", tail->settings->channel, transport_name(tail->settings->transport));
-    }
+    if (reply->kind == REPLY_CONNECTED)
+        note_connection(tail);
     if (reply->kind == REPLY_EVENTS || reply->kind == REPLY_IDLE)
         tail->failures = 0;
     if (reply->position)
@@ -134,8 +141,6 @@ static void subscribe_once(Tail *tail, Err *err)
     char *position = NULL; /* the handler replaces the original */
     xreplace(&position, tail->position);
     StreamStart start = position ? (StreamStart){START_AFTER, position} : settings->start;
-    if (start.kind == START_LATEST && tail->ever_connected)
-        log_warn("no replay id has arrived to resume from, so any events since the connection ended are missed");
 
     stream_run(tail->client, settings->transport, settings->channel, start, take_reply, tail, err);
     atomic_store(&tail->idle_since, TIME_NEVER);

@@ -91,7 +91,7 @@ static Millis longest_silence(const Cometd *cometd)
 
 static bool explain_failure(const Cometd *cometd, const char *failure, Err *err)
 {
-    return refusal_record(refusal_of_cometd(failure), cometd->subscription->org, str_of(failure), err);
+    return stream_refusal_record(stream_refusal_of_cometd(failure), cometd->subscription->org, str_of(failure), err);
 }
 
 /* Bayeux errors usually come with status 200, but the body of another status may hold one too. */

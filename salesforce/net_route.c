@@ -33,11 +33,6 @@ bool net_host_is_numeric(const char *host)
     return ip_parse(str_of(host)).bits != 0;
 }
 
-bool net_host_is_loopback(const char *host)
-{
-    return net_no_proxy_covers("127.0.0.0/8,::1", host) || strcasecmp(host, "localhost") == 0;
-}
-
 static bool range_covers(Str range, const IpAddress *ip)
 {
     const char *slash = memchr(range.data, '/', range.len);

@@ -16,7 +16,6 @@ typedef struct {
 /* An http or https URL; without a scheme it is https. */
 bool net_address_parse(const char *url, NetAddress *out);
 
-bool net_host_is_loopback(const char *host);
 bool net_host_is_numeric(const char *host);
 
 /* Whether a no_proxy list covers the host, as libcurl reads it: a lone *, or names (each with its subdomains),

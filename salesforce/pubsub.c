@@ -1,10 +1,13 @@
 /* The Subscribe call, its credit, and the GetSchema calls that run beside it. */
 #include "salesforce/pubsub.h"
 
+#include <stdlib.h>
+
 #include "base/log.h"
 #include "salesforce/pubsub_message.h"
 #include "salesforce/schema_cache.h"
 #include "salesforce/stream_refusal.h"
+#include "salesforce/url.h"
 
 #define DEFAULT_PUBSUB_URL "https://api.pubsub.salesforce.com"
 #define METHOD(name) "/eventbus.v1.PubSub/" name
@@ -31,15 +34,10 @@ bool pubsub_address(const OrgOptions *options, const char *instance_url, NetAddr
         err_record(err, ERR_USAGE, 0, "pubsub_url is required when the org is at a loopback address");
         return err_hint(err, "set pubsub_url to that org's Pub/Sub endpoint, or set transport = cometd");
     }
-    if (!net_address_parse(options->pubsub_url ? options->pubsub_url : DEFAULT_PUBSUB_URL, out)) {
-        err_record(err, ERR_USAGE, 0, "pubsub_url is not a valid address");
-        return err_hint(err, "write it as https://HOST:PORT, or HOST:PORT");
-    }
-    if (!out->tls && !net_host_is_loopback(out->host)) {
-        err_record(err, ERR_USAGE, 0, "pubsub_url may use http:// only for a loopback address");
-        return err_hint(err, "use https://%s", out->authority);
-    }
-    return true;
+    char *origin = url_origin(options->pubsub_url ? options->pubsub_url : DEFAULT_PUBSUB_URL, "pubsub_url", err);
+    bool ok = origin && (net_address_parse(origin, out) || err_set(err, ERR_USAGE, "pubsub_url's host is too long"));
+    free(origin);
+    return ok;
 }
 
 static GrpcCall *start_call(PubSub *pubsub, const char *path)
@@ -69,7 +67,7 @@ static bool explain_ending(const PubSub *pubsub, GrpcCall *call, Err *err)
         buf_printf(&words, ", %s", ending.error_code);
     if (*ending.message)
         buf_printf(&words, ": %s", ending.message);
-    refusal_record(refusal_of_pubsub(ending), pubsub->subscription->org, buf_str(&words), err);
+    stream_refusal_record(stream_refusal_of_pubsub(ending), pubsub->subscription->org, buf_str(&words), err);
     buf_free(&words);
     return false;
 }

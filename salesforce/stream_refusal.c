@@ -33,7 +33,7 @@
 #define SESSION_LOST ORG_PASSING, "Salesforce ended the streaming session", NETWORK_HINT
 
 /* Each follows "sfdc.platform.eventbus.grpc." in the code. */
-static const Refusal pubsub_refusals[] = {
+static const StreamRefusal pubsub_refusals[] = {
     {"service.unavailable", UNAVAILABLE},
     {"service.auth.error", TOKEN_REFUSED},
     {"service.auth.refresh.invalid", TOKEN_REFUSED},
@@ -65,7 +65,7 @@ static const Refusal pubsub_refusals[] = {
     {"subscription.internal.error", UNAVAILABLE},
 };
 
-static const Refusal cometd_refusals[] = {
+static const StreamRefusal cometd_refusals[] = {
     {"Authentication invalid", TOKEN_REFUSED},
     {"Request requires authentication", TOKEN_REFUSED},
     {"Unknown client", SESSION_LOST},
@@ -90,13 +90,15 @@ static const Refusal cometd_refusals[] = {
      "if this lasts, check that the user has API Enabled and that the Streaming API is on in Setup"},
 };
 
-static const Refusal token_refused = {"", TOKEN_REFUSED}, no_access = {"", NO_ACCESS}, no_channel = {"", NO_CHANNEL},
-                     bad_position = {"", BAD_POSITION}, busy = {"", BUSY}, unavailable = {"", UNAVAILABLE},
-                     bad_request = {"", BAD_REQUEST}, session_lost = {"", SESSION_LOST};
-static const Refusal clean_end = {"", ORG_PASSING, "Salesforce ended the call", ""};
-static const Refusal not_pubsub = {"", ORG_LASTING, "the server does not offer the Pub/Sub API", "check pubsub_url"};
+static const StreamRefusal token_refused = {"", TOKEN_REFUSED}, no_access = {"", NO_ACCESS},
+                           no_channel = {"", NO_CHANNEL}, bad_position = {"", BAD_POSITION}, busy = {"", BUSY},
+                           unavailable = {"", UNAVAILABLE}, bad_request = {"", BAD_REQUEST},
+                           session_lost = {"", SESSION_LOST};
+static const StreamRefusal clean_end = {"", ORG_PASSING, "Salesforce ended the call", ""};
+static const StreamRefusal not_pubsub = {"", ORG_LASTING, "the server does not offer the Pub/Sub API",
+                                         "check pubsub_url"};
 
-static const Refusal *find(const Refusal *table, size_t count, const char *text)
+static const StreamRefusal *find(const StreamRefusal *table, size_t count, const char *text)
 {
     for (size_t i = 0; i < count; i++)
         if (strcasestr(text, table[i].match))
@@ -104,7 +106,7 @@ static const Refusal *find(const Refusal *table, size_t count, const char *text)
     return NULL;
 }
 
-static const Refusal *refusal_of_status(GrpcEnding ending)
+static const StreamRefusal *refusal_of_status(GrpcEnding ending)
 {
     switch (ending.status) {
     case GRPC_OK:
@@ -128,16 +130,16 @@ static const Refusal *refusal_of_status(GrpcEnding ending)
     }
 }
 
-const Refusal *refusal_of_pubsub(GrpcEnding ending)
+const StreamRefusal *stream_refusal_of_pubsub(GrpcEnding ending)
 {
     const char *code = *ending.error_code ? ending.error_code : ending.message;
-    const Refusal *listed = find(pubsub_refusals, COUNT_OF(pubsub_refusals), code);
+    const StreamRefusal *listed = find(pubsub_refusals, COUNT_OF(pubsub_refusals), code);
     return listed ? listed : refusal_of_status(ending);
 }
 
-const Refusal *refusal_of_cometd(const char *error)
+const StreamRefusal *stream_refusal_of_cometd(const char *error)
 {
-    const Refusal *listed = find(cometd_refusals, COUNT_OF(cometd_refusals), error);
+    const StreamRefusal *listed = find(cometd_refusals, COUNT_OF(cometd_refusals), error);
     if (listed)
         return listed;
     switch (strtol(error, NULL, 10)) {
@@ -160,7 +162,7 @@ const Refusal *refusal_of_cometd(const char *error)
     }
 }
 
-bool refusal_record(const Refusal *refusal, Org *org, Str words, Err *err)
+bool stream_refusal_record(const StreamRefusal *refusal, Org *org, Str words, Err *err)
 {
     char quoted[QUOTE_SIZE];
     session_quote(org, words, quoted, sizeof quoted);

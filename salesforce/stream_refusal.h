@@ -9,13 +9,13 @@ typedef struct {
     OrgFault fault; /* ORG_LOGIN for a refused token, which may still be renewed */
     const char *meaning;
     const char *hint;
-} Refusal;
+} StreamRefusal;
 
 /* By the error code; failing that, by the status. */
-NEVER_NULL const Refusal *refusal_of_pubsub(GrpcEnding ending);
+NEVER_NULL const StreamRefusal *stream_refusal_of_pubsub(GrpcEnding ending);
 
 /* `error` is a Bayeux error or failure reason, CODE::TEXT. By the text; failing that, by the code. */
-NEVER_NULL const Refusal *refusal_of_cometd(const char *error);
+NEVER_NULL const StreamRefusal *stream_refusal_of_cometd(const char *error);
 
 /* Makes it the error, with the server's own words, which are quoted safely. Returns false. */
-bool refusal_record(const Refusal *refusal, Org *org, Str words, Err *err);
+bool stream_refusal_record(const StreamRefusal *refusal, Org *org, Str words, Err *err);

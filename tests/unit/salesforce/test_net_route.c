@@ -15,25 +15,23 @@ static void test_addresses(void **state)
     (void)state;
     static const struct {
         const char *why, *url, *host, *authority;
-        bool tls, loopback;
+        bool tls;
     } cases[] = {
-        {"https has a usual port", "https://bus.example/", "bus.example", "bus.example:443", true, false},
-        {"gRPC tools write no scheme", "bus.example:7443", "bus.example", "bus.example:7443", true, false},
-        {"all of 127 is loopback", "http://127.8.0.1:50", "127.8.0.1", "127.8.0.1:50", false, true},
-        {"only the authority has brackets", "HTTP://[::1]:50", "::1", "[::1]:50", false, true},
-        {"a name can look local", "127.0.0.1.example", "127.0.0.1.example", "127.0.0.1.example:443", true, false},
-        {"a user name is no host", "http://localhost@bus.example", "bus.example", "bus.example:80", false, false},
-        {"another scheme", "ftp://bus.example", NULL, NULL, false, false},
-        {"a port out of range", "bus.example:70000", NULL, NULL, false, false},
-        {"nothing at all", "", NULL, NULL, false, false},
+        {"https has a usual port", "https://bus.example/", "bus.example", "bus.example:443", true},
+        {"gRPC tools write no scheme", "bus.example:7443", "bus.example", "bus.example:7443", true},
+        {"clear text", "http://127.8.0.1:50", "127.8.0.1", "127.8.0.1:50", false},
+        {"only the authority has brackets", "HTTP://[::1]:50", "::1", "[::1]:50", false},
+        {"a user name is no host", "http://localhost@bus.example", "bus.example", "bus.example:80", false},
+        {"another scheme", "ftp://bus.example", NULL, NULL, false},
+        {"a port out of range", "bus.example:70000", NULL, NULL, false},
+        {"nothing at all", "", NULL, NULL, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         NetAddress address;
         bool as_expected = !cases[i].host;
         if (net_address_parse(cases[i].url, &address))
             as_expected = text_equal(address.host, cases[i].host) &&
-                          text_equal(address.authority, cases[i].authority) && address.tls == cases[i].tls &&
-                          net_host_is_loopback(address.host) == cases[i].loopback;
+                          text_equal(address.authority, cases[i].authority) && address.tls == cases[i].tls;
         if (!as_expected)
             fail_msg("%s", cases[i].why);
     }

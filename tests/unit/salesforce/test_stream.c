@@ -96,9 +96,9 @@ static void test_pubsub_errors(void **state)
         {"a refused id with no code", {GRPC_INVALID_ARGUMENT, "The Replay ID is bad", ""}, ORG_BAD_POSITION},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (refusal_of_pubsub(cases[i].ending)->fault != cases[i].fault)
+        if (stream_refusal_of_pubsub(cases[i].ending)->fault != cases[i].fault)
             fail_msg("%s", cases[i].why);
-    assert_non_null(strstr(refusal_of_pubsub((GrpcEnding){GRPC_UNAUTHENTICATED, "", ""})->hint, "JWT"));
+    assert_non_null(strstr(stream_refusal_of_pubsub((GrpcEnding){GRPC_UNAUTHENTICATED, "", ""})->hint, "JWT"));
 }
 
 static void test_cometd_errors(void **state)
@@ -120,7 +120,7 @@ static void test_cometd_errors(void **state)
         {"so does one with no code", "no reason was given", ORG_PASSING},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (refusal_of_cometd(cases[i].error)->fault != cases[i].fault)
+        if (stream_refusal_of_cometd(cases[i].error)->fault != cases[i].fault)
             fail_msg("%s", cases[i].why);
 }
 
