@@ -2,13 +2,14 @@
 #include <strings.h>
 
 #include "cli/check.h"
-#include "sinks/state_scan.h"
+#include "schema/plan.h"
+#include "sinks/state_rows.h"
 
 /* Lists of objects, or of Object.Field. */
 typedef struct {
     Buf loaded, reloaded, retired, columns_loaded, columns_retired, excluded, flagged;
     bool ends_soft_deletes;
-} Plan;
+} Forecast;
 
 void check_target(Checker *checker)
 {
@@ -65,42 +66,27 @@ static void add_field(Checker *checker, Buf *list, const Table *table, const Fie
     check_list_add(list, arena_printf(&checker->arena, "%s.%s", table->object, field->name));
 }
 
-static bool describes(const Describe *describe, const char *field)
+static void forecast_exclusions(Checker *checker, const Table *table, Forecast *forecast)
 {
-    for (size_t i = 0; i < describe->field_count; i++)
-        if (strcasecmp(describe->fields[i].name, field) == 0)
-            return true;
-    return false;
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
+        if (!allows(checker, table, &table->columns[i].field) && !table->columns[i].cleared)
+            add_field(checker, &forecast->excluded, table, &table->columns[i].field);
 }
 
-static void plan_stored_columns(Checker *checker, const Table *table, const Describe *describe, Plan *plan)
+/* Returns how many columns the table would gain. `forecast` is NULL for a table that is to be loaded whole. */
+static size_t forecast_columns(Checker *checker, const Table *table, const Describe *describe, Forecast *forecast)
 {
-    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
-        const Column *column = &table->columns[i];
+    Plan plan = plan_make(table, describe, &checker->engine.filter, true);
+    size_t added = plan_count(&plan, STEP_ADD) + plan_count(&plan, STEP_RETYPE);
 
-        if (!allows(checker, table, &column->field) && !column->cleared)
-            add_field(checker, &plan->excluded, table, &column->field);
-        else if (describe && column->state != COLUMN_RETIRED && !describes(describe, column->field.name))
-            add_field(checker, &plan->columns_retired, table, &column->field);
+    for (size_t i = 0; forecast && i < plan.count; i++) {
+        const Step *step = &plan.steps[i];
+
+        if (step->kind != STEP_ANNOTATE && allows(checker, table, &step->field))
+            add_field(checker, step->kind == STEP_RETIRE ? &forecast->columns_retired : &forecast->columns_loaded,
+                      table, &step->field);
     }
-}
-
-/* Returns how many columns the table would gain. `to_load` may be NULL. */
-static size_t plan_new_columns(Checker *checker, const Table *table, const Describe *describe, Buf *to_load)
-{
-    size_t added = 0;
-
-    for (size_t i = 0; i < describe->field_count; i++) {
-        const Field *field = &describe->fields[i];
-        size_t at = table_find(table, field->name);
-
-        if (!allows(checker, table, field))
-            continue;
-        bool is_new = at == NO_COLUMN || !type_shares_storage(table->columns[at].field.type, field->type);
-        added += is_new;
-        if (to_load && (is_new || table->columns[at].state != COLUMN_LIVE))
-            add_field(checker, to_load, table, field);
-    }
+    plan_free(&plan);
     return added;
 }
 
@@ -116,7 +102,7 @@ static void check_width(Checker *checker, const Table *table, size_t columns)
                      checker->sink->max_columns);
 }
 
-static bool plan_new_object(Checker *checker, const Describe *describe, Plan *plan, Err *err)
+static bool forecast_new_object(Checker *checker, const Describe *describe, Forecast *forecast, Err *err)
 {
     Table *table = table_new(describe->name);
     TableFacts facts = {0};
@@ -131,34 +117,34 @@ static bool plan_new_object(Checker *checker, const Describe *describe, Plan *pl
                      "%s needs the table name %s, which belongs to something that sfmirror did not create",
                      describe->name, table->name);
     else
-        check_list_add(&plan->loaded, describe->name);
-    check_width(checker, table, table->column_count + plan_new_columns(checker, table, describe, NULL));
+        check_list_add(&forecast->loaded, describe->name);
+    check_width(checker, table, table->column_count + forecast_columns(checker, table, describe, NULL));
     table_free(table);
     return ok;
 }
 
-static bool plan_known_object(Checker *checker, const ObjectRecord *record, const Describe *describe, Plan *plan,
-                              Err *err)
+static bool forecast_known_object(Checker *checker, const ObjectRecord *record, const Describe *describe,
+                                  Forecast *forecast, Err *err)
 {
     const Table *table = record->table;
     TableFacts facts = {0};
-    bool has_rows = false, has_flagged = false;
+    int64_t rows = 0, live_rows = 0;
 
     if (!sink_inspect(checker->sink, table->name, record->table_identity, &checker->arena, &facts, err))
         return false;
     bool intact = facts.exists && !facts.replaced;
-    if (intact && (!scan_has_rows(checker->sink, table, false, &has_rows, err) ||
-                   (plan->ends_soft_deletes && !scan_has_rows(checker->sink, table, true, &has_flagged, err))))
+    if (intact && !(forecast->ends_soft_deletes ? rows_count(checker->sink, table, &rows, &live_rows, err)
+                                                : rows_count_up_to(checker->sink, table, 1, &rows, err)))
         return false;
 
-    bool lost = !intact || (!has_rows && record->row_count > 0);
+    bool lost = !intact || (rows == 0 && record->row_count > 0);
     bool unloaded = record->loaded_at == TIME_NONE || record->state == OBJECT_LOADING ||
                     record->state == OBJECT_PARTIAL || record->state == OBJECT_RETIRED;
     if (lost || unloaded)
-        check_list_add(lost ? &plan->reloaded : &plan->loaded, table->object);
-    if (has_flagged)
-        check_list_add(&plan->flagged, table->object);
-    size_t added = plan_new_columns(checker, table, describe, lost || unloaded ? NULL : &plan->columns_loaded);
+        check_list_add(lost ? &forecast->reloaded : &forecast->loaded, table->object);
+    if (forecast->ends_soft_deletes && rows > live_rows)
+        check_list_add(&forecast->flagged, table->object);
+    size_t added = forecast_columns(checker, table, describe, lost || unloaded ? NULL : forecast);
     check_width(checker, table, added + (intact ? facts.columns.count : table->column_count));
     return true;
 }
@@ -171,20 +157,20 @@ static const SurveyedObject *find_surveyed(const Survey *survey, const char *obj
     return NULL;
 }
 
-static bool make_plan(Checker *checker, Plan *plan, Err *err)
+static bool make_forecast(Checker *checker, Forecast *forecast, Err *err)
 {
     WriterRecord writer = {0};
 
     if (checker->sink->has_mirror && !writer_load(checker->sink, &checker->arena, &writer, err))
         return false;
-    plan->ends_soft_deletes = text_equal(writer.deletes, "soft") && !checker->engine.soft_deletes;
+    forecast->ends_soft_deletes = text_equal(writer.deletes, "soft") && !checker->engine.soft_deletes;
 
     for (size_t i = 0; i < checker->survey.count; i++) {
         const Describe *describe = checker->survey.objects[i].describe;
         const ObjectRecord *record = find_record(checker, checker->survey.objects[i].name);
 
-        if (describe && !(record ? plan_known_object(checker, record, describe, plan, err)
-                                 : plan_new_object(checker, describe, plan, err)))
+        if (describe && !(record ? forecast_known_object(checker, record, describe, forecast, err)
+                                 : forecast_new_object(checker, describe, forecast, err)))
             return false;
     }
     for (size_t i = 0; i < checker->record_count; i++) {
@@ -192,8 +178,8 @@ static bool make_plan(Checker *checker, Plan *plan, Err *err)
         const SurveyedObject *object = find_surveyed(&checker->survey, record->table->object);
 
         if (!object && checker->survey.complete && record->state != OBJECT_RETIRED)
-            check_list_add(&plan->retired, record->table->object);
-        plan_stored_columns(checker, record->table, object ? object->describe : NULL, plan);
+            check_list_add(&forecast->retired, record->table->object);
+        forecast_exclusions(checker, record->table, forecast);
     }
     return true;
 }
@@ -208,26 +194,26 @@ static bool changes_stream(const Checker *checker)
 
 void check_next_run(Checker *checker)
 {
-    Plan plan = {0};
+    Forecast forecast = {0};
     Err err = {0};
     const struct {
         Buf *names;
         CheckResult result;
         const char *before, *after, *fix;
     } lines[] = {
-        {&plan.loaded, CHECK_OK, "would load ", "", NULL},
-        {&plan.columns_loaded, CHECK_OK, "would load the fields ", "", NULL},
-        {&plan.reloaded, CHECK_WARNING, "would load ", " again: the table was dropped, emptied or replaced", NULL},
-        {&plan.retired, CHECK_WARNING, "would retire ", ", keeping the table as it is",
+        {&forecast.loaded, CHECK_OK, "would load ", "", NULL},
+        {&forecast.columns_loaded, CHECK_OK, "would load the fields ", "", NULL},
+        {&forecast.reloaded, CHECK_WARNING, "would load ", " again: the table was dropped, emptied or replaced", NULL},
+        {&forecast.retired, CHECK_WARNING, "would retire ", ", keeping the table as it is",
          "to go on mirroring it, list it in `objects`"},
-        {&plan.columns_retired, CHECK_WARNING, "would retire the fields ", ", which the user no longer sees",
+        {&forecast.columns_retired, CHECK_WARNING, "would retire the fields ", ", which the user no longer sees",
          "unless they were deleted, give the user Read on them in Setup > Permission Sets > Object Settings"},
-        {&plan.excluded, CHECK_FAILED, "would stop rather than clear ", ", stored before and now excluded",
+        {&forecast.excluded, CHECK_FAILED, "would stop rather than clear ", ", stored before and now excluded",
          "run once with --clear-excluded to clear the values, or change `include` and `exclude` back"},
-        {&plan.flagged, CHECK_FAILED, "would stop rather than remove the rows flagged as deleted in ", "",
+        {&forecast.flagged, CHECK_FAILED, "would stop rather than remove the rows flagged as deleted in ", "",
          "run once with --allow-mass-delete to remove them, or set `deletes = soft` again"},
     };
-    bool ok = make_plan(checker, &plan, &err), any = false;
+    bool ok = make_forecast(checker, &forecast, &err), any = false;
 
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         if (ok && lines[i].names->len > 0) {

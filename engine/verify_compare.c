@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char *const NAME_PARTS[] = {"FirstName", "MiddleName", "LastName", "Suffix"};
-
 static size_t add_field(Comparison *comparison, const char *name, FieldType type)
 {
     for (size_t i = 0; i < comparison->field_count; i++)
@@ -23,7 +21,7 @@ Comparison comparison_plan(const Table *table, const Describe *describe, const F
         .columns = arena_calloc(arena, describe->field_count + 1, sizeof(size_t)),
         .deleted_at = NO_COLUMN,
         .stamp_at = NO_COLUMN,
-        .person_name = table_find(table, "LastName") == NO_COLUMN ? NO_COLUMN : table_find(table, "Name"),
+        .person = person_columns(table),
     };
 
     add_field(&plan, "Id", TYPE_ID);
@@ -57,22 +55,11 @@ static bool row_is_present(const Value *row)
 /* Events carry only the parts of a person's name, and the org may join them in another order. */
 static bool name_is_joined(const Comparison *comparison, const Value *row)
 {
-    if (comparison->person_name == NO_COLUMN || row[comparison->person_name].kind != VALUE_SET)
-        return false;
+    Arena arena = {0};
+    bool joined = person_name_is_joined(&comparison->person, row, &arena);
 
-    Buf joined = {0};
-    for (size_t i = 0; i < COUNT_OF(NAME_PARTS); i++) {
-        size_t at = table_find(comparison->table, NAME_PARTS[i]);
-
-        if (at == NO_COLUMN || row[at].kind != VALUE_SET)
-            continue;
-        if (joined.len > 0)
-            buf_add_char(&joined, ' ');
-        buf_add(&joined, row[at].data, row[at].len);
-    }
-    bool equal = str_equal(buf_str(&joined), value_str(row[comparison->person_name]));
-    buf_free(&joined);
-    return equal;
+    arena_free(&arena);
+    return joined;
 }
 
 /* FNV-1a. */
@@ -110,7 +97,7 @@ static Digest digest_of(const Comparison *comparison, const Value *values, bool 
         size_t at = comparison->columns[i];
         const Field *field = &comparison->table->columns[at].field;
         uint64_t *hash = field->derived                  ? &digest.derived
-                         : at == comparison->person_name ? &digest.person_name
+                         : at == comparison->person.name ? &digest.person_name
                                                          : &digest.current;
 
         hash_value(hash, field->type, values[is_row ? at : i]);
@@ -142,7 +129,7 @@ static void compare_columns(const Comparison *comparison, const Value *record, c
 
         if (value_equal(column->field.type, record[i], row[at], true))
             continue;
-        bool stale = column->field.derived || (at == comparison->person_name && name_is_joined(comparison, row));
+        bool stale = column->field.derived || (at == comparison->person.name && name_is_joined(comparison, row));
         note_column(suspect, stale ? FINDING_STALE : FINDING_DIFFERENT, at, column->state == COLUMN_LOADING);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "engine/verify.h"
 #include "salesforce/read.h"
+#include "schema/person.h"
 
 /* Which fields of an object are compared. A record is a row of a ReadPage, with a value for each of `fields`. */
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
     size_t *columns; /* COLUMN_IS_DELETED, then the compared columns: after the first, in step with `fields` */
     size_t column_count;
     size_t deleted_at, stamp_at; /* places in `fields`, or NO_COLUMN */
-    size_t person_name;          /* the column that is joined from a person's name parts, or NO_COLUMN */
+    PersonColumns person;
 } Comparison;
 
 /* The written columns that the org still has and the filter allows. It borrows the table, and not the describe. */

@@ -7,7 +7,6 @@
 
 #include "base/log.h"
 #include "engine/verify_state.h"
-#include "schema/name.h"
 #include "sinks/state_repair.h"
 
 enum {
@@ -217,33 +216,19 @@ static bool mark_queued(Batch *batch, Err *err)
     return true;
 }
 
-/* Leaves out what someone put into the table that is no id, for which the org would refuse the whole request. */
-static StrList ids_to_ask_for(Batch *batch)
-{
-    const char **ids = (const char **)arena_calloc(&batch->arena, batch->count, sizeof(char *));
-    size_t count = 0;
-
-    for (size_t i = 0; i < batch->count; i++) {
-        Str id = batch->entries[i].id;
-        char normal[ID_SIZE];
-
-        if (id.len == ID_LENGTH && id_normalize(id, normal))
-            ids[count++] = id.data;
-    }
-    return (StrList){ids, count};
-}
-
 static bool read_again(Batch *batch, Err *err)
 {
     Confirmation *confirmation = batch->confirmation;
-    StrList ids = ids_to_ask_for(batch);
+    const char **ids = (const char **)arena_calloc(&batch->arena, batch->count, sizeof(char *));
 
     map_clear(&batch->by_id);
-    for (size_t i = 0; i < batch->count; i++)
+    for (size_t i = 0; i < batch->count; i++) {
+        ids[i] = batch->entries[i].id.data;
         map_put(&batch->by_id, batch->entries[i].id, &batch->entries[i]);
+    }
     if (confirmation->deciding && confirmation->live && !mark_queued(batch, err))
         return false;
-    if (ids.count > 0 && !verifier_read(confirmation->verifier, batch->object, ids, judge_page, batch, err))
+    if (!verifier_read(confirmation->verifier, batch->object, (StrList){ids, batch->count}, judge_page, batch, err))
         return false;
 
     Entry *denied = arena_calloc(&batch->arena, batch->count, sizeof *denied);

@@ -6,8 +6,5 @@
 /* The first `limit` ids after `after`, in the table's own order, leaving out rows flagged as deleted. */
 bool scan_ids(Sink *sink, const Table *table, const char *after, size_t limit, Arena *arena, StrList *ids, Err *err);
 
-/* Whether the table has any row, or with `flagged` any that is flagged as deleted. */
-bool scan_has_rows(Sink *sink, const Table *table, bool flagged, bool *any, Err *err);
-
 /* How many of the object's rows have an unresolved rejection. */
 bool scan_rejected_rows(Sink *sink, const char *object, int64_t *count, Err *err);
