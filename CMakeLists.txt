@@ -44,3 +44,5 @@ if(SFMIRROR_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
 endif()
+
+add_subdirectory(packaging)

@@ -1,0 +1,15 @@
+# Compares the end of DOC with what GENERATOR prints; with UPDATE set, rewrites it instead.
+set(marker "<!-- Generated from here on: cmake --build build --target reference -->\n\n")
+execute_process(COMMAND "${GENERATOR}" reference OUTPUT_VARIABLE tables RESULT_VARIABLE failure)
+file(READ "${DOC}" committed)
+string(FIND "${committed}" "${marker}" marker_at)
+if(failure OR marker_at EQUAL -1)
+  message(FATAL_ERROR "The generator failed, or ${DOC} lacks the line: ${marker}")
+endif()
+
+string(SUBSTRING "${committed}" 0 ${marker_at} prose)
+if(UPDATE)
+  file(WRITE "${DOC}" "${prose}${marker}${tables}")
+elseif(NOT committed STREQUAL "${prose}${marker}${tables}")
+  message(FATAL_ERROR "${DOC} is out of date. Run: cmake --build build --target reference")
+endif()
