@@ -81,7 +81,7 @@ typedef struct {
 enum { OPTION_COUNT = 46, OPTION_NAME_SIZE = 48 };
 extern const Option options[];
 
-#define options_each(option) for (const Option *option = options; option < options + OPTION_COUNT; option++)
+#define options_each(option) for (const Option *(option) = options; (option) < options + OPTION_COUNT; (option)++)
 
 static inline bool option_is_setting(const Option *option)
 {

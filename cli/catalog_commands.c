@@ -35,8 +35,8 @@ const Command commands[COMMAND_COUNT] = {
     [COMMAND_BACKFILL] = {
         .name = "backfill", .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
         .summary = "Bring the mirror up to date once, and exit",
-        .description = "Reads everything the first time, and what has changed afterwards, so it suits cron. While a "
-                       "`follow` runs, the work is queued for it.",
+        .description = "Brings the mirror up to date and exits. It reads everything the first time, and what has "
+                       "changed afterwards, so it suits cron. While a `follow` runs, the work is queued for it.",
         .examples = {{"sfmirror backfill", "Bring every object up to date"},
                      {"sfmirror backfill --full Account", "Read all of one object again"}}},
     [COMMAND_STATUS] = {
@@ -49,15 +49,15 @@ const Command commands[COMMAND_COUNT] = {
     [COMMAND_VERIFY] = {
         .name = "verify", .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
         .summary = "Compare the mirror with the org, field by field",
-        .description = "Reports missing, extra and different rows, and exits 1 if there are any. A row that differs "
-                       "only in fields that events do not keep current, such as formulas, is counted as stale, which "
-                       "is no failure.",
+        .description = "Compares the mirror with the org field by field, and exits 1 if a row is missing, extra or "
+                       "different. A row that differs only in fields that events do not keep current, such as "
+                       "formulas, is counted as stale, which is no failure.",
         .examples = {{"sfmirror verify", "Compare every object"},
                      {"sfmirror verify --repair Account", "Mend what differs in one object"}}},
     [COMMAND_TAIL] = {
         .name = "tail", .uses_org = true,
         .summary = "Print the channel's events as JSON Lines",
-        .description = "Prints each event on one line, in a form that `apply` reads. It needs no target.",
+        .description = "Prints the channel's events as JSON Lines that `apply` reads. It needs no target.",
         .examples = {{"sfmirror tail --from earliest --until-idle 5s > events.jsonl",
                       "Record the events that the org retains"}}},
     [COMMAND_APPLY] = {

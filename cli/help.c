@@ -51,7 +51,7 @@ static void print_command(const Terminal *page, const Command *command)
 {
     terminal_wrap(page, STYLE_PLAIN, 0, "Usage: sfmirror %s [FLAG...]%s", command->name, command_arguments(command));
     terminal_newline(page);
-    terminal_wrap(page, STYLE_PLAIN, 0, "%s. %s", command->summary, command->description);
+    terminal_wrap(page, STYLE_PLAIN, 0, "%s", command->description);
     print_heading(page, "Flags");
     options_each(option)
     {

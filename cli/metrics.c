@@ -1,5 +1,4 @@
-/* The HTTP side of monitoring, on libmicrohttpd. The writer leaves finished text here, so a scrape never waits for it.
- */
+/* The HTTP side of monitoring, on libmicrohttpd. The writer leaves its text here, so a scrape never waits. */
 #include "cli/metrics.h"
 
 #include <microhttpd.h>

@@ -1,5 +1,4 @@
-/* Writes a snapshot in Prometheus's text format. Label values are API names and our own words, so none needs escaping.
- */
+/* Writes a snapshot in Prometheus's text format. Labels are API names or our own words, so need no escaping. */
 #include "cli/metrics_text.h"
 
 #include <inttypes.h>

@@ -1,5 +1,4 @@
-/* Keeps the bars, and shows them. The log's hook takes our lock under the log's, so nothing here logs while holding
- * it. */
+/* Keeps the bars, and shows them. The log's hook takes our lock under the log's, so we never log under ours. */
 #include "cli/progress.h"
 
 #include <pthread.h>

@@ -29,6 +29,16 @@ static bool is_like_comment(const char *value)
     return false;
 }
 
+static void take_value(const char *value, Arena *arena, Given *given)
+{
+    Str text = str_of(value);
+    if (is_quoted(text))
+        text = (Str){text.data + 1, text.len - 2};
+    else
+        given->like_comment = is_like_comment(value);
+    given->text = text.len ? arena_text(arena, text) : NULL;
+}
+
 static bool refuse_unknown_key(const char *key, Err *err)
 {
     OptionName nearest = suggest_option(str_of(key), AS_KEY);
@@ -49,22 +59,17 @@ static bool record_pair(Reading *reading, const char *key, const char *value)
         return err_hint(err, "give it on the command line, as %s", option_name(option, AS_FLAG, false).text);
     }
 
-    OptionName name = option_name(option, AS_KEY, given.file_form);
+    take_value(value, reading->arena, &given);
+    given.place = arena_printf(reading->arena, "%s:%d: %s", reading->path, reading->line,
+                               option_name(option, AS_KEY, given.file_form).text);
     Given *earlier = &reading->source->of[option - options];
-    if (earlier->line) {
+    if (earlier->line && (earlier->file_form == given.file_form || (earlier->text && given.text))) {
         (void)err_set(err, ERR_USAGE, "%s is given twice: line %d sets %s", option->name, earlier->line,
                       option_name(option, AS_KEY, earlier->file_form).text);
         return err_hint(err, "keep one of the two lines");
     }
-
-    Str text = str_of(value);
-    if (is_quoted(text))
-        text = (Str){text.data + 1, text.len - 2};
-    else
-        given.like_comment = is_like_comment(value);
-    given.text = text.len ? arena_text(reading->arena, text) : NULL;
-    given.place = arena_printf(reading->arena, "%s:%d: %s", reading->path, reading->line, name.text);
-    *earlier = given;
+    if (!earlier->text)
+        *earlier = given;
     return true;
 }
 
@@ -75,8 +80,7 @@ static int on_pair(void *context, const char *section, const char *key, const ch
     return record_pair(context, key, value);
 }
 
-/* inih gets one line at a time: it tells its handler no line number, and would join an indented key to the one above.
- */
+/* One line at a time: inih tells its handler no line number, and would join an indented key to the one above. */
 static bool parse_line(Reading *reading, Str line)
 {
     Err *err = reading->err;

@@ -47,7 +47,6 @@ static void put_option(const Option *option)
 static void put_command(const Command *command)
 {
     printf(".SS sfmirror %s%s\n", command->name, command_arguments(command));
-    put_line("", command->summary, ".");
     put_line("", command->description, "");
     options_each(option)
     {

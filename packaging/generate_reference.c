@@ -45,8 +45,7 @@ void generate_reference(void)
 {
     puts("## Commands\n\n| Command | Does |\n|---|---|");
     for (const Command *command = commands; command < commands + COMMAND_COUNT; command++)
-        printf("| `%s%s` | %s. %s |\n", command->name, command_arguments(command), command->summary,
-               command->description);
+        printf("| `%s%s` | %s |\n", command->name, command_arguments(command), command->description);
 
     puts("\n| Flag | Commands | Meaning |\n|---|---|---|");
     options_each(option)
