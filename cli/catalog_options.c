@@ -20,6 +20,11 @@ static bool check_target(const char *target, Err *err)
     return ok;
 }
 
+static bool check_word(const char *text, Err *err)
+{
+    return !strpbrk(text, " \t\r\n") || err_set(err, ERR_USAGE, "must not hold a space");
+}
+
 static bool check_address(const char *text, Err *err)
 {
     Address address;
@@ -44,17 +49,17 @@ const Option options[] = {
     {OPTION(db_schema, TEXT, "NAME"), .fallback = "salesforce",
      .help = "The PostgreSQL schema that holds the mirror."},
 
-    {OPTION(url, TEXT, "URL"), .heading = "Login", .example = "https://acme.my.salesforce.com",
+    {OPTION(url, TEXT, "URL"), .check = check_word, .heading = "Login", .example = "https://acme.my.salesforce.com",
      .help = "The org's My Domain URL."},
-    {OPTION(client_id, TEXT, "KEY"),
+    {OPTION(client_id, TEXT, "KEY"), .check = check_word,
      .help = "The app's consumer key, for the client credentials and JWT bearer logins."},
     {OPTION(client_secret, TEXT, "SECRET"), .secret = true, .has_file_form = true,
      .help = "The app's consumer secret, for the client credentials login."},
-    {OPTION(username, TEXT, "USER"), .example = "mirror@example.com",
+    {OPTION(username, TEXT, "USER"), .check = check_word, .example = "mirror@example.com",
      .help = "The user of the JWT bearer login."},
     {OPTION(jwt_key_file, PATH, "FILE"),
      .help = "The private key, in PEM, that signs the JWT."},
-    {OPTION(jwt_audience, TEXT, "URL"), .example = "https://test.salesforce.com",
+    {OPTION(jwt_audience, TEXT, "URL"), .check = check_word, .example = "https://test.salesforce.com",
      .help = "The JWT's audience, if the one chosen from `url` is refused."},
     {OPTION(access_token, TEXT, "TOKEN"), .secret = true, .has_file_form = true,
      .help = "A ready access token. It cannot be renewed."},
@@ -76,14 +81,14 @@ const Option options[] = {
     {OPTION(deletes, CHOICE, "hard|soft"), .fallback = "hard",
      .help = "`hard` removes a deleted record's row; `soft` keeps it, with `isdeleted` true."},
 
-    {OPTION(channel, TEXT, "CHANNEL"), .heading = "Connection", .fallback = "/data/ChangeEvents",
+    {OPTION(channel, TEXT, "CHANNEL"), .check = check_word, .heading = "Connection", .fallback = "/data/ChangeEvents",
      .help = "The channel to follow: the standard one, an object's (`/data/AccountChangeEvent`) or a custom one "
              "(`/data/Sales__chn`)."},
     {OPTION(transport, CHOICE, "pubsub|cometd"), .fallback = "pubsub",
      .help = "`pubsub` is the Pub/Sub API, over gRPC; `cometd` is the Streaming API, over HTTPS."},
-    {OPTION(pubsub_url, TEXT, "URL"), .unset_means = "https://api.pubsub.salesforce.com",
+    {OPTION(pubsub_url, TEXT, "URL"), .check = check_word, .unset_means = "https://api.pubsub.salesforce.com",
      .help = "The Pub/Sub API's address. It must be set when `url` is a loopback address."},
-    {OPTION(api_version, TEXT, "VERSION"), .unset_means = "the org's newest", .example = "62.0",
+    {OPTION(api_version, TEXT, "VERSION"), .check = check_word, .unset_means = "the org's newest", .example = "62.0",
      .help = "The version of Salesforce's API to use."},
     {OPTION(ca_file, PATH, "FILE"), .unset_means = "the system's",
      .help = "The certificates to trust, in PEM. They are always verified, and `http://` is for loopback only."},

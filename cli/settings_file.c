@@ -80,6 +80,19 @@ static int on_pair(void *context, const char *section, const char *key, const ch
     return record_pair(context, key, value);
 }
 
+/* Text that is pasted from a web page brings no-break spaces, which look like any other. */
+static const char *with_plain_spaces(Str line, Arena *arena)
+{
+    char *copy = arena_text(arena, line), *to = copy;
+    for (const char *from = copy; *from; from++) {
+        bool no_break = strncmp(from, "\xC2\xA0", 2) == 0;
+        from += no_break;
+        *to++ = (char)(no_break ? ' ' : *from);
+    }
+    *to = '\0';
+    return copy;
+}
+
 /* One line at a time: inih tells its handler no line number, and would join an indented key to the one above. */
 static bool parse_line(Reading *reading, Str line)
 {
@@ -87,7 +100,7 @@ static bool parse_line(Reading *reading, Str line)
     if (memchr(line.data, '\0', line.len))
         return err_set(err, ERR_USAGE, "this is not a text file");
     *err = (Err){0};
-    if (ini_parse_string(arena_text(reading->arena, line), on_pair, reading) == 0)
+    if (ini_parse_string(with_plain_spaces(line, reading->arena), on_pair, reading) == 0)
         return true;
     if (err->kind != ERR_NONE)
         return false;

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-enum { USUAL_WIDTH = 80, LEAST_ROOM = 20 };
+enum { USUAL_WIDTH = 80, LEAST_ROOM = 10 };
 
 Terminal terminal_of(FILE *file)
 {
