@@ -67,8 +67,8 @@ unsigned engine_lanes(const Engine *engine);
 bool engine_input(Engine *engine, Input *input, Now now, Err *err);
 
 /* Does what is due: commits finished transactions, and plans reads. Call it whenever no input is waiting, at
- * engine_deadline, and between inputs now and then. `stream_drained` says that no input is waiting in LANE_STREAM, which
- * is how the engine tells a quiet stream from one that it has not listened to. */
+ * engine_deadline, and between inputs now and then. `stream_drained` says that no input is waiting in LANE_STREAM,
+ * which is how the engine tells a quiet stream from one that it has not listened to. */
 bool engine_tick(Engine *engine, Now now, bool stream_drained, Err *err);
 
 /* The monotonic time at which engine_tick next has something to do. */
@@ -86,5 +86,8 @@ bool engine_outcome(const Engine *engine, Err *err);
 /* Ends the run. With no `failure`, it commits the finished transactions and records `stopped`; otherwise it records
  * `failed` and the reason, and nothing else. An unfinished transaction is left for the next run. */
 bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err);
+
+/* The wait after the nth failure in a row of something that is not expected to pass soon, such as a spent allowance. */
+Millis slow_retry_delay(const EngineOptions *options, unsigned failures, uint64_t *random);
 
 void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot);

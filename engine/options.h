@@ -20,7 +20,7 @@ typedef struct {
     FieldFilter filter;
     StrList index;
     bool soft_deletes;
-    double event_reserve; /* a share, from 0 to 1 */
+    double api_reserve, event_reserve; /* shares, from 0 to 1 */
     Millis settle, audit_every, audit_delay, poll_every, refresh_every;
 
     StrList only; /* the objects named on the command line */

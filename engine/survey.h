@@ -25,3 +25,6 @@ typedef struct {
 bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, StrList known, Survey *survey,
                  Err *err);
 void survey_free(Survey *survey);
+
+/* Whether two org ids, of 15 or 18 characters, are one org's. */
+bool is_same_org(const char *a, const char *b);

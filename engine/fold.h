@@ -1,0 +1,63 @@
+/* Some of one object's rows, looked up together, changed in memory any number of times, and written once each. Events
+ * and reads both go through it, so tombstones, soft deletes and refusals are handled in one place. */
+#pragma once
+
+#include "engine/mirror.h"
+#include "sinks/state_deleted.h"
+
+typedef struct {
+    Str id;
+    bool wants_values; /* set before fold_fetch: bring the wanted columns too, not only the version */
+
+    const Value *stored; /* NULL if the table has no such row */
+    Value *write;        /* NULL while nothing is to be written */
+    bool exists;         /* as a row that is not deleted */
+    bool is_tombstone, was_tombstone, tombstone_changed;
+    Millis deleted_at;
+    const char *deleted_by;
+    RowVersion version;
+
+    bool touched;       /* a running read of the object may have older values */
+    const char *repair; /* why it must be read from the org, or NULL */
+    bool refused;       /* set by fold_write */
+} FoldRow;
+
+typedef struct {
+    Object *object;
+    Arena *arena;
+    FoldRow **rows;
+    size_t count, capacity;
+    Map by_id;
+    bool *wanted; /* for each column */
+} Fold;
+
+/* What one row of the object takes in a fold, and how much the folds of one chunk should take together. */
+size_t fold_row_bytes(const Object *object);
+enum { FOLD_CHUNK_BYTES = 8 << 20 };
+
+/* Ids, versions and values are borrowed until fold_write. */
+Fold fold_start(Object *object, Arena *arena);
+void fold_free(Fold *fold);
+
+/* The row, added if it is new. */
+FoldRow *fold_row(Fold *fold, Str id);
+
+/* NO_COLUMN is allowed. */
+void fold_want(Fold *fold, size_t column);
+
+/* Looks up the rows, and the tombstones of those that are missing or flagged. */
+bool fold_fetch(Fold *fold, Mirror *mirror, Err *err);
+
+/* A wanted column's value as it stands, with what has been set so far. */
+Value fold_value(const FoldRow *row, size_t column);
+
+/* Makes the row exist, lifting any tombstone, and gives the values to set. */
+Value *fold_store(Fold *fold, FoldRow *row);
+
+void fold_delete(FoldRow *row, Millis deleted_at, const char *deleted_by);
+
+/* Writes rows, tombstones, touches and repairs. A row that the target refuses is rejected, and the rest goes on. */
+bool fold_write(Fold *fold, Mirror *mirror, Err *err);
+
+/* Keeps a row that could not be stored in _sfmirror_rejected. */
+bool row_reject(Mirror *mirror, const Object *object, const Value *values, const char *reason, Err *err);

@@ -1,0 +1,210 @@
+/* The writer's view of a mirror. */
+#include "engine/mirror.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "sinks/state_rejected.h"
+#include "sinks/state_repair.h"
+
+static const char *const COMMANDS[] = {
+    [MODE_FOLLOW] = "follow", [MODE_BACKFILL] = "backfill", [MODE_REPAIR] = "verify", [MODE_APPLY] = "apply"};
+
+static Object *add_record(Mirror *mirror, ObjectRecord record)
+{
+    Object *object = xcalloc(1, sizeof *object);
+
+    object->record = record;
+    object->requested_at = object->caught_up_at = TIME_NONE;
+    mirror->objects = xgrow(mirror->objects, &mirror->object_capacity, mirror->object_count + 1, sizeof(Object *));
+    mirror->objects[mirror->object_count++] = object;
+    map_put(&mirror->by_name, str_of(arena_strdup(&mirror->names, record.table->object)), object);
+    return object;
+}
+
+Object *mirror_add(Mirror *mirror, const char *name)
+{
+    return add_record(mirror, object_record_new(name));
+}
+
+Object *mirror_find(Mirror *mirror, const char *name)
+{
+    Object *object = map_get(&mirror->by_name, str_of(name));
+
+    for (size_t i = 0; !object && i < mirror->object_count; i++)
+        if (strcasecmp(mirror->objects[i]->record.table->object, name) == 0)
+            object = mirror->objects[i];
+    return object;
+}
+
+static bool load_objects(Mirror *mirror, Err *err)
+{
+    ObjectRecord *records = NULL;
+    size_t count = 0;
+
+    if (!objects_load(mirror->sink, &records, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        add_record(mirror, records[i])->created = true;
+    free(records);
+    return true;
+}
+
+static bool load_tasks(Mirror *mirror, Err *err)
+{
+    ReadTask *tasks = NULL;
+    size_t count = 0;
+    bool ok = read_tasks_load(mirror->sink, &tasks, &count, err);
+
+    for (size_t i = 0; i < count; i++) {
+        Object *object = mirror_find(mirror, tasks[i].object);
+
+        mirror->last_task_number = tasks[i].number;
+        if (!object) {
+            read_task_free(&tasks[i]);
+            continue;
+        }
+        object->tasks = xgrow(object->tasks, &object->task_capacity, object->task_count + 1, sizeof(ReadTask));
+        object->tasks[object->task_count++] = tasks[i];
+        if (tasks[i].requested_at != TIME_NONE)
+            object->resumed = object->any_touched = true;
+    }
+    free(tasks);
+    return ok;
+}
+
+bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *err)
+{
+    *mirror = (Mirror){.sink = sink, .options = options, .org_time = TIME_NONE};
+    return checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
+           load_objects(mirror, err) && load_tasks(mirror, err) &&
+           (!sink->has_mirror || rejections_count_unresolved(sink, &mirror->unresolved, err));
+}
+
+void mirror_close(Mirror *mirror)
+{
+    mirror_rollback(mirror);
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        Object *object = mirror->objects[i];
+
+        for (size_t task = 0; task < object->task_count; task++)
+            read_task_free(&object->tasks[task]);
+        free(object->tasks);
+        describe_free(object->pending);
+        bindings_free(&object->bindings);
+        object_record_free(&object->record);
+        free(object);
+    }
+    free(mirror->objects);
+    map_free(&mirror->by_name);
+    arena_free(&mirror->names);
+    checkpoint_free(&mirror->checkpoint);
+}
+
+bool mirror_begin(Mirror *mirror, Err *err)
+{
+    if (!mirror->claimed && !sink_claim(mirror->sink, COMMANDS[mirror->options->mode], err))
+        return false;
+    mirror->claimed = true;
+    if (!mirror->in_transaction && !sink_begin(mirror->sink, err))
+        return false;
+    mirror->in_transaction = true;
+    return true;
+}
+
+static bool save_and_commit(Mirror *mirror, Err *err)
+{
+    Checkpoint *checkpoint = &mirror->checkpoint;
+
+    if (!checkpoint->transport)
+        xreplace(&checkpoint->transport, mirror_has_org(mirror) ? transport_name(mirror->options->transport) : "file");
+    checkpoint->heartbeat_at = mirror->sink->commit_time;
+    if (!checkpoint_save(mirror->sink, checkpoint, err) || !sink_commit(mirror->sink, err))
+        return false;
+    checkpoint->exists = true;
+    mirror->in_transaction = false;
+    return true;
+}
+
+bool mirror_commit(Mirror *mirror, Err *err)
+{
+    if (!mirror->in_transaction)
+        return true;
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        Object *object = mirror->objects[i];
+
+        if (object->dirty && object->created && !object_save(mirror->sink, &object->record, err))
+            return false;
+        object->dirty = false;
+    }
+    if (mirror->rejections_changed && !rejections_count_unresolved(mirror->sink, &mirror->unresolved, err))
+        return false;
+    mirror->rejections_changed = false;
+    return save_and_commit(mirror, err);
+}
+
+void mirror_rollback(Mirror *mirror)
+{
+    sink_rollback(mirror->sink);
+    mirror->in_transaction = false;
+}
+
+void mirror_set_state(Mirror *mirror, RunState state)
+{
+    if (mirror->checkpoint.state != state || mirror->checkpoint.state_since == TIME_NONE)
+        mirror->checkpoint.state_since = mirror->sink->commit_time;
+    mirror->checkpoint.state = state;
+}
+
+void error_text_set(char **text, const Err *failure)
+{
+    Buf joined = {0};
+
+    if (failure)
+        buf_printf(&joined, "%s%s%s", failure->message, failure->hint[0] ? "; " : "", failure->hint);
+    xreplace(text, failure ? buf_text(&joined) : NULL);
+    buf_free(&joined);
+}
+
+void mirror_note_error(Mirror *mirror, const Err *failure)
+{
+    error_text_set(&mirror->checkpoint.last_error, failure);
+    mirror->checkpoint.error_at = failure ? mirror->sink->commit_time : TIME_NONE;
+}
+
+bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, Err *err)
+{
+    CheckpointSource source = mirror->checkpoint.source;
+
+    mirror_rollback(mirror);
+    checkpoint_free(&mirror->checkpoint);
+    if (!mirror_begin(mirror, err) || !checkpoint_load(mirror->sink, source, &mirror->checkpoint, err))
+        return false;
+    mirror_set_state(mirror, state);
+    mirror_note_error(mirror, failure);
+    return save_and_commit(mirror, err);
+}
+
+bool mirror_reject(Mirror *mirror, const char *object, const char *id, const char *reason, Str payload, Err *err)
+{
+    enum { LOGGED_IN_FULL = 20, THEN_EVERY = 1000 };
+    Rejection rejection = {.object = object,
+                           .id = id,
+                           .reason = reason,
+                           .payload = payload,
+                           .hides_payload = filter_is_set(&mirror->options->filter),
+                           .org_time = mirror_has_org(mirror) ? mirror->org_time : mirror->sink->commit_time};
+
+    if (++mirror->rejections <= LOGGED_IN_FULL || mirror->rejections % THEN_EVERY == 0)
+        log_warn("rejected %s%s%s, and kept it in _sfmirror_rejected: %s", object ? object : "an event", id ? " " : "",
+                 id ? id : "", reason);
+    mirror->rejections_changed = true;
+    return rejections_add(mirror->sink, &rejection, err);
+}
+
+bool mirror_queue_repairs(Mirror *mirror, Object *object, const char *reason, const Str *ids, size_t count, Err *err)
+{
+    object->repairs_waiting |= count > 0;
+    return repairs_add(mirror->sink, object->record.table->object, reason, ids, count, err);
+}

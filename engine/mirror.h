@@ -1,0 +1,107 @@
+/* A mirror as its writer holds it: the bookkeeping in memory, and the open transaction.
+ *
+ * Memory runs ahead of the target inside a transaction, so after any failure the Mirror is only good for
+ * mirror_record_failure and mirror_close. */
+#pragma once
+
+#include "engine/options.h"
+#include "schema/binding.h"
+#include "sinks/state.h"
+#include "sinks/state_read.h"
+
+/* Something that is tried again after failing. */
+typedef struct {
+    unsigned failures; /* in a row */
+    Millis at;         /* monotonic; not before this */
+    bool given_up;     /* still retried, slowly, but shown as failed and not waited for */
+} Retry;
+
+typedef struct {
+    ObjectRecord record;
+    Bindings bindings;
+    bool dirty;   /* the record differs from the stored one */
+    bool created; /* it has its table; otherwise it is known only from an event */
+    bool active;  /* this run keeps it in step */
+
+    /* Reads, oldest first. Only the first may have been requested. */
+    ReadTask *tasks;
+    size_t task_count, task_capacity;
+    uint64_t read_ticket; /* 0 unless the first is in flight */
+    bool resumed;         /* the first may bring rows that it has brought before */
+    bool any_touched;     /* _sfmirror_touched may have rows for it */
+    bool halted;          /* by the mass-delete stop, which holds repairs too */
+    Retry read_retry;
+    Millis requested_at; /* monotonic: when the read in flight was made, if by this run */
+    Millis caught_up_at; /* the same for the last finished read that left nothing behind */
+    bool swept;          /* this run has compared all of its ids with the org's */
+
+    bool repairs_waiting;
+    Retry repair_retry;
+
+    /* Its schema. */
+    bool describe_wanted;
+    bool describe_urgent; /* events and reads wait for the answer */
+    unsigned unexplained; /* describes still to ask for, because a new schema id has shown no change yet */
+    Retry describe_retry;
+    Describe *pending; /* what the table does not match yet */
+    Retry ddl_retry;
+    bool wants_comments, wants_indexes, wants_analyze;
+
+    uint64_t events[CHANGE_TYPE_COUNT];
+} Object;
+
+typedef struct {
+    Sink *sink;
+    const EngineOptions *options;
+    Checkpoint checkpoint;
+    Object **objects;
+    size_t object_count, object_capacity;
+    Map by_name;
+    Arena names;
+    int64_t last_task_number;
+
+    Millis org_time; /* Salesforce's, kept current by the owner; TIME_NONE with no org */
+    bool claimed, in_transaction;
+    int64_t unresolved; /* rejections, as of the last commit */
+    bool rejections_changed;
+
+    uint64_t duplicates, repairs, rejections, schema_changes; /* in this run */
+} Mirror;
+
+/* Loads the bookkeeping, and writes nothing. Close the mirror whether or not this fails. */
+bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *err);
+void mirror_close(Mirror *mirror);
+
+static inline bool mirror_has_org(const Mirror *mirror)
+{
+    return mirror->options->mode != MODE_APPLY;
+}
+
+/* Ignoring case; NULL if there is none. */
+Object *mirror_find(Mirror *mirror, const char *name);
+
+/* An object that has no table yet. */
+Object *mirror_add(Mirror *mirror, const char *name);
+
+/* Opens a transaction unless one is open, and the first time claims the mirror. */
+bool mirror_begin(Mirror *mirror, Err *err);
+
+/* Stores the checkpoint and the changed objects with whatever else was written, if a transaction is open. */
+bool mirror_commit(Mirror *mirror, Err *err);
+void mirror_rollback(Mirror *mirror);
+
+/* Both inside a transaction. */
+void mirror_set_state(Mirror *mirror, RunState state);
+void mirror_note_error(Mirror *mirror, const Err *failure);
+
+/* Abandons the open transaction, and stores only a state and its reason. */
+bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, Err *err);
+
+/* Keeps what could not be understood or stored, inside a transaction. `object` and `id` may be NULL. */
+bool mirror_reject(Mirror *mirror, const char *object, const char *id, const char *reason, Str payload, Err *err);
+
+/* Inside a transaction. */
+bool mirror_queue_repairs(Mirror *mirror, Object *object, const char *reason, const Str *ids, size_t count, Err *err);
+
+/* Sets a text to the message with its hint, or to NULL. */
+void error_text_set(char **text, const Err *failure);

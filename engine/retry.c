@@ -1,0 +1,82 @@
+/* What a failure of the org means for the work that met it. */
+#include "base/backoff.h"
+#include "base/log.h"
+#include "engine/core.h"
+#include "engine/tasks.h"
+
+/* After this many failures in a row, half a minute, the object shows as failed. */
+enum { GIVE_UP_AFTER = 6 };
+
+bool failure_is_survivable(const Err *failure, Err *err)
+{
+    if (failure->kind == ERR_ORG && failure->fault != ORG_LOGIN && failure->fault != ORG_REPLACED)
+        return true;
+    *err = *failure;
+    if (err_is(err, ERR_ORG, ORG_REPLACED))
+        err->kind = ERR_USAGE;
+    return false;
+}
+
+void retry_soon(Engine *engine, Retry *retry)
+{
+    retry->at = engine->now.monotonic + backoff_delay(++retry->failures, SECONDS(1), MINUTES(1), &engine->random);
+}
+
+Millis slow_retry_delay(const EngineOptions *options, unsigned failures, uint64_t *random)
+{
+    Millis longest = time_later(SECONDS(1), time_earlier(options->poll_every, MINUTES(10)));
+
+    return backoff_delay(failures, time_earlier(SECONDS(5), longest), longest, random);
+}
+
+void retry_slowly(Engine *engine, Retry *retry)
+{
+    retry->at = engine->now.monotonic + slow_retry_delay(engine->options, ++retry->failures, &engine->random);
+}
+
+bool object_has_failed(const Object *object)
+{
+    return object->read_retry.given_up || object->repair_retry.given_up || object->describe_retry.given_up;
+}
+
+bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err *failure, Err *err)
+{
+    OrgFault fault = (OrgFault)failure->fault;
+    bool is_lasting = fault == ORG_LASTING || fault == ORG_BAD_OBJECT;
+
+    if (fault == ORG_CANCELLED)
+        return true;
+    if (fault == ORG_API_LIMIT) {
+        allowances_pause_api(engine, failure);
+        return true;
+    }
+    if (is_lasting || fault == ORG_BUSY || retry->given_up)
+        retry_slowly(engine, retry);
+    else
+        retry_soon(engine, retry);
+    if (fault == ORG_BAD_FIELD) {
+        describing_ask(object);
+        if (retry->failures == 1)
+            retry->at = engine->now.monotonic;
+    }
+    retry->given_up |= is_lasting || retry->failures >= GIVE_UP_AFTER;
+
+    char wait[TIME_TEXT_SIZE];
+    Err told = *failure;
+    err_record_context(&told, "%s: will try again in %s", object->record.table->object,
+                       duration_format(retry->at - engine->now.monotonic, wait));
+    log_err(LOG_WARN, &told);
+    error_text_set(&object->record.last_error, failure);
+    object->dirty = true;
+    return engine_begin(engine, err);
+}
+
+void object_work_succeeded(Object *object, Retry *retry)
+{
+    *retry = (Retry){0};
+    if (object->record.last_error && object->read_retry.failures == 0 && object->repair_retry.failures == 0 &&
+        object->describe_retry.failures == 0) {
+        error_text_set(&object->record.last_error, NULL);
+        object->dirty = true;
+    }
+}

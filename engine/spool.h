@@ -1,0 +1,46 @@
+/* Records in order of arrival: in memory while they are few, and beyond that in a private temporary file that has no
+ * name. Failures are ERR_TARGET with SINK_PASSING, since a full disk is the likely cause. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/err.h"
+
+/* A zeroed Spool is empty. */
+typedef struct {
+    Buf tail; /* the bytes that are not in the file */
+    int file;
+    bool has_file;
+    size_t file_size;
+    size_t record_count;
+} Spool;
+
+static inline size_t spool_size(const Spool *spool)
+{
+    return spool->file_size + spool->tail.len;
+}
+
+bool spool_add(Spool *spool, Str record, Err *err);
+
+/* Moves every record of `from` to the end of `to`. */
+bool spool_move(Spool *to, Spool *from, Err *err);
+
+void spool_clear(Spool *spool);
+void spool_free(Spool *spool);
+
+/* Reads a spool that is not changing. Start it as (SpoolReader){.spool = spool}. */
+typedef struct {
+    const Spool *spool;
+    size_t offset; /* of the next record; may be set to that of any */
+    Buf window;    /* a piece of the file */
+    size_t window_offset;
+} SpoolReader;
+
+static inline bool spool_reader_at_end(const SpoolReader *reader)
+{
+    return reader->offset >= spool_size(reader->spool);
+}
+
+/* The record is valid until the next call. */
+bool spool_read(SpoolReader *reader, Str *record, Err *err);
+void spool_reader_free(SpoolReader *reader);

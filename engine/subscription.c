@@ -1,0 +1,236 @@
+/* Keeps one subscription going, and hands its events to the assembler. */
+#include "base/log.h"
+#include "engine/core.h"
+
+/* A run that has never reached the stream, or that is to end by itself, stops after so many failures in a row. */
+enum { NEVER_REACHED_AFTER = 3, UNTIL_IDLE_GIVES_UP_AFTER = 7 };
+
+/* After a single fault, a subscription that has stood for this long counts as sound although it has been silent. */
+#define SOUND_AFTER SECONDS(30)
+
+static void set_id(Buf *buf, const char *replay_id)
+{
+    buf->len = 0;
+    buf_add_text(buf, replay_id ? replay_id : "");
+}
+
+void subscription_init(Engine *engine)
+{
+    Subscription *stream = &engine->stream;
+    const char *stored = engine->mirror.checkpoint.replay_id;
+
+    stream->connected_at = stream->heard_at = stream->event_at = TIME_NONE;
+    stream->confirmed_at = stream->arrived_at = TIME_NONE;
+    set_id(&stream->received, stored);
+    if (!stored)
+        stream->first_start = engine->options->from;
+    else if (engine->options->from.kind != START_LATEST)
+        log_info("--from is not used: the mirror has a position of its own");
+}
+
+void subscription_free(Subscription *stream)
+{
+    buf_free(&stream->received);
+    buf_free(&stream->before);
+    buf_free(&stream->idle_position);
+}
+
+static void subscribe(Engine *engine)
+{
+    Subscription *stream = &engine->stream;
+    Request *request = engine_request(engine, REQUEST_SUBSCRIBE, LANE_STREAM);
+    bool rewinds = engine->assembler.open.event_count > 0 && stream->before.len > 0;
+    Buf *after = rewinds ? &stream->before : &stream->received;
+
+    stream->ticket = request->ticket;
+    stream->to_skip = rewinds ? stream->same_id_count : 0;
+    request->start = stream->first_start;
+    if (after->len > 0)
+        request->start = (StreamStart){START_AFTER, arena_text(&request->arena, buf_str(after))};
+}
+
+void subscription_tick(Engine *engine)
+{
+    Subscription *stream = &engine->stream;
+    bool may_run = stream->wanted && allowances_permit_subscribing(engine);
+
+    if (stream->ticket && !may_run && !stream->cancelled) {
+        engine_request(engine, REQUEST_CANCEL, LANE_STREAM)->ticket = stream->ticket;
+        stream->cancelled = true;
+    }
+    if (!stream->ticket && may_run && !stream->position_lost && engine_is_due(engine, stream->retry.at))
+        subscribe(engine);
+}
+
+/* False for an event that has been received already. */
+static bool note_replay_id(Subscription *stream, const char *replay_id)
+{
+    bool is_same = replay_id && str_is(buf_str(&stream->received), replay_id);
+
+    if (is_same && stream->to_skip > 0) {
+        stream->to_skip--;
+        return false;
+    }
+    stream->to_skip = 0;
+    if (is_same) {
+        stream->same_id_count++;
+    } else if (replay_id) {
+        Buf spare = stream->before;
+
+        stream->before = stream->received;
+        stream->received = spare;
+        set_id(&stream->received, replay_id);
+        stream->same_id_count = 1;
+    }
+    return true;
+}
+
+static bool take_event(Engine *engine, const Event *event, Err *err)
+{
+    Change change;
+    Err problem;
+    Object *object = NULL;
+    bool understood = event_decode(event, &engine->scratch, &change, &problem);
+
+    if (change.object && !describing_meet(engine, &change, &object, err))
+        return false;
+    if (understood)
+        return assembler_add(&engine->assembler, &engine->mirror, object, &change, err);
+    if (change.object && !object) {
+        change.commit_at = TIME_NONE;
+        return assembler_add(&engine->assembler, &engine->mirror, NULL, &change, err);
+    }
+    return assembler_add_bad(&engine->assembler, object, &change, problem.message, event->payload, err);
+}
+
+static bool take_events(Engine *engine, const StreamReply *reply, Err *err)
+{
+    Subscription *stream = &engine->stream;
+    bool ok = true;
+
+    engine->allowances.events_since += (int64_t)reply->event_count;
+    for (size_t i = 0; ok && i < reply->event_count; i++) {
+        if (!note_replay_id(stream, reply->events[i].replay_id))
+            continue;
+        ok = take_event(engine, &reply->events[i], err);
+        arena_reset(&engine->scratch);
+        stream->idle_waiting = false;
+        stream->slow_to_settle = reply->used_all_credit;
+        stream->event_at = engine->now.monotonic;
+    }
+    stream->heard_at = engine->now.monotonic;
+    return ok;
+}
+
+static void take_idle(Subscription *stream, const StreamReply *reply)
+{
+    if (!stream->idle_waiting)
+        stream->idle_position.len = 0;
+    if (reply->position)
+        set_id(&stream->idle_position, reply->position);
+    stream->idle_waiting = true;
+    stream->idle_time = reply->org_time;
+    stream->to_skip = 0;
+}
+
+static void take_connected(Engine *engine)
+{
+    Subscription *stream = &engine->stream;
+
+    if (!stream->ever_connected)
+        log_info("following %s by %s", engine->options->channel, transport_name(engine->options->transport));
+    stream->connected = stream->ever_connected = true;
+    stream->connected_at = stream->heard_at = engine->now.monotonic;
+    if (engine->options->transport == TRANSPORT_COMETD)
+        stream->confirmed_at = engine->now.monotonic;
+}
+
+bool subscription_reply(Engine *engine, const StreamReply *reply, Err *err)
+{
+    Subscription *stream = &engine->stream;
+
+    stream->held_up = reply->kind == REPLY_PENDING;
+    if (reply->kind == REPLY_CONNECTED)
+        take_connected(engine);
+    if (reply->kind == REPLY_CONNECTED || reply->kind == REPLY_PENDING)
+        return true;
+
+    if (stream->retry.failures > 0)
+        log_info("the stream is back");
+    stream->retry = (Retry){0};
+    allowances_events_flow(engine);
+    if (stream->confirmed_at == TIME_NONE)
+        stream->confirmed_at = engine->now.monotonic;
+    if (stream->arrived_at == TIME_NONE && (reply->kind == REPLY_EVENTS || reply->position))
+        stream->arrived_at = reply->org_time;
+    if (reply->kind == REPLY_EVENTS)
+        return take_events(engine, reply, err);
+    take_idle(stream, reply);
+    return true;
+}
+
+static bool gives_up(const Engine *engine, OrgFault fault)
+{
+    const Subscription *stream = &engine->stream;
+
+    if (fault == ORG_UNREACHABLE && !stream->ever_connected && engine->mirror.checkpoint.stream_time == TIME_NONE)
+        return stream->retry.failures >= NEVER_REACHED_AFTER;
+    return engine->options->until_idle != TIME_NEVER && stream->retry.failures >= UNTIL_IDLE_GIVES_UP_AFTER;
+}
+
+static void lose_position(Engine *engine, const Err *failure)
+{
+    Err told = *failure;
+
+    err_record_context(&told, "the replay id is expired or refused");
+    err_record_hint(&told, "nothing is lost: sfmirror catches up by reading the org");
+    engine_report(engine, &told);
+    engine->stream.position_lost = true;
+}
+
+bool subscription_ended(Engine *engine, const Err *failure, Err *err)
+{
+    Subscription *stream = &engine->stream;
+    OrgFault fault = (OrgFault)failure->fault;
+    bool had_position = stream->received.len > 0 || stream->first_start.kind == START_AFTER;
+
+    stream->ticket = 0;
+    stream->connected = stream->held_up = stream->cancelled = false;
+    stream->confirmed_at = TIME_NONE;
+    stream->slow_to_settle = true;
+    engine->reconnects++;
+    if (fault == ORG_CANCELLED)
+        return true;
+    if (fault == ORG_BAD_POSITION && had_position) {
+        lose_position(engine, failure);
+        return true;
+    }
+    if (fault == ORG_EVENT_LIMIT) {
+        allowances_events_refused(engine, failure);
+        retry_slowly(engine, &stream->retry);
+        return true;
+    }
+    if (fault == ORG_BUSY || fault == ORG_API_LIMIT)
+        retry_slowly(engine, &stream->retry);
+    else
+        retry_soon(engine, &stream->retry);
+
+    *err = *failure;
+    if (fault == ORG_LASTING || fault == ORG_BAD_OBJECT || gives_up(engine, fault))
+        return false;
+
+    char wait[TIME_TEXT_SIZE];
+    err_record_context(err, "the stream was lost; subscribing again in %s",
+                       duration_format(stream->retry.at - engine->now.monotonic, wait));
+    engine_report(engine, err);
+    return true;
+}
+
+bool subscription_is_stalled(const Engine *engine)
+{
+    const Subscription *stream = &engine->stream;
+
+    if (stream->retry.failures != 1)
+        return stream->retry.failures > 1;
+    return !stream->connected || engine->now.monotonic - stream->connected_at < SOUND_AFTER;
+}

@@ -1,0 +1,42 @@
+/* Each object's queue of reads, and what goes on it when the stream cannot be relied on. All of it writes, inside a
+ * transaction, so that the work a commit leaves owing is stored by that commit. */
+#pragma once
+
+#include "engine/mirror.h"
+
+/* Whether the object is read from the org in full, as opposed to holding only what events brought. */
+bool object_is_loaded_or_loading(const Object *object);
+
+/* Whether the stored replay id vouches for the object's changes. */
+bool object_is_covered(const Mirror *mirror, const Object *object);
+
+bool tasks_have(const Object *object, ReadKind kind);
+
+/* The object's running read, or NULL: the first, once it has been requested. */
+ReadTask *tasks_running(const Object *object);
+
+/* Queues a read behind the others. It never merges into one that has been requested, which may have passed the change
+ * that calls for this one; an equal one that has yet to start serves for both. */
+bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err);
+
+/* Removes the first read, or makes it start over as a new request. Either forgets its marks. */
+bool tasks_finish(Mirror *mirror, Object *object, Err *err);
+bool tasks_restart(Mirror *mirror, Object *object, Err *err);
+
+/* Forgets all reads and repairs. */
+bool tasks_clear(Mirror *mirror, Object *object, Err *err);
+
+/* Forgets that the object was ever loaded. */
+bool tasks_forget_load(Mirror *mirror, Object *object, Err *err);
+
+/* Queues `kind`; for an object that was never loaded, a repair of each row that it has. */
+bool tasks_reread(Mirror *mirror, Object *object, ReadKind kind, Err *err);
+
+/* Changes were missed: queues a catch-up, and a recheck for the deletes that it cannot see. */
+bool tasks_resync(Mirror *mirror, Object *object, Err *err);
+
+/* What `backfill` reads: everything if `full` or never loaded; else the changes, and a refresh when one is due. */
+bool tasks_backfill(Mirror *mirror, Object *object, bool full, Err *err);
+
+/* Events committed until now may be older than what reads have stored, with their successors never to come. */
+void object_distrust_events(const Mirror *mirror, Object *object);
