@@ -43,6 +43,7 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .filter = {.include = settings->include, .exclude = settings->exclude},
         .index = settings->index,
         .soft_deletes = settings->deletes == DELETES_SOFT,
+        .api_reserve = settings->api_reserve,
         .event_reserve = settings->event_reserve,
         .settle = settings->settle,
         .audit_every = settings->audit_every,
