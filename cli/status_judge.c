@@ -81,8 +81,8 @@ static void judge_run(Status *status)
             (Finding){
                 "polling", NULL,
                 arena_printf(arena, "Objects are polled, not streamed: %s", reason ? reason : "none is on the channel"),
-                reason ? "Streaming resumes by itself. Until then, changes arrive every poll_every."
-                       : "Changes arrive every poll_every. To stream an object, run `sfmirror enable OBJECT`."});
+                "Changes arrive every poll_every. After a spent allowance, streaming resumes by itself; "
+                "`sfmirror enable OBJECT` puts an object on the channel."});
     } else if (reason) {
         const char *age =
             checkpoint->error_at == TIME_NONE ? "some time" : duration_text(status, status->now - checkpoint->error_at);
