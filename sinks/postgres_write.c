@@ -1,0 +1,327 @@
+/* Writes rows to PostgreSQL. Many new rows go by COPY. The rest go by MERGE, from one array for each column that they
+ * use, which needs no staging table and so no right to make one. Each attempt runs under a savepoint, and one that is
+ * refused is halved until the rows to blame are found. */
+#include "sinks/postgres.h"
+
+enum {
+    COPY_FROM_ROWS = 64,
+    COPY_PIECE_BYTES = 64 << 10,
+    /* The server merges one piece while the next is encoded. */
+    MERGE_PIECE_ROWS = 1000,
+    MERGE_PIECE_BYTES = 1 << 20,
+};
+
+typedef struct {
+    RowWrite **items;
+    size_t count;
+} Rows;
+
+typedef struct {
+    Wire *wire;
+    const Table *table;
+    Arena *arena;
+    char synced_at[TIME_TEXT_SIZE];
+    bool *used;
+    size_t *columns, column_count; /* the same as a list: the id first, and never _synced_at */
+    const char **params;
+    int *lengths, *formats;
+    Buf sql, data;
+} Batch;
+
+typedef bool Method(Batch *batch, Rows rows, Cells *answer, Err *err);
+
+static Rows slice(Rows rows, size_t from, size_t until)
+{
+    return (Rows){rows.items + from, until - from};
+}
+
+static void choose_columns(Batch *batch, Rows rows)
+{
+    memset(batch->used, 0, batch->table->column_count);
+    for (size_t i = 0; i < rows.count; i++)
+        row_mark_columns(batch->table, rows.items[i]->values, batch->used);
+    batch->column_count = 0;
+    for (size_t column = 0; column < batch->table->column_count; column++)
+        if (column <= COLUMN_IS_DELETED || (batch->used[column] && column != COLUMN_SYNCED_AT))
+            batch->columns[batch->column_count++] = column;
+}
+
+static void start_sql(Batch *batch, const char *verb)
+{
+    batch->sql.len = 0;
+    buf_add_text(&batch->sql, verb);
+    sql_add_name(&batch->sql, batch->table->name);
+}
+
+static void add_column_name(Batch *batch, size_t place)
+{
+    sql_add_name(&batch->sql, batch->table->columns[batch->columns[place]].name);
+}
+
+static void add_column_list(Batch *batch)
+{
+    buf_add_text(&batch->sql, " (_synced_at");
+    for (size_t place = 0; place < batch->column_count; place++) {
+        buf_add_text(&batch->sql, ", ");
+        add_column_name(batch, place);
+    }
+    buf_add_char(&batch->sql, ')');
+}
+
+static void add_copy_field(Buf *out, Value value)
+{
+    static const char escapes[256] = {['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+    char *at = buf_reserve(out, 2 * (size_t)value.len + 3);
+    *at++ = '\t';
+    if (value.kind != VALUE_SET) {
+        *at++ = '\\';
+        *at++ = 'N';
+    } else {
+        for (size_t i = 0; i < value.len; i++) {
+            char byte = value.data[i], escape = escapes[(unsigned char)byte];
+            if (escape) {
+                *at++ = '\\';
+                byte = escape;
+            }
+            *at++ = byte;
+        }
+    }
+    out->len = (size_t)(at - out->data);
+}
+
+static void add_copy_line(Batch *batch, const Value *values)
+{
+    buf_add_text(&batch->data, batch->synced_at);
+    for (size_t place = 0; place < batch->column_count; place++) {
+        size_t column = batch->columns[place];
+        bool defaulted = column == COLUMN_IS_DELETED && !value_is_stored(values[column]);
+        add_copy_field(&batch->data, defaulted ? value_bool(false) : values[column]);
+    }
+    buf_add_char(&batch->data, '\n');
+}
+
+static bool copy_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    choose_columns(batch, rows);
+    start_sql(batch, "COPY ");
+    add_column_list(batch);
+    buf_add_text(&batch->sql, " FROM STDIN");
+    if (!wire_script(batch->wire, buf_text(&batch->sql), err))
+        return false;
+
+    batch->data.len = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        add_copy_line(batch, rows.items[i]->values);
+        if (batch->data.len >= COPY_PIECE_BYTES || i + 1 == rows.count) {
+            if (!wire_copy(batch->wire, buf_str(&batch->data), err))
+                return false;
+            batch->data.len = 0;
+        }
+    }
+    return wire_end_copy(batch->wire, answer, err);
+}
+
+/* Sends `sql` with an array for each chosen column, and then _synced_at if it is `stamped`. No value is empty, so in
+ * the arrays empty text stands for NULL, and NULL for absent. */
+static bool send_arrays(Batch *batch, Rows rows, bool stamped, Cells *answer, Err *err)
+{
+    size_t count = batch->column_count;
+    batch->data.len = 0;
+    for (size_t place = 0; place < count; place++) {
+        size_t start = batch->data.len;
+        text_array_start(&batch->data, rows.count);
+        for (size_t i = 0; i < rows.count; i++) {
+            Value value = rows.items[i]->values[batch->columns[place]];
+            text_array_add(&batch->data,
+                           value.kind == VALUE_SET ? value_str(value) : (Str){value.kind == VALUE_NULL ? "" : NULL, 0});
+        }
+        batch->lengths[place] = (int)(batch->data.len - start);
+        batch->formats[place] = 1;
+    }
+    for (size_t place = 0, start = 0; place < count; start += (size_t)batch->lengths[place++])
+        batch->params[place] = batch->data.data + start;
+    batch->params[count] = batch->synced_at;
+    batch->lengths[count] = batch->formats[count] = 0;
+
+    Statement statement = {buf_text(&batch->sql), batch->params, batch->lengths, batch->formats,
+                           count + stamped,       true,          answer};
+    return wire_send(batch->wire, &statement, err);
+}
+
+static void add_new_value(Batch *batch, size_t place)
+{
+    buf_printf(&batch->sql, "nullif(s.c%zu, '')::%s", place, postgres_type(batch->table, batch->columns[place]));
+}
+
+static void build_merge(Batch *batch)
+{
+    Buf *sql = &batch->sql;
+    size_t count = batch->column_count;
+    start_sql(batch, "MERGE INTO ");
+    buf_add_text(sql, " AS t USING (SELECT ");
+    for (size_t place = 0; place < count; place++)
+        buf_printf(sql, "%sunnest($%zu::text[]) AS c%zu", place > 0 ? ", " : "", place + 1, place);
+
+    buf_printf(sql, ") AS s ON t.id = s.c0 WHEN MATCHED THEN UPDATE SET _synced_at = $%zu::timestamptz", count + 1);
+    for (size_t place = 1; place < count; place++) {
+        if (!batch->used[batch->columns[place]])
+            continue;
+        buf_add_text(sql, ", ");
+        add_column_name(batch, place);
+        buf_printf(sql, " = CASE WHEN s.c%zu IS NULL THEN t.", place);
+        add_column_name(batch, place);
+        buf_add_text(sql, " ELSE ");
+        add_new_value(batch, place);
+        buf_add_text(sql, " END");
+    }
+
+    buf_add_text(sql, " WHEN NOT MATCHED THEN INSERT");
+    add_column_list(batch);
+    buf_printf(sql, " VALUES ($%zu::timestamptz, s.c0, nullif(coalesce(s.c1, '0'), '')::boolean", count + 1);
+    for (size_t place = 2; place < count; place++) {
+        buf_add_text(sql, ", ");
+        add_new_value(batch, place);
+    }
+    buf_add_char(sql, ')');
+}
+
+/* Even for a table that is empty now, the plan that is kept must look each row up in the index. */
+static bool allow_other_joins(Batch *batch, const char *setting, Err *err)
+{
+    static const char sql[] = "SELECT set_config('enable_hashjoin', $1, true), "
+                              "set_config('enable_mergejoin', $1, true), set_config('enable_material', $1, true)";
+    return wire_send(batch->wire, &(Statement){.sql = sql, .params = &setting, .param_count = 1, .keep = true}, err);
+}
+
+static size_t piece_end(const Batch *batch, Rows rows, size_t from)
+{
+    size_t end = from;
+    for (size_t bytes = 0; end < rows.count && end - from < MERGE_PIECE_ROWS && bytes < MERGE_PIECE_BYTES; end++)
+        for (size_t place = 0; place < batch->column_count; place++)
+            bytes += sizeof(uint32_t) + rows.items[end]->values[batch->columns[place]].len;
+    return end;
+}
+
+static bool merge_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    choose_columns(batch, rows);
+    build_merge(batch);
+    bool ok = allow_other_joins(batch, "off", err);
+    for (size_t from = 0, end; ok && from < rows.count; from = end) {
+        end = piece_end(batch, rows, from);
+        ok = send_arrays(batch, slice(rows, from, end), true, answer, err);
+    }
+    return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
+}
+
+static bool delete_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    batch->columns[0] = COLUMN_ID;
+    batch->column_count = 1;
+    start_sql(batch, "DELETE FROM ");
+    buf_add_text(&batch->sql, " WHERE id = ANY ($1::text[])");
+    return send_arrays(batch, rows, false, answer, err) && wire_sync(batch->wire, err);
+}
+
+/* Writes all of the rows, or none of them and sets *refusal. */
+static bool attempt(Batch *batch, Method *method, Rows rows, const char **refusal, Err *err)
+{
+    Wire *wire = batch->wire;
+    Cells answer = {0};
+    Err failure;
+    *refusal = NULL;
+    wire->failure_was_own = false;
+    if (!wire_command(wire, "SAVEPOINT sfmirror_write", err))
+        return false;
+
+    if (method(batch, rows, &answer, &failure)) {
+        if (method == delete_rows || answer.result.changed >= (int64_t)rows.count)
+            return wire_command(wire, "RELEASE sfmirror_write", err);
+        *refusal = SKIPPED_BY_TRIGGER;
+    } else if (wire->failure_was_own && *wire->refusal) {
+        *refusal = rows.count == 1 ? arena_strdup(batch->arena, wire->refusal) : "";
+    } else if (method == copy_rows && text_equal(wire->state, "0A000")) { /* as under row-level security */
+        *refusal = "";
+    } else {
+        *err = failure;
+        return false;
+    }
+    return wire_script(wire, "ROLLBACK TO sfmirror_write; RELEASE sfmirror_write", err);
+}
+
+static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
+{
+    const char *refusal;
+    if (rows.count == 0)
+        return true;
+    if (!attempt(batch, method, rows, &refusal, err))
+        return false;
+    if (!refusal)
+        return true;
+    if (method == copy_rows) /* most likely, a row was not new after all */
+        return write_halving(batch, merge_rows, rows, err);
+    if (rows.count == 1) {
+        rows.items[0]->refusal = refusal;
+        return true;
+    }
+    return write_halving(batch, method, slice(rows, 0, rows.count / 2), err) &&
+           write_halving(batch, method, slice(rows, rows.count / 2, rows.count), err);
+}
+
+static Rows pick(Batch *batch, RowWrite *rows, size_t count, WriteKind kind, WriteKind other_kind)
+{
+    Rows picked = {arena_alloc(batch->arena, count * sizeof(RowWrite *)), 0};
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].kind == kind || rows[i].kind == other_kind)
+            picked.items[picked.count++] = &rows[i];
+    return picked;
+}
+
+static bool write_distinct(Batch *batch, RowWrite *rows, size_t count, Err *err)
+{
+    Rows fresh = pick(batch, rows, count, WRITE_INSERT, WRITE_INSERT);
+    bool copying = fresh.count >= COPY_FROM_ROWS;
+    Rows merged = pick(batch, rows, count, WRITE_UPDATE, copying ? WRITE_UPDATE : WRITE_INSERT);
+    return write_halving(batch, delete_rows, pick(batch, rows, count, WRITE_DELETE, WRITE_DELETE), err) &&
+           write_halving(batch, merge_rows, merged, err) && (!copying || write_halving(batch, copy_rows, fresh, err));
+}
+
+/* How many rows there are before an id repeats, which one statement cannot take. */
+static size_t count_distinct(RowWrite *rows, size_t count)
+{
+    Map seen = {0};
+    size_t distinct = 0;
+    while (distinct < count) {
+        map_put(&seen, value_str(rows[distinct].values[COLUMN_ID]), rows);
+        if (seen.count == distinct)
+            break;
+        rows[distinct++].refusal = NULL;
+    }
+    map_free(&seen);
+    return distinct;
+}
+
+bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
+{
+    size_t width = table->column_count;
+    Batch batch = {
+        .wire = &postgres_of(sink)->wire,
+        .table = table,
+        .arena = arena,
+        .used = arena_calloc(arena, width, sizeof(bool)),
+        .columns = arena_calloc(arena, width, sizeof(size_t)),
+        .params = arena_calloc(arena, width, sizeof(char *)),
+        .lengths = arena_calloc(arena, width, sizeof(int)),
+        .formats = arena_calloc(arena, width, sizeof(int)),
+    };
+    time_format(sink->commit_time, batch.synced_at);
+
+    bool ok = true;
+    for (size_t from = 0, distinct; ok && from < count; from += distinct) {
+        distinct = count_distinct(rows + from, count - from);
+        ok = write_distinct(&batch, rows + from, distinct, err);
+    }
+    buf_free(&batch.sql);
+    buf_free(&batch.data);
+    return ok;
+}
