@@ -65,7 +65,8 @@ static bool post_reply(void *context, StreamReply *reply)
     const Worker *worker = context;
     Answer *answer = answer_new(worker, INPUT_REPLY);
 
-    answer->input.reply = reply;
+    answer->reply = *reply;
+    answer->input.reply = &answer->reply;
     if (post(worker, answer, sizeof *answer + reply->arena.used, SUBSCRIBER_WAITS))
         return true;
     if (!cancel_raised(worker->cancel))

@@ -10,6 +10,7 @@ typedef struct Workers Workers;
 typedef struct {
     Input input;
     Err failure;
+    StreamReply reply;
 } Answer;
 
 Workers *workers_start(Org *org, const EngineOptions *options);

@@ -44,7 +44,8 @@ typedef struct {
 
 void stream_reply_free(StreamReply *reply);
 
-/* Takes the reply over. It may block; returning false ends the subscription, with ORG_CANCELLED. */
+/* Takes over what the reply holds, by copying the struct or freeing it. It may block; returning false ends the
+ * subscription, with ORG_CANCELLED. */
 typedef bool (*StreamHandler)(void *context, StreamReply *reply);
 
 /* Subscribes and hands over replies until the subscription ends, which err explains; a clean end by the server is
