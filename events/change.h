@@ -5,7 +5,7 @@
 #include "schema/value.h"
 
 /* Above anything that Salesforce sends: its events stop at 1 MB. */
-enum { EVENT_MAX_BYTES = 16 << 20, TRANSACTION_KEY_MAX = 255 };
+enum { EVENT_MAX_BYTES = 16 << 20, EVENT_MAX_FIELDS = 10000, TRANSACTION_KEY_MAX = 255 };
 
 typedef enum {
     CHANGE_CREATE,
@@ -58,5 +58,6 @@ typedef struct {
 
 /* Appends the change as one line of JSON, without the newline, in the form that `tail` prints and `apply` reads back
  * to the same Change: a Streaming API message with nested compounds, a changedFields list of names, diffs as
- * {"diff": ...}, and beside the payload a "types" object from each path to its declared type's name. */
+ * {"diff": ...}, and beside the payload a "types" object from each path to its declared type's name.
+ * The parts of a compound must be neighbours in `fields`, as they are in every decoded Change. */
 void change_add_json(Buf *out, const Change *change, const char *channel);
