@@ -7,8 +7,7 @@
 
 /* Lists of objects, or of Object.Field. */
 typedef struct {
-    Buf loaded, reloaded, retired, columns_loaded, columns_retired, excluded, flagged;
-    bool ends_soft_deletes;
+    Buf loaded, reloaded, retired, columns_loaded, columns_retired, excluded;
 } Forecast;
 
 void check_target(Checker *checker)
@@ -39,7 +38,7 @@ void check_org_identity(Checker *checker)
 {
     const char *stored = checker->checkpoint.org_id, *id = org_id(checker->org);
 
-    if (stored && !text_equal(stored, id))
+    if (stored && !is_same_org(stored, id))
         check_report(checker, CHECK_FAILED, "target",
                      arena_printf(&checker->arena,
                                   "check `url` and `target`; after a sandbox refresh, run `sfmirror backfill --new-org "
@@ -128,13 +127,12 @@ static bool forecast_known_object(Checker *checker, const ObjectRecord *record, 
 {
     const Table *table = record->table;
     TableFacts facts = {0};
-    int64_t rows = 0, live_rows = 0;
+    int64_t rows = 0;
 
     if (!sink_inspect(checker->sink, table->name, record->table_identity, &checker->arena, &facts, err))
         return false;
     bool intact = facts.exists && !facts.replaced;
-    if (intact && !(forecast->ends_soft_deletes ? rows_count(checker->sink, table, &rows, &live_rows, err)
-                                                : rows_count_up_to(checker->sink, table, 1, &rows, err)))
+    if (intact && !rows_count_up_to(checker->sink, table, 1, &rows, err))
         return false;
 
     bool lost = !intact || (rows == 0 && record->row_count > 0);
@@ -142,8 +140,6 @@ static bool forecast_known_object(Checker *checker, const ObjectRecord *record, 
                     record->state == OBJECT_PARTIAL || record->state == OBJECT_RETIRED;
     if (lost || unloaded)
         check_list_add(lost ? &forecast->reloaded : &forecast->loaded, table->object);
-    if (forecast->ends_soft_deletes && rows > live_rows)
-        check_list_add(&forecast->flagged, table->object);
     size_t added = forecast_columns(checker, table, describe, lost || unloaded ? NULL : forecast);
     check_width(checker, table, added + (intact ? facts.columns.count : table->column_count));
     return true;
@@ -159,12 +155,6 @@ static const SurveyedObject *find_surveyed(const Survey *survey, const char *obj
 
 static bool make_forecast(Checker *checker, Forecast *forecast, Err *err)
 {
-    WriterRecord writer = {0};
-
-    if (checker->sink->has_mirror && !writer_load(checker->sink, &checker->arena, &writer, err))
-        return false;
-    forecast->ends_soft_deletes = text_equal(writer.deletes, "soft") && !checker->engine.soft_deletes;
-
     for (size_t i = 0; i < checker->survey.count; i++) {
         const Describe *describe = checker->survey.objects[i].describe;
         const ObjectRecord *record = find_record(checker, checker->survey.objects[i].name);
@@ -181,6 +171,19 @@ static bool make_forecast(Checker *checker, Forecast *forecast, Err *err)
             check_list_add(&forecast->retired, record->table->object);
         forecast_exclusions(checker, record->table, forecast);
     }
+    return true;
+}
+
+static bool check_deletes(Checker *checker, Err *err)
+{
+    WriterRecord writer = {0};
+
+    if (checker->sink->has_mirror && !writer_load(checker->sink, &checker->arena, &writer, err))
+        return false;
+    if (text_equal(writer.deletes, "soft") && !checker->engine.soft_deletes)
+        check_report(checker, CHECK_FAILED, "next run",
+                     "run once with --allow-mass-delete to remove them, or set `deletes = soft` again",
+                     "would stop rather than remove the rows that are flagged as deleted");
     return true;
 }
 
@@ -210,10 +213,10 @@ void check_next_run(Checker *checker)
          "unless they were deleted, give the user Read on them in Setup > Permission Sets > Object Settings"},
         {&forecast.excluded, CHECK_FAILED, "would stop rather than clear ", ", stored before and now excluded",
          "run once with --clear-excluded to clear the values, or change `include` and `exclude` back"},
-        {&forecast.flagged, CHECK_FAILED, "would stop rather than remove the rows flagged as deleted in ", "",
-         "run once with --allow-mass-delete to remove them, or set `deletes = soft` again"},
     };
-    bool ok = make_forecast(checker, &forecast, &err), any = false;
+    int64_t failures_before = checker->tally[CHECK_FAILED];
+    bool ok = make_forecast(checker, &forecast, &err) && check_deletes(checker, &err);
+    bool any = checker->tally[CHECK_FAILED] > failures_before;
 
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         if (ok && lines[i].names->len > 0) {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "engine/survey.h"
 #include "engine/verify_state.h"
-#include "salesforce/catalog.h"
 
 enum { NAMES_IN_NOTE = 8 };
 
@@ -179,7 +179,7 @@ static bool log_in_to_same_org(Verifier *verifier, Err *err)
     Checkpoint checkpoint = {0};
     const char *id = org_id(verifier->org);
     bool ok = checkpoint_load(verifier->sink, SOURCE_ORG, &checkpoint, err);
-    if (ok && checkpoint.org_id && !text_equal(checkpoint.org_id, id)) {
+    if (ok && checkpoint.org_id && !is_same_org(checkpoint.org_id, id)) {
         err_record(err, ERR_USAGE, 0, "the mirror is of org %s, but the login is to org %s", checkpoint.org_id, id);
         ok = err_hint(err, "check `url`; after a sandbox refresh, run `sfmirror backfill --new-org %s`", id);
     }

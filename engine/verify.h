@@ -70,7 +70,7 @@ typedef struct {
     bool delegated;   /* a running `follow` will read them */
     int64_t withheld; /* vanished rows that only --allow-mass-delete would remove */
     int64_t rejected; /* rows that the target still refuses */
-    size_t reloaded;  /* objects whose table had a problem, and was loaded again */
+    size_t reloaded;  /* objects whose table had to be loaded again */
     size_t unmended;  /* objects that still have rows queued, or a problem */
 } RepairOutcome;
 

@@ -71,7 +71,7 @@ static bool look_at_writer(Confirmation *confirmation, Err *err)
         !objects_load(verifier->sink, &confirmation->records, &confirmation->record_count, err))
         return false;
     confirmation->live = checkpoint->exists && checkpoint->state != RUN_STOPPED && checkpoint->state != RUN_FAILED &&
-                         checkpoint->heartbeat_at >= org_time(verifier->org) - HEARTBEAT_LIMIT;
+                         checkpoint->heartbeat_at >= clock_wall() - HEARTBEAT_LIMIT;
     confirmation->advancing = checkpoint->events > events_before;
     return true;
 }

@@ -1,5 +1,6 @@
 /* Mends what a verification found, through the repair queue: the engine stays the only thing that writes rows. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/log.h"
 #include "engine/verify.h"
@@ -116,6 +117,24 @@ static bool run_engine(const Repair *repair, RunMode mode, StrList objects, Err 
     return objects.count == 0 || follow_run(&options, err);
 }
 
+/* A table that has lost most of its rows makes the engine start over, which a repair alone leaves unfinished. */
+static bool finish_loads(Repair *repair, StrList objects, Err *err)
+{
+    ObjectRecord *records = NULL;
+    size_t count = 0, loading = 0;
+    bool ok = objects_load(repair->sink, &records, &count, err);
+    const char **names = (const char **)arena_calloc(&repair->arena, count, sizeof(char *));
+
+    for (size_t i = 0; i < count; i++) {
+        if (records[i].state == OBJECT_LOADING && strlist_has(objects, records[i].table->object))
+            names[loading++] = arena_strdup(&repair->arena, records[i].table->object);
+        object_record_free(&records[i]);
+    }
+    free(records);
+    repair->outcome->reloaded += loading;
+    return ok && run_engine(repair, MODE_BACKFILL, (StrList){names, loading}, err);
+}
+
 static bool count_leftovers(Repair *repair, StrList objects, Err *err)
 {
     for (size_t i = 0; i < objects.count; i++) {
@@ -142,7 +161,7 @@ static bool mend(Repair *repair, StrList to_read, StrList to_reload, Err *err)
     }
     repair->outcome->reloaded = to_reload.count;
     return run_engine(repair, MODE_BACKFILL, to_reload, err) && run_engine(repair, MODE_REPAIR, to_read, err) &&
-           count_leftovers(repair, to_read, err);
+           finish_loads(repair, to_read, err) && count_leftovers(repair, to_read, err);
 }
 
 bool verify_repair(const FollowOptions *options, const VerifyReport *report, RepairOutcome *outcome, Err *err)

@@ -100,8 +100,7 @@ static bool channel_is_listed(OrgClient *client, const char *label)
         rest_query(client, QUERY_TOOLING, "SELECT DeveloperName FROM PlatformEventChannel", NULL, &ignored);
     bool listed = false;
 
-    json_each(channel, channels)
-    {
+    json_each (channel, channels) {
         listed = listed || text_equal(json_text(json_get(channel, "DeveloperName")), label);
     }
     json_free(channels);

@@ -32,8 +32,7 @@ static Answer any_grants(const Json *records, const char *parent, const char *fl
 {
     Answer answer = ANSWER_UNKNOWN;
 
-    json_each(record, records)
-    {
+    json_each (record, records) {
         const Json *value = json_get(parent ? json_get(record, parent) : record, flag);
 
         if (json_is_true(value))
@@ -55,8 +54,7 @@ bool setup_event_entities(OrgClient *client, Arena *arena, StrList *names, Err *
 
     const Json *objects = json_get(reply, "sobjects");
     const char **items = (const char **)arena_calloc(arena, json_count(objects), sizeof(char *));
-    json_each(object, objects)
-    {
+    json_each (object, objects) {
         const char *name = json_text(json_get(object, "name"));
 
         if (str_ends_with(str_of(name), "ChangeEvent"))
@@ -95,8 +93,7 @@ bool setup_is_selected(OrgClient *client, const char *object, Answer *selected, 
     Arena arena = {0};
     const char *event = name_event_of(object, &arena), *name_ending = setup_member_name("", event, &arena);
     *selected = members ? ANSWER_NO : ANSWER_UNKNOWN;
-    json_each(member, members)
-    {
+    json_each (member, members) {
         if (member_selects(member, event, name_ending))
             *selected = ANSWER_YES;
     }
@@ -197,8 +194,7 @@ bool setup_tenant_secrets(OrgClient *client, TenantSecrets *secrets, Err *err)
     *secrets = (TenantSecrets){ANSWER_UNKNOWN, ANSWER_UNKNOWN};
     if (!query_if_allowed(client, QUERY_DATA, "SELECT Type, Status FROM TenantSecret", &records, err))
         return false;
-    json_each(record, records)
-    {
+    json_each (record, records) {
         if (member_is(record, "Status", "Active"))
             *(member_is(record, "Type", "EventBus") ? &event_bus : &others) = true;
     }
@@ -217,8 +213,7 @@ bool setup_has_encrypted_field(OrgClient *client, const char *object, bool *any,
     if (!describe)
         return false;
     *any = false;
-    json_each(field, json_get(describe, "fields"))
-    {
+    json_each (field, json_get(describe, "fields")) {
         /* Classic encryption needs no tenant secret. */
         if (json_is_true(json_get(field, "encrypted")) && !member_is(field, "type", "encryptedstring"))
             *any = true;
