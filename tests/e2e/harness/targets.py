@@ -62,6 +62,10 @@ class Target:
         rows = self.dicts(f"SELECT * FROM _sfmirror_checkpoint WHERE transport {'=' if file else '<>'} 'file'")
         return rows[0] if rows else None
 
+    def is_free(self):
+        """Whether the database has noticed that a killed writer is gone."""
+        return True
+
     def object_state(self, object_name):
         return self.value("SELECT state FROM _sfmirror_object WHERE object = ?", object_name)
 
@@ -127,6 +131,10 @@ class PostgresTarget(Target):
 
     def _execute(self, cursor, sql, parameters):
         cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, parameters or None)
+
+    def is_free(self):
+        return not self.value("SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database"
+                              " WHERE locktype = 'advisory' AND d.datname = current_database()")
 
     def as_superuser(self, sql):
         return self.cluster.execute(sql, self.database)

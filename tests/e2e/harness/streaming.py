@@ -1,0 +1,37 @@
+"""Brings a `follow` to the point where events alone keep the mirror current."""
+
+from .waiting import wait_until
+
+READS = r"\.0/(query|jobs/query|composite/sobjects)"
+
+
+def owes_nothing(target):
+    return not target.count("_sfmirror_read") and not target.count("_sfmirror_repair")
+
+
+def wait_for_events(target, count, process=None):
+    """Waits until the checkpoint counts that many events, and fails if it counts more."""
+    __tracebackhide__ = True
+    wait_until(lambda: (target.checkpoint() or {}).get("events", 0) >= count, process=process)
+    assert target.checkpoint()["events"] == count
+
+
+def start_streaming(sfmirror, org, target, *arguments, **settings):
+    """Starts a first `follow`, and returns it once it has a position and has no read left to make.
+
+    CometD names no position before an event, so one Account is created. The org's clock then moves on, because events
+    from the same second as the first position are read again.
+    """
+    __tracebackhide__ = True
+    follow = sfmirror.start("follow", *arguments, **settings)
+    follow.wait_until(lambda: org.live_subscriptions)
+    org.create("Account", Name="The first event")
+    wait_for_events(target, 1, follow)
+    follow.wait_until(lambda: owes_nothing(target))
+    org.advance_clock(60)
+    return follow
+
+
+def replay_id_text(org, transport, position):
+    """A position as the checkpoint and --from spell it."""
+    return org.bus.replay_id(position).hex() if transport == "pubsub" else str(position)
