@@ -126,7 +126,9 @@ static bool finish_loads(Repair *repair, StrList objects, Err *err)
     const char **names = (const char **)arena_calloc(&repair->arena, count, sizeof(char *));
 
     for (size_t i = 0; i < count; i++) {
-        if (records[i].state == OBJECT_LOADING && strlist_has(objects, records[i].table->object))
+        bool unloaded = records[i].state == OBJECT_LOADING || records[i].state == OBJECT_PARTIAL;
+
+        if (unloaded && strlist_has(objects, records[i].table->object))
             names[loading++] = arena_strdup(&repair->arena, records[i].table->object);
         object_record_free(&records[i]);
     }
