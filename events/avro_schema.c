@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "base/codec.h"
 #include "schema/describe.h"
 
@@ -22,7 +23,7 @@ Str path_folded(Str path, Arena *arena)
 {
     char *folded = arena_alloc(arena, path.len);
     for (size_t i = 0; i < path.len; i++)
-        folded[i] = (char)(path.data[i] >= 'A' && path.data[i] <= 'Z' ? path.data[i] | 0x20 : path.data[i]);
+        folded[i] = ascii_lower(path.data[i]);
     return (Str){folded, path.len};
 }
 

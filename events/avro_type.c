@@ -101,8 +101,7 @@ static bool parse_members(Parser *parser, const Json *list, Str space, AvroType 
         return refuse(parser, "a record has no list of fields, or an enum no list of symbols");
     type->members = arena_calloc(parser->arena, json_count(list), sizeof *type->members);
     buf_add_char(parser->canonical, '[');
-    json_each(item, list)
-    {
+    json_each (item, list) {
         if (type->count > 0)
             buf_add_char(parser->canonical, ',');
         if (!parse_member(parser, type->kind, item, space, &type->members[type->count++]))

@@ -1,17 +1,11 @@
 /* Reads field bitmaps of any length. */
 #include "events/bitmap.h"
 
-static int digit_value(char digit)
-{
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    int letter = digit | 0x20;
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
-}
+#include "base/ascii.h"
 
 bool bitmap_is_meant(Str entry)
 {
-    return entry.len > 0 && entry.data[0] >= '0' && entry.data[0] <= '9';
+    return entry.len > 0 && ascii_is_digit(entry.data[0]);
 }
 
 static bool malformed(Err *err)
@@ -34,7 +28,7 @@ bool bitmap_parse(Str entry, Bitmap *bitmap, Err *err)
     if (entry.len < 2 || entry.data[0] != '0' || (entry.data[1] | 0x20) != 'x')
         return malformed(err);
     for (size_t i = 2; i < entry.len; i++) {
-        if (digit_value(entry.data[i]) < 0)
+        if (ascii_hex_value(entry.data[i]) < 0)
             return malformed(err);
     }
     bitmap->digits = (Str){entry.data + 2, entry.len - 2};
@@ -45,7 +39,7 @@ bool bitmap_next(Bitmap *bitmap, size_t *position)
 {
     while (bitmap->next_bit / 4 < bitmap->digits.len) {
         size_t bit = bitmap->next_bit;
-        int rest = digit_value(bitmap->digits.data[bitmap->digits.len - 1 - bit / 4]) >> (bit % 4);
+        int rest = ascii_hex_value(bitmap->digits.data[bitmap->digits.len - 1 - bit / 4]) >> (bit % 4);
         bitmap->next_bit = rest == 0 ? (bit | 3) + 1 : bit + 1;
         if (rest & 1) {
             *position = bit;

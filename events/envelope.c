@@ -71,8 +71,7 @@ static bool key_matches(Str key, const char *wanted)
 
 static const Json *loose_get(const Json *object, const char *key)
 {
-    json_each(item, json_is_object(object) ? object : NULL)
-    {
+    json_each (item, json_is_object(object) ? object : NULL) {
         if ((item->string[0] | 0x20) == key[0] && key_matches(str_of(item->string), key))
             return json_is_null(item) ? NULL : item;
     }
@@ -94,8 +93,7 @@ static bool read_bytes(const Json *json, Buf *out)
     if (json_text(json))
         return base64_decode(out, str_of(json_text(json)));
     const Json *list = json_is_object(json) ? json_get(json, "data") : json;
-    json_each(item, list)
-    {
+    json_each (item, list) {
         int64_t byte;
         if (!json_int64(item, &byte) || byte < -128 || byte > 255)
             return false;
@@ -175,8 +173,7 @@ static bool move_to_member(Enclosed *known, const Json *object, const Json *memb
 {
     JsonWalk walk = json_walk(known->text);
     Str text;
-    json_each(item, object)
-    {
+    json_each (item, object) {
         if (!json_walk_next(&walk, NULL, &text))
             break;
         if (item == member) {
@@ -190,8 +187,7 @@ static bool move_to_member(Enclosed *known, const Json *object, const Json *memb
 static void open_list(Envelope *envelope, const Json *list, Trail trail)
 {
     JsonWalk walk = json_walk(trail.known.text);
-    json_each(item, list)
-    {
+    json_each (item, list) {
         Str text;
         trail.text_is_exact = trail.text_is_exact && json_walk_next(&walk, NULL, &text);
         if (trail.text_is_exact)

@@ -102,8 +102,7 @@ static bool read_member(JsonBody *body, Member *parent, const Json *item, Err *e
         member->value = value;
     } else {
         member->is_object = true;
-        json_each(part, value)
-        {
+        json_each (part, value) {
             if (!read_member(body, member, part, err))
                 return false;
         }
@@ -142,8 +141,7 @@ bool json_body_read(JsonBody *body, Err *err)
 {
     bool seen_header = false;
     body->is_flattened = body->payload->connect_schema != NULL;
-    json_each(item, body->payload->json)
-    {
+    json_each (item, body->payload->json) {
         if (strcasecmp(item->string, HEADER_KEY) == 0) {
             if (seen_header)
                 return err_set(err, ERR_INPUT, "the event has its " HEADER_KEY " twice");
@@ -205,8 +203,7 @@ static FieldType connect_type(const Json *field, const char *name)
 
 static void declare_connect_fields(JsonBody *body, const Json *schema, const Member *parent)
 {
-    json_each(field, json_get(schema, "fields"))
-    {
+    json_each (field, json_get(schema, "fields")) {
         const char *name = json_text(json_get(field, "field"));
         Member *member = name ? json_body_find(body, str_of(join_path(parent, str_of(name), body->arena))) : NULL;
         if (!member)
@@ -221,8 +218,7 @@ bool json_body_declare(JsonBody *body, Err *err)
 {
     const JsonPayload *payload = body->payload;
     if (payload->types) {
-        json_each(item, payload->types)
-        {
+        json_each (item, payload->types) {
             if (json_text(item) && !declare(body, item->string, type_from_name(json_text(item)), err))
                 return false;
         }

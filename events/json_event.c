@@ -27,8 +27,7 @@ static bool read_list(const Json *json, Arena *arena, HeaderValue *list)
         }
         return true;
     }
-    json_each(item, json)
-    {
+    json_each (item, json) {
         if (!json_text(item))
             return false;
         header_add_item(list, str_of(json_text(item)), arena);
@@ -64,8 +63,7 @@ static bool read_header(const Json *json, Arena *arena, Header *header, Err *err
     if (!json_is_object(json))
         return err_set(err, ERR_INPUT, "the " HEADER_KEY " is not an object");
     bool ok = true;
-    json_each(item, json)
-    {
+    json_each (item, json) {
         HeaderField field = header_field_named(item->string);
         const Json *inner = json_unwrap(item);
         if (field == HEADER_OTHER || json_is_null(inner))

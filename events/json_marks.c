@@ -53,8 +53,7 @@ static bool mark_by_schema(JsonBody *body, Bitmap *bitmap, unsigned mark, Err *e
 
 static bool keys_ascend(const Json *object)
 {
-    json_each(item, object)
-    {
+    json_each (item, object) {
         if (item->next && strcmp(item->string, item->next->string) > 0)
             return false;
     }

@@ -67,8 +67,7 @@ static bool add_describe(SchemaDir *dir, const Json *json, Err *err)
 
 static bool has_header_field(const Json *record)
 {
-    json_each(field, json_get(record, "fields"))
-    {
+    json_each (field, json_get(record, "fields")) {
         if (text_equal(json_text(json_get(field, "name")), HEADER_KEY))
             return true;
     }
