@@ -35,7 +35,8 @@ typedef struct {
 
 typedef struct {
     long status;
-    Millis date; /* the Date header, or TIME_NONE */
+    Millis date; /* the Date header, moved on by the time that the body took; or TIME_NONE */
+    bool timed_out;
     Buf body;
 } HttpReply;
 

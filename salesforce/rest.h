@@ -3,11 +3,13 @@
 
 #include "base/json.h"
 #include "salesforce/http.h"
+#include "salesforce/session.h"
 
 /* Why the org refused a call. The status is 0 if no reply came, and 2xx if one came but could not be read. */
 typedef struct {
     long status;
     char code[64]; /* its errorCode, or empty */
+    bool timed_out;
 } RestFailure;
 
 typedef struct {
@@ -26,7 +28,15 @@ typedef struct {
  * with its OrgFault. `failure` is optional. Headers can be read from session_http(client). */
 bool rest_send(OrgClient *client, const RestCall *call, Buf *body, RestFailure *failure, Err *err);
 
-/* The same, parsed; release it with json_free. An empty reply (204) gives a JSON null, and failure gives NULL. */
+/* As rest_send, but with the given token, which is not renewed. */
+bool rest_send_as(OrgClient *client, const Credentials *credentials, const RestCall *call, Buf *body,
+                  RestFailure *failure, Err *err);
+
+/* Parses a reply's body. One that is not JSON is ORG_PASSING. */
+Json *rest_parse(Str body, Err *err);
+
+/* rest_send and rest_parse in one; release it with json_free. An empty reply (204) gives a JSON null, and failure gives
+ * NULL. */
 Json *rest_json(OrgClient *client, const char *method, const char *path, const char *body, RestFailure *failure,
                 Err *err);
 
@@ -43,3 +53,6 @@ void rest_explain(Org *org, HttpReply *reply, RestFailure *failure, Err *err);
 
 /* The org answered, and said no to this request alone: a 4xx that is not about the login, a limit or being busy. */
 bool rest_was_refused(const RestFailure *failure, const Err *err);
+
+/* The org's share of a Sforce-Limit-Info header, which may be NULL. Its max is 0 if the header does not say. */
+Allowance rest_parse_limit_info(const char *header);

@@ -16,6 +16,9 @@ const OrgOptions *session_options(const Org *org);
 /* Such as "66.0". Fixed by the first org_login. */
 const char *session_api_version(const Org *org);
 
+/* How long to bear silence from a call that can rightly take `longest`: no longer than stall_after. */
+Millis session_patience(const Org *org, Millis longest);
+
 /* The client's own connection, which REST calls use. */
 struct Http *session_http(OrgClient *client);
 
@@ -41,6 +44,9 @@ void session_note_allowance(Org *org, Allowance api);
  * its words, and without any token or secret. */
 void session_quote(Org *org, Str text, char *out, size_t size);
 enum { QUOTE_SIZE = 400 };
+
+/* Keeps a token or an assertion out of what session_quote writes from now on. */
+void session_hide(Org *org, const char *secret);
 
 /* Whether the host of a URL, or of a bare host:port, is localhost, 127.x.x.x or [::1]. */
 bool url_is_loopback(const char *url);

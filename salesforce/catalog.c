@@ -1,0 +1,117 @@
+/* Describes objects, and asks for the org's allowances. */
+#include "salesforce/catalog.h"
+
+#include <stdio.h>
+
+#include "base/log.h"
+#include "events/avro_schema.h"
+#include "salesforce/rest.h"
+#include "schema/name.h"
+
+static void mark_uncarried(Describe *describe, const AvroSchema *schema, Arena *arena)
+{
+    size_t count = 0;
+    const ChangeField *leaves = avro_schema_leaves(schema, &count);
+    const char **paths = arena_calloc(arena, count, sizeof *paths);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = leaves[i].path;
+    if (count > 0)
+        describe_mark_uncarried(describe, (StrList){paths, count});
+}
+
+static bool consult_event_schema(OrgClient *client, Describe *describe, Err *err)
+{
+    Arena arena = {0};
+    Buf body = {0};
+    const char *event = name_event_of(describe->name, &arena);
+    RestCall call = {.path = arena_printf(&arena, "sobjects/%s/eventSchema?payloadFormat=COMPACT", event)};
+    RestFailure failure;
+    bool ok = rest_send(client, &call, &body, &failure, err);
+    AvroSchema *schema = ok ? avro_schema_parse(buf_str(&body), err) : NULL;
+    ok = ok || failure.status / 100 == 4 || failure.status == 501;
+    if (schema) {
+        mark_uncarried(describe, schema, &arena);
+        avro_schema_free(schema);
+    } else if (ok) {
+        log_debug("doing without the schema of %s: %s", event, err->message);
+    }
+    buf_free(&body);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool fail_unknown_object(const char *object, Err *err)
+{
+    err_record(err, ERR_ORG, ORG_BAD_OBJECT, "the org has no object %s, or the user may not see it", object);
+    return err_hint(err,
+                    "use the API name, such as Account or Invoice__c, and give the user the permission to read it");
+}
+
+static Describe *fetch_describe(OrgClient *client, const char *object, Err *err)
+{
+    char path[API_NAME_MAX + sizeof "sobjects//describe"];
+    snprintf(path, sizeof path, "sobjects/%s/describe", object);
+    RestFailure failure;
+    Json *json = rest_json(client, NULL, path, NULL, &failure, err);
+    if (!json && (failure.status == 404 || strcmp(failure.code, "INSUFFICIENT_ACCESS") == 0)) {
+        fail_unknown_object(object, err);
+        return NULL;
+    }
+    Describe *describe = json ? describe_parse(json, err) : NULL;
+    if (json && !describe) {
+        err->kind = ERR_ORG;
+        err->fault = describe_recognize(json) ? ORG_LASTING : ORG_PASSING;
+    }
+    if (!describe)
+        err_record_context(err, "describing %s", object);
+    json_free(json);
+    return describe;
+}
+
+Describe *org_describe(OrgClient *client, const char *object, bool streamed, Err *err)
+{
+    if (!name_is_api_name(str_of(object))) {
+        fail_unknown_object(object, err);
+        return NULL;
+    }
+    Describe *describe = fetch_describe(client, object, err);
+    if (!describe)
+        return NULL;
+    if (!describe->queryable) {
+        err_record(err, ERR_ORG, ORG_BAD_OBJECT, "Salesforce does not let %s be queried", object);
+        err_record_hint(err, "leave it out of objects; for change events, name the object itself, such as Account");
+    } else if (!streamed || consult_event_schema(client, describe, err)) {
+        return describe;
+    } else {
+        err_record_context(err, "describing the events of %s", object);
+    }
+    describe_free(describe);
+    return NULL;
+}
+
+static Allowance allowance_in(const Json *limits, const char *name)
+{
+    const Json *limit = json_get(limits, name);
+    int64_t max = 0, remaining = 0;
+    if (!json_int64(json_get(limit, "Max"), &max) || !json_int64(json_get(limit, "Remaining"), &remaining) ||
+        max <= 0 || remaining < max - INT64_MAX)
+        return (Allowance){0};
+    return (Allowance){max - remaining, max};
+}
+
+bool org_limits(OrgClient *client, Allowance *events, Err *err)
+{
+    *events = (Allowance){0};
+    RestFailure failure;
+    Json *limits = rest_json(client, NULL, "limits", NULL, &failure, err);
+    if (!limits && !rest_was_refused(&failure, err))
+        return err_wrap(err, "asking for the org's allowances");
+    *events = allowance_in(limits, "DailyDeliveredPlatformEvents");
+
+    /* The two counts are not brought up to date together, so the more cautious one is taken. */
+    Allowance listed = allowance_in(limits, "DailyApiRequests");
+    Allowance header = rest_parse_limit_info(http_header(session_http(client), "Sforce-Limit-Info"));
+    session_note_allowance(session_org(client), header.max > 0 && header.used >= listed.used ? header : listed);
+    json_free(limits);
+    return true;
+}

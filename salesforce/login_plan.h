@@ -1,0 +1,22 @@
+/* How to log in, worked out from the settings. */
+#pragma once
+
+#include "salesforce/org.h"
+
+typedef enum { LOGIN_CLIENT_CREDENTIALS, LOGIN_JWT, LOGIN_READY_TOKEN } LoginMethod;
+
+enum { API_VERSION_SIZE = 8 };
+
+typedef struct {
+    LoginMethod method;
+    char *origin;                       /* of url; NULL if token_command is to name it */
+    char api_version[API_VERSION_SIZE]; /* empty for the org's newest */
+} LoginPlan;
+
+/* Fails with ERR_USAGE. Options that are empty must have been made NULL. */
+bool login_plan_make(const OrgOptions *options, LoginPlan *plan, Err *err);
+void login_plan_free(LoginPlan *plan);
+
+/* The number in 66, 66.0 or v66.0; 0 for anything else. */
+int api_version_number(const char *text);
+void api_version_format(int number, char out[API_VERSION_SIZE]);

@@ -1,0 +1,27 @@
+/* A REST query, a page at a time. */
+#pragma once
+
+#include "salesforce/record_stream.h"
+#include "salesforce/rest.h"
+
+/* Salesforce itself gives up on a query after two minutes, and then says so. */
+#define QUERY_PATIENCE MINUTES(3)
+
+typedef struct {
+    Buf path;      /* of the next page */
+    bool is_later; /* that page is not the first */
+    bool done;
+    int64_t total; /* totalSize, or -1, once a page has come */
+    RecordStream records;
+    RestFailure failure;
+} Query;
+
+Query query_start(QueryApi api, const char *soql, RecordHandler handler, void *context);
+Query query_resume(const char *path, RecordHandler handler, void *context);
+void query_free(Query *query);
+
+/* Hands the next page's records to the handler. A page that is not whole, or leads nowhere, is ORG_PASSING. */
+bool query_next(OrgClient *client, Query *query, Err *err);
+
+/* The query failed because it is too slow or too large for the REST API. */
+bool query_was_too_heavy(const RestFailure *failure);

@@ -1,0 +1,61 @@
+/* A cursor is five words: its kind, a digest of what is read, the rows so far, the path and the locator. */
+#include "salesforce/read_cursor.h"
+
+#include <inttypes.h>
+
+#include "base/codec.h"
+#include "salesforce/soql.h"
+#include "salesforce/url.h"
+
+enum { WORD_KIND, WORD_DIGEST, WORD_ROWS, WORD_PATH, WORD_LOCATOR, WORD_COUNT, DIGEST_BYTES = 6 };
+
+static const char *const KIND_NAMES[] = {
+    [CURSOR_START] = "start", [CURSOR_REST] = "rest", [CURSOR_REST_IDS] = "ids", [CURSOR_BULK] = "bulk"};
+
+/* The order of the fields does not count, because values are matched to them by name. */
+static const char *digest_of(const ReadSpec *spec, Arena *arena)
+{
+    Buf text = {0};
+    buf_add_text(&text, spec->object);
+    soql_add_window(&text, spec);
+    unsigned char sum[MD5_SIZE], part[MD5_SIZE];
+    md5_digest(buf_str(&text), sum);
+    for (size_t i = 0; i < spec->field_count; i++) {
+        md5_digest(str_of(spec->fields[i].name), part);
+        for (size_t at = 0; at < DIGEST_BYTES; at++)
+            sum[at] ^= part[at];
+    }
+    text.len = 0;
+    hex_encode(&text, (Str){(const char *)sum, DIGEST_BYTES});
+    const char *digest = arena_text(arena, buf_str(&text));
+    buf_free(&text);
+    return digest;
+}
+
+const char *read_cursor_format(const ReadCursor *cursor, const ReadSpec *spec, Arena *arena)
+{
+    if (cursor->kind == CURSOR_START)
+        return KIND_NAMES[CURSOR_START];
+    return arena_printf(arena, "%s %s %" PRId64 " %s%s%s", KIND_NAMES[cursor->kind], digest_of(spec, arena),
+                        cursor->rows, cursor->path, cursor->locator ? " " : "", cursor->locator ? cursor->locator : "");
+}
+
+ReadCursor read_cursor_parse(const char *text, const ReadSpec *spec, Arena *arena)
+{
+    Str rest = str_of(text), words[WORD_COUNT];
+    size_t count = 0;
+    while (count < WORD_COUNT && str_split(&rest, ' ', &words[count]))
+        count++;
+
+    ReadCursor cursor = {0};
+    if (count <= WORD_PATH || !str_is(words[WORD_DIGEST], digest_of(spec, arena)) ||
+        !str_to_int64(words[WORD_ROWS], &cursor.rows) || cursor.rows < 0)
+        return (ReadCursor){0};
+    cursor.path = url_path_on_instance(arena_text(arena, words[WORD_PATH]), "");
+    cursor.locator = count > WORD_LOCATOR ? arena_text(arena, words[WORD_LOCATOR]) : NULL;
+    for (size_t kind = 0; cursor.path && kind < COUNT_OF(KIND_NAMES); kind++) {
+        if (str_is(words[WORD_KIND], KIND_NAMES[kind]))
+            cursor.kind = (CursorKind)kind;
+    }
+    return cursor.kind == CURSOR_START ? (ReadCursor){0} : cursor;
+}

@@ -1,0 +1,30 @@
+/* Takes the records out of a JSON reply as it arrives, so that only one is in memory at a time. The reply is an array
+ * of records, or an object that has one under "records". */
+#pragma once
+
+#include "base/json.h"
+#include "base/json_scan.h"
+
+/* To end the stream, it sets err and returns false. */
+typedef bool (*RecordHandler)(void *context, const Json *record, Err *err);
+
+/* Set the handler and its context, and zero the rest. */
+typedef struct {
+    RecordHandler handler;
+    void *context;
+    int64_t count;      /* records so far */
+    int64_t early_size; /* totalSize, if it came before the records; else 0 */
+
+    Buf envelope; /* the reply without its records */
+    JsonScan envelope_scan;
+    Buf pending; /* the start of a record */
+    JsonScan record_scan;
+    bool in_records, had_records;
+} RecordStream;
+
+/* An HttpSink. Malformed input is ORG_PASSING. */
+bool record_stream_feed(void *stream, Str chunk, Err *err);
+
+/* The reply with an empty array where its records were, to be released with json_free; NULL if it was cut off. */
+Json *record_stream_finish(RecordStream *stream, Err *err);
+void record_stream_free(RecordStream *stream);

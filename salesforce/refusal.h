@@ -1,0 +1,15 @@
+/* What Salesforce's refusals mean, and what to do about them. */
+#pragma once
+
+#include "salesforce/org.h"
+
+typedef struct {
+    OrgFault fault;
+    const char *hint; /* may be empty */
+} Refusal;
+
+/* Of an API call. `code` and `message` may be empty. */
+Refusal refusal_of_call(long status, const char *code, const char *message);
+
+/* Of a login, from its OAuth error and description. */
+Refusal refusal_of_login(const char *error, const char *description);

@@ -1,0 +1,12 @@
+/* Gets a token from the user's command. What the command prints never reaches an error or the log. */
+#pragma once
+
+#include "base/buf.h"
+#include "salesforce/session.h"
+
+/* Runs it with /bin/sh, and appends its standard output. Fails with ORG_LOGIN, with ORG_PASSING after `timeout`, or
+ * with ORG_CANCELLED. */
+bool token_command_run(const char *command, Millis timeout, const Cancel *cancel, Buf *output, Err *err);
+
+/* Reads a bare token or the sf CLI's JSON. out->instance_url is as printed, or NULL. Fails with ORG_LOGIN. */
+bool token_command_parse(Str output, Credentials *out, Err *err);

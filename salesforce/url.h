@@ -1,0 +1,14 @@
+/* The addresses that sfmirror may dial. */
+#pragma once
+
+#include "salesforce/session.h"
+
+/* The scheme, host and port of a URL, which the caller frees; https:// is assumed. Fails with ERR_USAGE, naming
+ * `setting`, for what is no URL or would carry a token in the clear. */
+char *url_origin(const char *url, const char *setting, Err *err);
+
+/* A path that a reply named, if it lies in the REST API of that instance; otherwise NULL. Borrows `link`. */
+const char *url_path_on_instance(const char *link, const char *instance_url);
+
+/* Whether text is not empty and has only visible ASCII characters, so that it is safe in a request line or header. */
+bool is_visible_ascii(Str text);
