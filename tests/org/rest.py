@@ -160,7 +160,8 @@ class Rest:
         rows = filter(None, map(query.sobject.rows.get, ids[int(offset):end]))
         page = {"totalSize": len(ids), "done": end >= len(ids)}
         if not page["done"]:
-            page["nextRecordsUrl"] = f"/services/data/v{version}.0/query/{cursor_id}-{end}"
+            resource = "tooling/query" if "/tooling/" in request.path else "query"
+            page["nextRecordsUrl"] = f"/services/data/v{version}.0/{resource}/{cursor_id}-{end}"
         page["records"] = [self._record(version, query.sobject, fields, row) for row in rows
                            if include_deleted or not row.get("IsDeleted")]
         return json_response(page)
