@@ -1,6 +1,6 @@
 """Brings a `follow` to the point where events alone keep the mirror current."""
 
-from .waiting import wait_until
+from .waiting import TIMEOUT, wait_until
 
 READS = r"\.0/(query|jobs/query|composite/sobjects)"
 
@@ -9,10 +9,10 @@ def owes_nothing(target):
     return not target.count("_sfmirror_read") and not target.count("_sfmirror_repair")
 
 
-def wait_for_events(target, count, process=None):
+def wait_for_events(target, count, process=None, timeout=TIMEOUT):
     """Waits until the checkpoint counts that many events, and fails if it counts more."""
     __tracebackhide__ = True
-    wait_until(lambda: (target.checkpoint() or {}).get("events", 0) >= count, process=process)
+    wait_until(lambda: (target.checkpoint() or {}).get("events", 0) >= count, timeout, process)
     assert target.checkpoint()["events"] == count
 
 
