@@ -2,6 +2,7 @@
  * or equal across several, and replay ids are opaque. Whatever an event cannot settle is left to a repair. */
 #include "engine/effect.h"
 
+#include "base/log.h"
 #include "engine/tasks.h"
 #include "events/diff.h"
 
@@ -95,7 +96,8 @@ static void set_value(EventFold *events, FoldRow *row, const EntryField *field)
 {
     Arena *arena = events->fold.arena;
     size_t column = field->binding->column;
-    FieldType type = events->fold.object->record.table->columns[column].field.type;
+    const Table *table = events->fold.object->record.table;
+    FieldType type = table->columns[column].field.type;
     Value value = value_convert(type, field->value, arena);
 
     /* The org always sends whole ids, but a file that went through a report or a spreadsheet may not. */
@@ -104,10 +106,17 @@ static void set_value(EventFold *events, FoldRow *row, const EntryField *field)
         if (id_normalize(value_str(value), id))
             value = value_of((Str){id, ID_LENGTH});
     }
-    if (value.kind == VALUE_MISFIT)
-        queue_repair(row, "value_does_not_fit");
-    else
+    if (value.kind != VALUE_MISFIT) {
         row->write[column] = value;
+        return;
+    }
+    queue_repair(row, "value_does_not_fit");
+    if (!field->binding->has_misfit)
+        log_warn("%s.%s of %.*s is no %s%s, so it is left out and the row is queued to be read from the org; further"
+                 " ones are only queued",
+                 table->object, field->binding->field, (int)row->id.len, row->id.data, type_name(type),
+                 type_is_temporal(type) ? " in ISO 8601" : "");
+    field->binding->has_misfit = true;
 }
 
 /* With no `compound`: every column that events keep current. */

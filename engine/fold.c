@@ -87,7 +87,6 @@ static bool fetch_group(Fold *fold, Mirror *mirror, bool with_values, Err *err)
     if (fetch.id_count == 0)
         return true;
 
-    fetch.rows = arena_calloc(fold->arena, fetch.id_count, sizeof(Value *));
     if (!sink_fetch(mirror->sink, &fetch, fold->arena, err))
         return false;
     for (size_t i = 0, fetched = 0; i < fold->count; i++)

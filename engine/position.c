@@ -14,8 +14,13 @@ static bool resync_streamed(Engine *engine, Err *err)
         Object *object = mirror->objects[i];
         bool has_missed = object_is_loaded_or_loading(object) || mirror->checkpoint.events > 0;
 
-        if (object->created && !object->record.polled && object->record.state != OBJECT_RETIRED && has_missed &&
-            !tasks_resync(mirror, object, err))
+        if (!object->created || object->record.polled || object->record.state == OBJECT_RETIRED || !has_missed)
+            continue;
+        /* The events that were missed may have been the only sign of a schema change. */
+        if (object->active)
+            describing_ask(object);
+        engine->deadline = engine->now.monotonic;
+        if (!tasks_resync(mirror, object, err))
             return false;
     }
     return true;

@@ -20,6 +20,8 @@ typedef struct Binding {
     FieldType wanted_type; /* as that event declared it */
     unsigned asks;         /* describes since, which did not help */
 
+    bool has_misfit; /* a value here did not fit its column, which has been logged */
+
     struct Binding *next;
 } Binding;
 

@@ -1,0 +1,84 @@
+/* Drives the real engine against the simulated org and a real sink, a tick at a time, with no socket, thread or sleep.
+ */
+#pragma once
+
+#include "engine/engine.h"
+#include "sim_org.h"
+#include "sim_sink.h"
+
+enum { SIM_REMEMBERED_TICKS = 256, SIM_MAX_JOBS = 2 + ENGINE_MAX_READS };
+
+/* A request that the org is working on. */
+typedef struct {
+    Request *request;
+    long first_tick, last_tick; /* a read shows each record as it was at some tick between these */
+    long due;
+    int next_record;
+
+    size_t cursor; /* of a subscription: the next event */
+    bool connected, ends;
+    long heard;
+} SimJob;
+
+typedef struct {
+    uint64_t seed, random;
+    EngineOptions options;
+    const char *object_names[SIM_MAX_OBJECTS];
+    SimOrg org;
+    SimSink sink;
+    Engine *engine; /* NULL while it is down */
+
+    long tick;
+    Millis tick_length;
+    SimState past[SIM_REMEMBERED_TICKS];
+    SimJob jobs[SIM_MAX_JOBS];
+
+    /* How the org behaves. */
+    int credit, longest_read, keepalive_ticks;
+    int failing_in_100; /* reads and describes that fail, for the moment */
+    long down_until, stalled_until, events_refused_until, calls_refused_until;
+    long backfills_owed; /* runs of `backfill` before the next `follow` */
+
+    long api_calls, repair_requests;
+    char failure[512]; /* the first thing that went wrong */
+} Sim;
+
+/* With tuning that lets everything happen within a minute. `url` is as for sim_sink_open. */
+Sim *sim_new(uint64_t seed, int object_count, const char *url);
+void sim_free(Sim *sim);
+
+/* From 0 to limit - 1. */
+int sim_random(Sim *sim, int limit);
+Now sim_now(const Sim *sim);
+PRINTF_LIKE(2, 3) void sim_fail(Sim *sim, const char *format, ...);
+
+/* Lets the engine, if it is up, take what the org has for it; then moves the clock on. */
+void sim_step(Sim *sim);
+
+/* As SIGKILL does. The engine starts again after so many ticks. */
+void sim_crash(Sim *sim, long down_ticks);
+void sim_disconnect(Sim *sim);
+
+/* Whether the subscription stands, with every event delivered. */
+bool sim_stream_is_drained(const Sim *sim);
+
+/* sim_answers.c: hands the engine whatever the job has ready. False if the engine failed. */
+bool sim_answer(Sim *sim, SimJob *job, Err *err);
+void sim_job_start(Sim *sim, Request *request);
+void sim_job_end(SimJob *job);
+
+/* sim_mirror.c: what is stored. */
+int64_t sim_count(Sim *sim, const char *sql);
+
+typedef struct {
+    bool live[SIM_MAX_OBJECTS][SIM_RECORDS];
+    const char *values[SIM_MAX_OBJECTS][SIM_RECORDS][SIM_FIELD_COUNT];
+} SimMirror;
+
+/* Reads the fields up to and including `last_field`, leaving out one that the org does not show. False while a table or
+ * column is missing. */
+bool sim_mirror_read(Sim *sim, SimField last_field, Arena *arena, SimMirror *mirror);
+
+/* The first difference from that state of the org, or NULL. */
+const char *sim_mirror_differs(const Sim *sim, const SimMirror *mirror, const SimState *state, SimField last_field,
+                               Arena *arena);

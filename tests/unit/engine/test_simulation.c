@@ -1,0 +1,58 @@
+/* Seeded stories against the real engine. SFMIRROR_SEEDS=N plays more of them; SFMIRROR_SEED=N plays one, with its log.
+ */
+#include "tests/unit/base/check.h"
+
+#include "base/log.h"
+#include "sim_scenario.h"
+
+enum { USUAL_SEEDS = 300, POSTGRES_SEEDS = 6 };
+
+static long number_from(const char *variable, long otherwise)
+{
+    const char *text = getenv(variable);
+
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
+
+static void play_seeds(long count, const char *url)
+{
+    long only = number_from("SFMIRROR_SEED", -1);
+    long failures = 0;
+
+    log_configure(only < 0 ? LOG_OFF : LOG_DEBUG, false);
+    for (long seed = only < 0 ? 0 : only; seed < (only < 0 ? count : only + 1); seed++) {
+        Sim *sim = sim_new((uint64_t)seed, 2, url);
+
+        story_play(sim, (StoryKind)(seed % STORY_KIND_COUNT));
+        if (sim->failure[0] && failures++ < 20)
+            print_error("SFMIRROR_SEED=%ld failed %s\n", seed, sim->failure);
+        sim_free(sim);
+    }
+    assert_int_equal(failures, 0);
+}
+
+TEST(the_mirror_ends_equal_to_the_org_in_sqlite)
+{
+    play_seeds(number_from("SFMIRROR_SEEDS", USUAL_SEEDS), NULL);
+}
+
+TEST(the_mirror_ends_equal_to_the_org_in_postgres)
+{
+    const char *url = getenv("SFMIRROR_TEST_POSTGRES");
+
+    if (!url) {
+        print_message("SFMIRROR_TEST_POSTGRES is not set\n");
+        skip();
+    }
+    play_seeds(POSTGRES_SEEDS, url);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_mirror_ends_equal_to_the_org_in_sqlite),
+        cmocka_unit_test(the_mirror_ends_equal_to_the_org_in_postgres),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
