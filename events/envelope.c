@@ -196,19 +196,13 @@ static void open_list(Envelope *envelope, const Json *list, Trail trail)
     }
 }
 
-static bool starts_like_json(Str text)
-{
-    text = str_trim(text);
-    return text.len > 0 && (text.data[0] == '{' || text.data[0] == '[');
-}
-
 static void open_string(Envelope *envelope, Str text, Trail trail)
 {
     Buf decoded = {0};
-    if (!starts_like_json(text) && base64_decode(&decoded, text))
+    if (!text_starts_like_json(text) && base64_decode(&decoded, text))
         text = buf_str(&decoded);
     Err ignored;
-    Json *json = starts_like_json(text) ? json_parse(text, NULL, &ignored) : NULL;
+    Json *json = text_starts_like_json(text) ? json_parse(text, NULL, &ignored) : NULL;
     if (json) {
         envelope->documents =
             xgrow(envelope->documents, &envelope->document_capacity, envelope->document_count + 1, sizeof(Json *));

@@ -88,7 +88,7 @@ static bool take_type(Str name, Change *change, Err *err)
     if (name.len == 0)
         return missing(HEADER_CHANGE_TYPE, err);
     change->type = 0;
-    while (change->type < CHANGE_UNKNOWN && !str_is(name, change_type_name(change->type)))
+    while (change->type < CHANGE_UNKNOWN && !str_is_any_case(str_trim(name), change_type_name(change->type)))
         change->type++;
     return true;
 }

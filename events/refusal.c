@@ -49,6 +49,12 @@ static const struct {
     {"", "data={", &java_map},
 };
 
+bool text_starts_like_json(Str text)
+{
+    text = str_trim(text);
+    return text.len > 0 && (text.data[0] == '{' || text.data[0] == '[');
+}
+
 const Refusal *refusal_for_text(Str text)
 {
     size_t length = text.len < TELLING_BYTES ? text.len : TELLING_BYTES;

@@ -16,3 +16,6 @@ const Refusal *refusal_for_text(Str text);
 
 /* Fails with ERR_INPUT. */
 bool refusal_explain(const Refusal *refusal, Err *err);
+
+/* Whether an object or a list begins here, after any white space. */
+bool text_starts_like_json(Str text);

@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "events/header.h"
+#include "events/refusal.h"
 
 enum { FILE_MAX_BYTES = 64 << 20, SCHEMA_ID_LENGTH = 22 };
 
@@ -28,6 +29,12 @@ struct SchemaDir {
     Describe **describes;
     size_t describe_count, describe_capacity;
 };
+
+static bool has_extension(const char *file_name, const char *extension)
+{
+    const char *dot = strrchr(file_name, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
 
 static bool add_schema(SchemaDir *dir, Str text, const char *stated_id, const char *file_name, Err *err)
 {
@@ -90,7 +97,7 @@ static bool add_document(SchemaDir *dir, const Json *json, Str text, const char 
         return add_schema(dir, str_of(inner), text_under(json, "schemaId", "schema_id"), file_name, err);
     if (describe_recognize(json))
         return add_describe(dir, json, err);
-    return !str_ends_with(str_of(file_name), ".avsc") || add_schema(dir, text, NULL, file_name, err);
+    return !has_extension(file_name, ".avsc") || add_schema(dir, text, NULL, file_name, err);
 }
 
 /* Recorded events are often kept beside their schemas, under the same extension. */
@@ -98,10 +105,8 @@ static bool is_several_values(Str text)
 {
     JsonScan scan = {0};
     text = str_trim(text);
-    if (json_scan(&scan, text) != JSON_SCAN_DONE)
-        return false;
-    Str rest = str_trim((Str){text.data + scan.length, text.len - scan.length});
-    return str_starts_with(rest, "{") || str_starts_with(rest, "[");
+    return text_starts_like_json(text) && json_scan(&scan, text) == JSON_SCAN_DONE &&
+           text_starts_like_json((Str){text.data + scan.length, text.len - scan.length});
 }
 
 static bool load_file(SchemaDir *dir, const char *path, const char *name, Err *err)
@@ -111,7 +116,7 @@ static bool load_file(SchemaDir *dir, const char *path, const char *name, Err *e
     if (ok) {
         Json *json = json_parse(buf_str(&text), NULL, err);
         ok = json ? add_document(dir, json, buf_str(&text), name, err)
-                  : str_ends_with(str_of(name), ".json") && is_several_values(buf_str(&text));
+                  : has_extension(name, ".json") && is_several_values(buf_str(&text));
         if (!ok)
             err_record_context(err, "%s", path);
         json_free(json);
@@ -139,7 +144,7 @@ static bool load_entry(SchemaDir *dir, const char *folder, const char *name, con
         }
         return load_folder(dir, path, &self, err);
     }
-    bool wanted = str_ends_with(str_of(name), ".avsc") || str_ends_with(str_of(name), ".json");
+    bool wanted = has_extension(name, ".avsc") || has_extension(name, ".json");
     return !wanted || load_file(dir, path, name, err);
 }
 

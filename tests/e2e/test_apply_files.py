@@ -39,6 +39,8 @@ SAVED = {
     "an array": json.dumps(history(), indent=4),
     "header numbers in quotes": json_lines(history(header=numbers_in_quotes)),
     "recordIds as one string": json_lines(history(header=lambda values: {"recordIds": ",".join(values["recordIds"])})),
+    "changeType retyped by hand": json_lines(history(header=lambda values: {
+        "changeType": values["changeType"].title() + " "})),
     "15-character ids": json_lines(history(ids=(FIRST[:15], SECOND[:15]), header=lambda _: {"commitUser": USER[:15]})),
     **{f"the time {spelling}": json_lines(history(modified=spelling)) for spelling in (
         "2023-11-14T22:13:20Z", "2023-11-14T22:13:20.000+0000", "2023-11-14T23:43:20+01:30", "2023-11-14 17:13:20-05",

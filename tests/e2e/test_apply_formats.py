@@ -127,3 +127,30 @@ def test_each_avro_event_is_read_with_its_own_schema(sfmirror, org, target, tmp_
     assert_stored(target, "employee__c", employee, name=None, code__c="kept", inserted__c="new", hired__c="1969-07-20",
                   shift__c="08:15:30.000", reviewed__c="2024-02-29T12:00:00.000Z")
     assert target.checkpoint(file=True)["replay_id"] == org.bus.replay_id(org.bus.head).hex()
+
+
+@on_sqlite
+def test_a_value_that_does_not_fit_is_named_and_the_rest_is_kept(sfmirror, org, target, tmp_path):
+    employee = org.create("Employee__c", Name="Kept", Hired__c="2024-02-01")
+    run = sfmirror.run("apply", "--schemas", write_schemas(org, tmp_path / "schemas", describes=True), "-",
+                       stdin=org.bus.events[0].bayeux().replace("2024-02-01", "01/02/2024"))
+    assert_stored(target, "employee__c", employee, name="Kept", hired__c=None)
+    assert target.query("SELECT id FROM _sfmirror_repair") == [(employee,)]
+    assert "Hired__c" in run.stderr
+
+
+@on_sqlite
+def test_schema_files_as_people_save_them(sfmirror, org, target, tmp_path):
+    org.create("Account", Name="Acme")
+    recording = json.dumps(as_protobuf_json(org, org.bus.events))
+    describe = json.dumps(org.describe("Account"), indent=2)
+    (tmp_path / "ACCOUNT.AVSC").write_text(org.bus.events[0].schema.json, encoding="utf-16")
+    (tmp_path / "ACCOUNT.JSON").write_text(describe, encoding="utf-8-sig")
+    (tmp_path / "events.json").write_text(f"{recording}\n{recording}\n")
+
+    sfmirror.run("apply", "--schemas", ".", "events.json")
+    assert_mirror_equals_org(target, org)
+    assert "lastactivitydate" in target.columns("account"), "only the describe has it"
+
+    (tmp_path / "pasted.json").write_text(f"```json\n{describe}\n```\n")
+    assert "pasted.json" in sfmirror.run("apply", "--schemas", ".", "events.json", expect=3).stderr
