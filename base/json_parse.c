@@ -94,8 +94,9 @@ static bool read_unicode_escape(Parser *parser, Buf *out)
         unit = utf16_join(unit, low);
         parser->rest = ahead;
     }
-    if (unit != 0)
-        utf8_add(out, unit);
+    /* Dropping a NUL from a key would make it another key. */
+    if (unit != 0 || out == &parser->key)
+        utf8_add(out, unit != 0 ? unit : 0xFFFD);
     return true;
 }
 

@@ -41,6 +41,9 @@ static void look_for_news(Engine *engine, Object *object, const Change *change)
         object->dirty = true;
         describing_ask(object);
     }
+    /* A wildcard id tells of a field's conversion, which need not change the schema id. */
+    if (change->whole_object)
+        describing_ask(object);
     for (size_t i = 0; !object->pending && i < change->field_count; i++) {
         const ChangeField *field = &change->fields[i];
 

@@ -108,7 +108,7 @@ static bool reject_misfit(Landing *landing, const Value *row, size_t misfit, Err
                      type_name(field->type));
 
     /* The likeliest cause is a field retyped since it was described. */
-    landing->object->describe_wanted |= landing->task->kind != READ_REPAIR;
+    landing->object->describe_wanted = true;
     return row_reject(landing->mirror, landing->object, row, reason, err);
 }
 

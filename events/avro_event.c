@@ -133,7 +133,8 @@ static Raw raw_from_whole_number(int64_t number, const AvroType *avro, FieldType
     char *text = arena_alloc(arena, TIME_TEXT_SIZE);
     if (type_is_temporal(type)) {
         number = to_millis(number, avro, type);
-        if (type == TYPE_DATETIME && time_in_range(number))
+        /* A date field that becomes a datetime keeps its schema id, so a time of day is never cut off here. */
+        if ((type == TYPE_DATETIME || (type == TYPE_DATE && number % DAYS(1) != 0)) && time_in_range(number))
             return (Raw){RAW_TEXT, {text, time_format(number, text)}};
         if (type == TYPE_DATE && time_in_range(number))
             return (Raw){RAW_TEXT, {text, time_format_date(number, text)}};

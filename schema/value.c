@@ -182,6 +182,13 @@ static void spell_long(double number, char text[DOUBLE_TEXT_SIZE])
         snprintf(text, DOUBLE_TEXT_SIZE, "%.*e", digits - 1, number);
         if (strtod(text, NULL) == number)
             return;
+        /* Doubles are twice as far apart above a power of two as below it, so the next spelling up may do. */
+        char *last_digit = text + strcspn(text, "e") - 1;
+        if (*last_digit != '9') {
+            ++*last_digit;
+            if (strtod(text, NULL) == number)
+                return;
+        }
     }
 }
 

@@ -84,6 +84,7 @@ TEST(doubles_get_their_shortest_digits)
         {9007199254740992.0, "9007199254740992"},
         {NAN, ""},
         {-INFINITY, ""},
+        {0x1p-24, "0.00000005960464477539063"},
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
