@@ -110,8 +110,7 @@ static bool find_channel_id(Lookup *lookup, Err *err)
                                 "SELECT Id,DeveloperName,NamespacePrefix FROM PlatformEventChannel", &failure, err);
     if (!channels)
         return rest_was_refused(&failure, err);
-    json_each(channel, channels)
-    {
+    json_each (channel, channels) {
         const char *prefix = text_in(channel, "NamespacePrefix");
         const char *name =
             arena_printf(lookup->arena, "%s%s%s__chn", prefix, *prefix ? "__" : "", text_in(channel, "DeveloperName"));
@@ -156,8 +155,7 @@ static const char *object_of_event_part(Lookup *lookup, const char *part)
 
 static bool add_members(Lookup *lookup, const Json *members, Names *objects, bool *exact, Err *err)
 {
-    json_each(member, members)
-    {
+    json_each (member, members) {
         if (!is_member(lookup, member))
             continue;
         const char *object = name_object_of(text_in(member, "SelectedEntity"), lookup->arena);

@@ -30,8 +30,7 @@ static bool choose_version(OrgClient *client, const LoginPlan *plan, Login *logi
     if (!ask(client, login, "/services/data/", &versions, err))
         return false;
     int newest = 0;
-    json_each(entry, versions)
-    {
+    json_each (entry, versions) {
         const Json *version = json_get(entry, "version");
         int number = api_version_number(json_text(version) ? json_text(version) : json_number(version));
         newest = number > newest ? number : newest;

@@ -3,7 +3,7 @@
 
 #include "base/codec.h"
 #include "salesforce/jwt.h"
-#include "salesforce/refusal.h"
+#include "salesforce/org_refusal.h"
 #include "salesforce/rest.h"
 #include "salesforce/url.h"
 
@@ -57,7 +57,7 @@ static bool explain_refusal(Org *org, HttpReply *reply, const Json *json, Err *e
     char code[QUOTE_SIZE / 4], words[QUOTE_SIZE];
     session_quote(org, str_of(error), code, sizeof code);
     session_quote(org, str_of(description), words, sizeof words);
-    Refusal refusal = refusal_of_login(error, description ? description : "");
+    OrgRefusal refusal = org_refusal_of_login(error, description ? description : "");
     err_record(err, ERR_ORG, refusal.fault, "Salesforce refused the login: %s%s%s", code, *words ? ": " : "", words);
     return err_hint(err, "%s", refusal.hint);
 }

@@ -2,7 +2,6 @@
 #include "salesforce/pager.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "salesforce/session.h"
 #include "schema/name.h"
@@ -38,7 +37,7 @@ size_t pager_find_field(const Pager *pager, Str name)
     if (exact)
         return (size_t)(exact - spec->fields);
     for (size_t i = 0; i < spec->field_count; i++) {
-        if (strlen(spec->fields[i].name) == name.len && strncasecmp(spec->fields[i].name, name.data, name.len) == 0)
+        if (str_is_any_case(name, spec->fields[i].name))
             return i;
     }
     return NO_FIELD;
@@ -79,8 +78,7 @@ bool pager_collect(const Pager *pager, const Json *record, size_t first, size_t 
 {
     if (!json_is_object(record))
         return org_fail(err, ORG_PASSING, "Salesforce sent something else in place of a record");
-    json_each(member, record)
-    {
+    json_each (member, record) {
         Str name = str_of(member->string);
         size_t field = json_is_object(member) && str_is(name, "attributes") ? NO_FIELD : pager_find_field(pager, name);
         if (field == 0 || (field >= first && field < end)) {

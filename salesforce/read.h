@@ -35,6 +35,7 @@ typedef struct {
     int64_t total;      /* how many records the whole read is expected to give; -1 if that is not known */
 } ReadPage;
 
+/* Frees the page itself as well as its arena. */
 void read_page_free(ReadPage *page);
 
 /* Takes the page over. Returning false ends the read, with ORG_CANCELLED. */
@@ -42,5 +43,6 @@ typedef bool (*ReadHandler)(void *context, ReadPage *page);
 
 /* True only when every record has been handed over. Before each request it fails with ORG_API_LIMIT if the allowance
  * is under the reserve. A read of a window that fits one reply costs one API call. When a Bulk job fails, a last page
- * brings a cursor that makes the next attempt start a new job. */
+ * brings a cursor that makes the next attempt start a new job. A read that resumes or starts over may hand a record
+ * over again. */
 bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err);

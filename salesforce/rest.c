@@ -2,7 +2,7 @@
 #include "salesforce/rest.h"
 
 #include "base/log.h"
-#include "salesforce/refusal.h"
+#include "salesforce/org_refusal.h"
 
 Allowance rest_parse_limit_info(const char *header)
 {
@@ -48,7 +48,7 @@ void rest_explain(Org *org, HttpReply *reply, RestFailure *failure, Err *err)
     session_quote(org, json ? str_of(without_query_echo(message)) : buf_str(&reply->body), words,
                   json ? sizeof words : sizeof words / 2);
 
-    Refusal refusal = refusal_of_call(reply->status, code, message);
+    OrgRefusal refusal = org_refusal_of_call(reply->status, code, message);
     err_record(err, ERR_ORG, refusal.fault, "Salesforce answered HTTP %ld%s%s%s%s", reply->status, *code ? " " : "",
                found.code, *words ? ": " : "", words);
     err_record_hint(err, "%s", refusal.hint);

@@ -6,10 +6,10 @@
 typedef struct {
     OrgFault fault;
     const char *hint; /* may be empty */
-} Refusal;
+} OrgRefusal;
 
 /* Of an API call. `code` and `message` may be empty. */
-Refusal refusal_of_call(long status, const char *code, const char *message);
+OrgRefusal org_refusal_of_call(long status, const char *code, const char *message);
 
 /* Of a login, from its OAuth error and description. */
-Refusal refusal_of_login(const char *error, const char *description);
+OrgRefusal org_refusal_of_login(const char *error, const char *description);

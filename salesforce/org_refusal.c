@@ -1,5 +1,5 @@
 /* The tables that class Salesforce's errors. In each, the first row that matches wins. */
-#include "salesforce/refusal.h"
+#include "salesforce/org_refusal.h"
 
 #include <string.h>
 
@@ -83,28 +83,29 @@ static const Rule LOGIN_RULES[] = {
     {0, NULL, "retry your request", ORG_PASSING, ""},
 };
 
-static Refusal first_match(const Rule *rules, size_t count, long status, const char *code, const char *message,
-                           Refusal otherwise)
+static OrgRefusal first_match(const Rule *rules, size_t count, long status, const char *code, const char *message,
+                              OrgRefusal otherwise)
 {
     for (const Rule *rule = rules; rule < rules + count; rule++) {
         if ((!rule->status || rule->status == status) && (!rule->code || strcmp(rule->code, code) == 0) &&
             (!rule->phrase || strcasestr(message, rule->phrase)))
-            return (Refusal){rule->fault, rule->hint};
+            return (OrgRefusal){rule->fault, rule->hint};
     }
     return otherwise;
 }
 
-Refusal refusal_of_call(long status, const char *code, const char *message)
+OrgRefusal org_refusal_of_call(long status, const char *code, const char *message)
 {
     if (status / 100 == 3)
-        return (Refusal){ORG_LASTING, "redirects are never followed: set url to the org's current My Domain URL"};
-    Refusal otherwise = {status / 100 == 4 ? ORG_LASTING : ORG_PASSING, ""};
+        return (OrgRefusal){ORG_LASTING, "redirects are never followed: set url to the org's current My Domain URL"};
+    OrgRefusal otherwise = {status / 100 == 4 ? ORG_LASTING : ORG_PASSING, ""};
     return first_match(CALL_RULES, COUNT_OF(CALL_RULES), status, code, message, otherwise);
 }
 
-Refusal refusal_of_login(const char *error, const char *description)
+OrgRefusal org_refusal_of_login(const char *error, const char *description)
 {
-    Refusal otherwise = {ORG_LOGIN, "Setup > Login History gives the reason; check the credentials, that the user is "
-                                    "active, and the app's policies"};
+    OrgRefusal otherwise = {ORG_LOGIN,
+                            "Setup > Login History gives the reason; check the credentials, that the user is "
+                            "active, and the app's policies"};
     return first_match(LOGIN_RULES, COUNT_OF(LOGIN_RULES), 0, error, description, otherwise);
 }
