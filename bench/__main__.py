@@ -1,0 +1,55 @@
+"""Sets up the data, the org and the databases, and takes the chosen figures. A missed target is no failure."""
+
+import sys
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from . import backlogs, idle, latencies, loads
+from .databases import Database, Postgres, Sqlite
+from .dataset import Dataset
+from .options import Options, parse
+from .org_process import OrgProcess
+from .process import BenchError
+from .report import Report
+from .rig import Rig
+
+MEASUREMENTS = {
+    "load": loads.load, "large-load": loads.large_load, "backlog": backlogs.backlog, "diy": backlogs.diy,
+    "long-backlog": backlogs.long_backlog, "round-trip": backlogs.round_trip, "latency": latencies.latency,
+    "while-loading": latencies.while_loading, "idle-day": idle.idle_day}
+NEED_LARGE_DATASET = {"large-load", "while-loading"}
+
+
+def set_up(options: Options, cleanup: ExitStack) -> Rig:
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sfmirror-bench-")))
+    small = Dataset("Shipment__c", "a01", options.rows, folder)
+    large = Dataset("Invoice__c", "a02", options.large_rows, folder)
+    small.write()
+    if NEED_LARGE_DATASET.intersection(options.figures):
+        large.write()
+
+    org = cleanup.enter_context(OrgProcess()).open([small, large])
+    cleanup.callback(org.stop)
+    databases: list[Database] = [
+        cleanup.enter_context(closing(Postgres() if kind == "postgres" else Sqlite(folder)))
+        for kind in options.databases]
+    return Rig(options, org, small, large, databases, Report())
+
+
+def main() -> None:
+    options = parse()
+    try:
+        with ExitStack() as cleanup:
+            rig = set_up(options, cleanup)
+            versions = ", ".join(f"{database.name} {database.version}" for database in rig.databases)
+            rig.report.start(f"{versions}; medians of {options.repeats}")
+            for figure in options.figures:
+                MEASUREMENTS[figure](rig)
+            rig.report.finish()
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Prints the figures as a Markdown table, a row at a time."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+MEMORY_LIMIT_MB = 64
+
+
+def hardware() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
+            f"{memory:.0f} GB of memory, {platform.system()} {platform.release()}")
+
+
+class Report:
+    def __init__(self) -> None:
+        self.missed: list[str] = []
+
+    def start(self, conditions: str) -> None:
+        print(f"{hardware()}; {conditions}\n")
+        print("| Figure | Database | sfmirror | Baseline | Ratio | Target | Peak memory | Met |\n" + "|---" * 8 + "|")
+
+    def add(self, figure: str, database: str, measured: str, target: str, met: bool, peak_mb: float | None = None,
+            baseline: str = "", ratio: float | None = None) -> None:
+        met = met and (peak_mb is None or peak_mb <= MEMORY_LIMIT_MB)
+        cells = [figure, database, measured, baseline, "" if ratio is None else f"{ratio:.2f}", target,
+                 "" if peak_mb is None else f"{peak_mb:.0f} MB", "yes" if met else "no"]
+        print(f"| {' | '.join(cells)} |", flush=True)
+        if not met:
+            self.missed.append(f"{figure} ({database})")
+
+    def skip(self, figure: str, reason: str) -> None:
+        print(f"| {figure} | | skipped: {reason} | | | | | |", flush=True)
+
+    def finish(self) -> None:
+        print("\nMissed: " + "; ".join(self.missed) if self.missed else "\nEvery target that was measured is met.")
