@@ -110,7 +110,7 @@ static void test_token_commands(void **state)
         bool ok = token_command_run(cases[i].command, MINUTES(1), NULL, &output, &err) &&
                   token_command_parse(buf_str(&output), &got, &err);
         if (!text_equal(got.token, cases[i].token) || !text_equal(got.instance_url, cases[i].instance_url) ||
-            (!ok && (!strstr(err.message, cases[i].message) || strstr(err.message, "private"))))
+            (!ok && (!cases[i].message || !strstr(err.message, cases[i].message) || strstr(err.message, "private"))))
             fail_msg("%s: %s", cases[i].why, err.message);
         credentials_free(&got);
         buf_free(&output);
