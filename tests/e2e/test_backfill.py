@@ -117,7 +117,6 @@ def test_bulk_and_rest_store_the_same_values(sfmirror, org, target, make_target)
                          if column[0] != "_"})
 
 
-@pytest.mark.threaded
 @pytest.mark.parametrize("job_expires", [False, True])
 def test_a_killed_bulk_load_goes_on_where_it_was(sfmirror, org, target, job_expires):
     add_large_object(org)

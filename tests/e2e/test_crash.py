@@ -34,7 +34,6 @@ def assert_whole(target):
     assert not target.query('SELECT c.id FROM "case" c JOIN account a ON a.id = c.accountid WHERE a.name <> c.subject')
 
 
-@pytest.mark.threaded
 def test_fifteen_kills_under_load(sfmirror, org, target, transport):
     chance, pairs = random.Random(15), []
     org.pubsub.reply_size = org.cometd.reply_size = 7

@@ -14,6 +14,12 @@ on_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
 BOTH_COUNTS = 'SELECT (SELECT count(*) FROM account), (SELECT count(*) FROM "case")'
 
 
+def stop(follow, org, how=signal.SIGTERM):
+    """Also ends the org's side of the subscription, which could otherwise take events that a test is counting."""
+    follow.stop(how=how)
+    org.drop_connections()
+
+
 @pytest.mark.threaded
 def test_a_load_and_then_every_kind_of_change(sfmirror, org, target, transport):
     org.fill("Account", 30)
@@ -82,7 +88,7 @@ def test_a_reader_never_sees_part_of_a_transaction(sfmirror, org, target, transp
     def watch_until(condition):
         follow.wait_until(lambda: seen.update(target.query(BOTH_COUNTS)) or condition())
 
-    start_streaming(sfmirror, org, target, objects="Account,Case").stop()
+    stop(start_streaming(sfmirror, org, target, objects="Account,Case"), org)
     org.bus.hold(after=130)
     with org.transaction() as transaction:
         for number in range(125):
@@ -105,7 +111,7 @@ def test_a_reader_never_sees_part_of_a_transaction(sfmirror, org, target, transp
 
 def test_a_restart_goes_on_from_the_checkpoint(sfmirror, org, target, transport):
     account, = org.fill("Account", 1)
-    start_streaming(sfmirror, org, target, objects="Account").stop(how=signal.SIGINT)
+    stop(start_streaming(sfmirror, org, target, objects="Account"), org, signal.SIGINT)
     reads = len(org.requests(READS))
     org.update(account, Name="Changed while it was stopped")
 
@@ -119,7 +125,7 @@ def test_a_restart_goes_on_from_the_checkpoint(sfmirror, org, target, transport)
 
 @on_sqlite
 def test_a_stop_signal_does_not_end_a_transaction(sfmirror, org, target, transport):
-    start_streaming(sfmirror, org, target, objects="Account").stop()
+    stop(start_streaming(sfmirror, org, target, objects="Account"), org)
     org.bus.hold(after=2)
     with org.transaction() as transaction:
         for number in range(3):
