@@ -63,7 +63,7 @@ const Option options[] = {
      .help = "The JWT's audience, if the one chosen from `url` is refused."},
     {OPTION(access_token, TEXT, "TOKEN"), .secret = true, .has_file_form = true,
      .help = "A ready access token. It cannot be renewed."},
-    {OPTION(token_command, TEXT, "COMMAND"), .example = "sf org display --json",
+    {OPTION(token_command, TEXT, "COMMAND"), .example = "sf org auth show-access-token --json",
      .help = "A shell command that prints a fresh token, bare or as the `sf` CLI's JSON."},
 
     {OPTION(objects, LIST, "OBJECTS"), .heading = "What is mirrored", .unset_means = "all that the channel carries",
