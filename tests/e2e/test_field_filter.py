@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from harness import assert_mirror_equals_org, wait_for_mirror
-from harness.mishaps import everything, nothing_written, on_sqlite, refusing_accounts_named
+from harness.following import on_sqlite
+from harness.mishaps import everything, nothing_written, refusing_accounts_named
 from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import start_streaming, wait_for_events
 from harness.watching import files_holding, spools_of

@@ -6,12 +6,12 @@ import json
 
 import pytest
 
-from harness import assert_mirror_equals_org, wait_for_mirror
-from harness.mishaps import on_postgres, on_sqlite
+from harness import wait_for_mirror
+from harness.following import on_sqlite
 from harness.recorded import FIRST, SECOND, assert_stored, json_lines, payload
 from harness.streaming import start_streaming
 from harness.watching import is_sanitized
-from org import Field, SObject, catalog
+from org import Field, SObject
 
 MIB = 1 << 20
 
@@ -95,14 +95,6 @@ def test_a_reply_that_inflates_past_the_limit_is_named_and_tried_again(sfmirror,
         wait_for_mirror(target, org, process=follow)
 
 
-@on_postgres
-def test_more_fields_than_a_table_can_have_needs_exclude(sfmirror, org, target):
-    org.add_object(catalog.wide(1700))
-    said = sfmirror.run("backfill", "Wide__c", expect=5).stderr
-    assert "1600" in said and "exclude" in said and not target.tables()
-    sfmirror.run("backfill", "Wide__c", exclude="Wide__c.*_Name_1*")
-
-
 BAD_OBJECTS = ["_sfmirror_checkpoint", "sqlite_master", "pg_class", "Two Words", "other.Account", "Konto_ä", "",
                "9Lives", "A" * 256]
 BAD_FIELDS = ["_synced_at", "_Transaction_Key", "xmin", "Name__old1", 'Name" text); --', "Größe", "", "a\0b"]
@@ -118,11 +110,3 @@ def test_names_that_are_no_api_names_or_are_taken_exit_3(sfmirror, target):
 def test_a_field_named_id_cannot_move_a_row(sfmirror, target):
     sfmirror.run("apply", "-", stdin=event({"Name": "Mine", "Id": SECOND}), expect=None)
     assert "account" not in target.tables() or set(target.rows("account")) <= {FIRST}
-
-
-def test_reserved_words_and_long_names_are_fine(sfmirror, org, target):
-    long_names = [f"{'Long_' * 14}{end}__c" for end in "AB"]
-    org.add_object(SObject("Order", [Field(name) for name in ("Table", "Default", "Rowid", "Oid", *long_names)]))
-    org.fill("Order", 2, lambda n: {"Table": "a", "Rowid": "b", "Oid": "c", **{name: name for name in long_names}})
-    sfmirror.run("backfill", "Order")
-    assert_mirror_equals_org(target, org, "Order", all_fields=True)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import wait_for_mirror
-from harness.mishaps import on_sqlite
+from harness.following import on_sqlite
 from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import start_streaming, wait_for_events
 from harness.watching import assert_peak_memory, is_sanitized, spools_of

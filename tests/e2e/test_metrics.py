@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from harness.mishaps import on_postgres, on_sqlite, unreachable
+from harness.following import on_postgres, on_sqlite
+from harness.mishaps import unreachable
 from harness.streaming import start_streaming, wait_for_events
 from harness.watching import Monitor
 from org import Field

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness import assert_mirror_equals_org, wait_for_mirror
-from harness.mishaps import on_sqlite
+from harness.following import on_sqlite
 from harness.streaming import start_streaming, wait_for_events
 from harness.watching import logs
 

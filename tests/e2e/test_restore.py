@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from harness import assert_mirror_equals_org, wait_for_mirror
-from harness.mishaps import Backup, on_sqlite, unreachable
+from harness.following import on_sqlite
+from harness.mishaps import Backup, unreachable
 from harness.streaming import READS, owes_nothing, start_streaming, wait_for_events
 from harness.targets import SqliteTarget
 

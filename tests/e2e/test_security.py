@@ -6,7 +6,8 @@ import stat
 import pytest
 
 from harness import wait_for_mirror
-from harness.mishaps import everything, on_postgres, on_sqlite
+from harness.following import on_postgres, on_sqlite
+from harness.mishaps import everything
 from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import owes_nothing, start_streaming
 from harness.watching import Monitor, files_holding, logs

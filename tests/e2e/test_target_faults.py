@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import assert_mirror_equals_org, wait_for_mirror
-from harness.mishaps import no_room, on_postgres, on_sqlite, refusing_accounts_named, unreachable
+from harness.following import on_postgres, on_sqlite
+from harness.mishaps import no_room, refusing_accounts_named, unreachable
 from harness.recorded import FIRST, SECOND, THIRD, json_lines, payload
 from harness.streaming import start_streaming, wait_for_events
 from harness.targets import SqliteTarget
@@ -113,7 +114,8 @@ def test_a_full_disk_is_named_and_waited_out(small_disk, sfmirror, org, make_tar
     target = mirror_on(small_disk, kind, make_target, make_cluster)
     sfmirror.settings["target"] = target.url
     with start_streaming(sfmirror, org, target, objects="Account") as follow:
-        (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free))
+        with pytest.raises(OSError, match="No space"):
+            (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).total))
         with org.transaction() as transaction:
             for number in range(20):
                 transaction.create("Account", Name=f"Large {number}", Description=os.urandom(15000).hex())

@@ -1,7 +1,8 @@
 """Settings for a warehouse, and what happens when they change between runs."""
 
 from harness import assert_mirror_equals_org, wait_for_mirror
-from harness.mishaps import nothing_written, on_postgres, on_sqlite
+from harness.following import on_postgres, on_sqlite
+from harness.mishaps import nothing_written
 from harness.recorded import assert_stored
 from harness.streaming import start_streaming
 from org import Field

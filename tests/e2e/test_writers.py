@@ -11,7 +11,8 @@ import psycopg2
 import pytest
 
 from harness import assert_mirror_equals_org, wait_for_mirror, wait_until
-from harness.mishaps import nothing_written, on_postgres, on_sqlite
+from harness.following import on_postgres, on_sqlite
+from harness.mishaps import nothing_written
 from harness.postgres import free_port, unprivileged
 from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import start_streaming, wait_for_events

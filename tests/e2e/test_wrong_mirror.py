@@ -3,7 +3,8 @@
 import pytest
 
 from harness import assert_mirror_equals_org
-from harness.mishaps import nothing_written, on_sqlite
+from harness.following import on_sqlite
+from harness.mishaps import nothing_written
 from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import start_streaming, wait_for_events
 

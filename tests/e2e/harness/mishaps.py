@@ -5,13 +5,8 @@ import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
 
-import pytest
-
 from .postgres import program
 from .targets import quoted
-
-on_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
-on_postgres = pytest.mark.parametrize("target", ["postgres"], indirect=True)
 
 
 def everything(target):
