@@ -88,6 +88,7 @@ def by_all_four_paths(sfmirror, org, make_target, kind, object_name, change):
         org.advance_clock(60)
         with no_reads(org):
             change()
+            org.bus.encode_all()
             for follow in follows:
                 follow.catch_up()
 

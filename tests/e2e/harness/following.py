@@ -30,10 +30,12 @@ class Following:
         self._objects = objects
 
     def has_applied_every_event(self):
-        checkpoint = self._target.checkpoint() or {}
+        checkpoint = self._target.checkpoint()
         if not self._org.bus.events:
             return True
-        replay_id = checkpoint["replay_id"] or "0"
+        replay_id = checkpoint and checkpoint["replay_id"]
+        if not replay_id:
+            return False
         position = int(replay_id[:16], 16) if checkpoint["transport"] == "pubsub" else int(replay_id)
         return position >= self._org.bus.events[-1].position
 

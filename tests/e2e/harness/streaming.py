@@ -6,7 +6,9 @@ READS = r"\.0/(query|jobs/query|composite/sobjects)"
 
 
 def owes_nothing(target):
-    return not target.count("_sfmirror_read") and not target.count("_sfmirror_repair")
+    """Reads that come round by the clock do not count: at short intervals on a busy machine, one always runs."""
+    return not target.value("SELECT (SELECT count(*) FROM _sfmirror_repair) + count(*) FROM _sfmirror_read"
+                            " WHERE kind NOT IN ('audit', 'poll', 'refresh')")
 
 
 def wait_for_events(target, count, process=None, timeout=TIMEOUT):
