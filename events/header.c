@@ -118,6 +118,13 @@ static bool take_commit_time(const HeaderValue *time, Change *change, Err *err)
     return err_hint(err, "write it as milliseconds since 1970, as Salesforce does, or as ISO 8601 text");
 }
 
+/* Without it, a record's second event in a transaction would pass for a duplicate of its first. */
+static bool take_sequence_number(const HeaderValue *number, Change *change, Err *err)
+{
+    change->sequence_number = number->number;
+    return number->present || missing(HEADER_SEQUENCE_NUMBER, err);
+}
+
 static bool stands_for_all(Str id)
 {
     return (id.len > 0 && id.data[id.len - 1] == '*') || str_is(id, OVERFLOW_ID) || str_is(id, "000000000000000");
@@ -159,7 +166,6 @@ static void take_optional(const HeaderValue *values, Arena *arena, Change *chang
     if (user.len > 0)
         change->commit_user = id_normalize(user, id) ? arena_text(arena, (Str){id, ID_LENGTH}) : storable(user, arena);
     change->origin = storable(values[HEADER_CHANGE_ORIGIN].text, arena);
-    change->sequence_number = values[HEADER_SEQUENCE_NUMBER].number;
     change->commit_number = values[HEADER_COMMIT_NUMBER].number;
     change->ends_transaction = values[HEADER_IS_TRANSACTION_END].number != 0;
 }
@@ -173,6 +179,7 @@ bool header_to_change(const Header *header, Arena *arena, Change *change, Err *e
     ok &= take_ids(&values[HEADER_RECORD_IDS], arena, change, ok ? err : &later);
     ok &= take_key(values[HEADER_TRANSACTION_KEY].text, arena, change, ok ? err : &later);
     ok &= take_commit_time(&values[HEADER_COMMIT_TIMESTAMP], change, ok ? err : &later);
+    ok &= take_sequence_number(&values[HEADER_SEQUENCE_NUMBER], change, ok ? err : &later);
     take_optional(values, arena, change);
     return ok;
 }

@@ -11,7 +11,7 @@
 /* JSON in these tests has ' for ", which json_of undoes. */
 #define HEADER(type, more)                                                                                             \
     "'ChangeEventHeader':{'entityName':'Account','recordIds':['" ID "'],'changeType':'" type                           \
-    "','transactionKey':'k','commitTimestamp':1700000000000" more "}"
+    "','transactionKey':'k','sequenceNumber':1,'commitTimestamp':1700000000000" more "}"
 
 /* The made-up schema's positions: 1 Name, 2 BillingAddress (Street, Xyz, City), 3 ShippingAddress, 4 Phone, 5 Born__c.
  */

@@ -174,12 +174,13 @@ TEST(header_fields_are_found_by_name)
             "'name':'H','fields':[{'name':'isTransactionEnd','type':'boolean'},{'name':'novel','type':'string'},"
             "{'name':'changeType','type':{'type':'enum','name':'T','symbols':['UPDATE','CREATE']}},"
             "{'name':'commitTimestamp','type':'long'},{'name':'transactionKey','type':['null','string']},"
+            "{'name':'sequenceNumber','type':'int'},"
             "{'name':'entityName','type':'string'},{'name':'recordIds','type':{'type':'array','items':'string'}}]}}]"
             "}")),
         &err);
     Change change;
-    assert_true(decode(schema, (Str)BYTES("\4\1\2n\0\2\2\2k\2X\2\010001*\0"), &change, &err));
-    check_text("reordered", header_text(&change), "X UPDATE * k #0 1 0 - end");
+    assert_true(decode(schema, (Str)BYTES("\4\1\2n\0\2\2\2k\6\2X\2\010001*\0"), &change, &err));
+    check_text("reordered", header_text(&change), "X UPDATE * k #3 1 0 - end");
     avro_schema_free(schema);
 }
 

@@ -75,7 +75,7 @@ TEST(bodies)
          "!not in the schema's order"},
         {"keys sorted",
          "{'ChangeEventHeader':{'changeType':'UPDATE','commitTimestamp':1,'entityName':'A','nulledFields':['0x02'],'"
-         "recordIds':'" ID "','transactionKey':'k'},'D':null,'E':null}",
+         "recordIds':'" ID "','sequenceNumber':1,'transactionKey':'k'},'D':null,'E':null}",
          "!not in the schema's order"},
         {"a create's nulls from CometD", "{" HEADER("CREATE", "") ",'A':null,'B':1}", "B=1"},
         {"a create's nulls from Pub/Sub", "{" HEADER("UNDELETE", ",'nulledFields':[]") ",'A':null,'B':1}",
@@ -106,38 +106,40 @@ TEST(bodies)
 #define OBJECT "'entityName':'A',"
 #define IDS "'recordIds':['" ID "'],"
 #define TYPE "'changeType':'UPDATE',"
-#define KEY "'transactionKey':'k',"
+#define KEY_ALONE "'transactionKey':'k',"
+#define KEY KEY_ALONE "'sequenceNumber':1,"
 #define TIME "'commitTimestamp':5"
 
 TEST(headers)
 {
     static const Case cases[] = {
         {"numbers in quotes, past 2^53",
-         OBJECT IDS TYPE KEY "'commitTimestamp':'5','sequenceNumber':'19','commitNumber':'1745500706683617281'",
+         OBJECT IDS TYPE KEY_ALONE "'commitTimestamp':'5','sequenceNumber':'19','commitNumber':'1745500706683617281'",
          "A UPDATE " ID " k #19 5 1745500706683617281 -"},
         {"a number that went through a double", OBJECT IDS TYPE KEY TIME ",'commitNumber':1.7455007066836173e18",
-         "A UPDATE " ID " k #0 5 1745500706683617300 -"},
+         "A UPDATE " ID " k #1 5 1745500706683617300 -"},
         {"an ISO time", OBJECT IDS TYPE KEY "'commitTimestamp':'1970-01-01T00:00:01Z'",
-         "A UPDATE " ID " k #0 1000 0 -"},
+         "A UPDATE " ID " k #1 1000 0 -"},
         {"short and repeated ids in one string",
          OBJECT TYPE KEY TIME ",'recordIds':'001000000000001, " OTHER_ID "," ID "','commitUser':'005000000000001'",
-         "A UPDATE " ID " " OTHER_ID " k #0 5 0 005000000000001AAA"},
+         "A UPDATE " ID " " OTHER_ID " k #1 5 0 005000000000001AAA"},
         {"an old event marks its end",
          OBJECT IDS TYPE KEY TIME ",'isTransactionEnd':true,'changeOrigin':'a b/','x':1,'commitUser':null",
-         "A UPDATE " ID " k #0 5 0 - end"},
+         "A UPDATE " ID " k #1 5 0 - end"},
         {"a wildcard, whatever the type", OBJECT KEY TIME ",'recordIds':['001*'],'changeType':'NOVEL'",
-         "A UNKNOWN * k #0 5 0 -"},
+         "A UNKNOWN * k #1 5 0 -"},
         {"an overflow", OBJECT KEY TIME ",'recordIds':['000000000000000AAA'],'changeType':'GAP_OVERFLOW'",
-         "A GAP_OVERFLOW * k #0 5 0 -"},
+         "A GAP_OVERFLOW * k #1 5 0 -"},
         {"no object", IDS TYPE KEY TIME, "!no entityName"},
         {"no ids", OBJECT TYPE KEY TIME ",'recordIds':[]", "!no recordIds"},
         {"no type", OBJECT IDS KEY TIME, "!no changeType"},
         {"no key", OBJECT IDS TYPE TIME, "!no transactionKey"},
+        {"no place in its transaction", OBJECT IDS TYPE KEY_ALONE TIME, "!no sequenceNumber"},
         {"no time", OBJECT IDS TYPE KEY "'x':1", "!no commitTimestamp"},
         {"seconds", OBJECT IDS TYPE KEY "'commitTimestamp':1700000000", "!seconds"},
         {"nanoseconds", OBJECT IDS TYPE KEY "'commitTimestamp':1700000000000000000", "!outside the years"},
         {"no time at all", OBJECT IDS TYPE KEY "'commitTimestamp':'soon'", "!commitTimestamp is not"},
-        {"a fraction", OBJECT IDS TYPE KEY TIME ",'sequenceNumber':1.5", "!sequenceNumber is not"},
+        {"a fraction", OBJECT IDS TYPE KEY_ALONE TIME ",'sequenceNumber':1.5", "!sequenceNumber is not"},
         {"a bad id", OBJECT TYPE KEY TIME ",'recordIds':['x']", "!not an id"},
         {"a number for an id", OBJECT TYPE KEY TIME ",'recordIds':[1]", "!list of strings"},
         {"a system table", "'entityName':'pg_class'," IDS TYPE KEY TIME, "!entityName"},
