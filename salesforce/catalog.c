@@ -28,7 +28,8 @@ static bool consult_event_schema(OrgClient *client, Describe *describe, Err *err
     RestFailure failure;
     bool ok = rest_send(client, &call, &body, &failure, err);
     AvroSchema *schema = ok ? avro_schema_parse(buf_str(&body), err) : NULL;
-    ok = ok || failure.status / 100 == 4 || failure.status == 501;
+    /* The resource is optional, so no refusal of it may stop a mirror; a spent allowance is waited out as usual. */
+    ok = ok || (failure.status >= 300 && !err_is(err, ERR_ORG, ORG_API_LIMIT));
     if (schema) {
         mark_uncarried(describe, schema, &arena);
         avro_schema_free(schema);

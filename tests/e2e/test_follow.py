@@ -210,6 +210,16 @@ def test_objects_are_found_from_events_where_setup_may_not_be_read(sfmirror, org
 
 
 @on_sqlite
+@pytest.mark.parametrize("status", [404, 500])
+def test_it_does_without_the_event_schema_resource(sfmirror, org, target, status):
+    org.fill("Account", 2)
+    broken = org.faults.error("/eventSchema", status, times=None)
+    start_streaming(sfmirror, org, target, objects="Account").stop()
+    assert broken.hits
+    assert_mirror_equals_org(target, org)
+
+
+@on_sqlite
 def test_events_of_other_objects_are_passed_over(sfmirror, org, target):
     with start_streaming(sfmirror, org, target, objects="account") as follow:
         with org.transaction() as transaction:
