@@ -11,14 +11,24 @@
 /* Absence alone may remove this many rows, or this share of a table, without being asked about. */
 enum { MASS_DELETE_ROWS = 100, MASS_DELETE_ONE_IN = 10 };
 
+static const char *const READ_TITLES[] = {
+    [READ_LOAD] = "load",
+    [READ_COLUMN_LOAD] = "column load",
+    [READ_AUDIT] = "audit",
+    [READ_POLL] = "poll",
+    [READ_CATCH_UP] = "catch-up",
+    [READ_REFRESH] = "refresh",
+    [READ_RECHECK] = "check for deletes",
+};
+
 static bool is_windowed(ReadKind kind)
 {
     return kind == READ_AUDIT || kind == READ_POLL || kind == READ_CATCH_UP;
 }
 
-static bool is_routine(ReadKind kind)
+static LogLevel level_of(const ReadTask *task)
 {
-    return kind == READ_AUDIT || kind == READ_POLL;
+    return task->kind == READ_AUDIT || task->kind == READ_POLL ? LOG_DEBUG : LOG_INFO;
 }
 
 bool reading_is_possible(const Engine *engine, const Object *object)
@@ -94,7 +104,7 @@ static bool request_task(Engine *engine, Object *object, Err *err)
     }
     if (task->kind == READ_LOAD && !is_untouched_ground(mirror, object, &task->into_empty, err))
         return false;
-    log_at(is_routine(task->kind) ? LOG_DEBUG : LOG_INFO, "%s: %s started", task->object, read_kind_name(task->kind));
+    log_at(level_of(task), "%s: %s started", task->object, READ_TITLES[task->kind]);
     return read_task_save(mirror->sink, task, err);
 }
 
@@ -293,8 +303,8 @@ static bool finish(Engine *engine, Object *object, Err *err)
     if (object->halted)
         return true;
 
-    log_at(is_routine(task->kind) ? LOG_DEBUG : LOG_INFO, "%s: %s finished, %lld rows read", task->object,
-           read_kind_name(task->kind), (long long)task->rows_read);
+    log_at(level_of(task), "%s: %s finished, %lld row%s read", task->object, READ_TITLES[task->kind],
+           (long long)task->rows_read, task->rows_read == 1 ? "" : "s");
     move_marks(engine, object, task);
     object_work_succeeded(object, &object->read_retry);
     if ((task->kind == READ_LOAD || task->kind == READ_COLUMN_LOAD) && !mark_columns_loaded(mirror, object, err))

@@ -60,7 +60,7 @@ typedef struct {
 } ObjectRecord;
 
 /* From this many changes found by audits with no event between them, the stream seems deaf to the object. */
-enum { UNHEARD_WARNING = 3 };
+enum { UNHEARD_WARNING = 2 };
 
 ObjectRecord object_record_new(const char *object);
 void object_record_free(ObjectRecord *record);

@@ -35,7 +35,8 @@ typedef struct {
 
     /* How the org behaves. */
     int credit, longest_read, keepalive_ticks;
-    int failing_in_100; /* reads and describes that fail, for the moment */
+    int stale_read_ticks; /* if set, each page of a read takes so long, and shows the org as it was at the request */
+    int failing_in_100;   /* reads and describes that fail, for the moment */
     long down_until, stalled_until, events_refused_until, calls_refused_until;
     long backfills_owed; /* runs of `backfill` before the next `follow` */
 

@@ -47,6 +47,10 @@ void sim_job_start(Sim *sim, Request *request)
 
     long due = sim->tick + 1 + sim_random(sim, request->lane == LANE_URGENT ? 3 : sim->longest_read);
     *free_job = (SimJob){.request = request, .first_tick = sim->tick, .last_tick = due, .due = due};
+    if (request->kind == REQUEST_READ && sim->stale_read_ticks > 0) {
+        free_job->last_tick = sim->tick;
+        free_job->due = sim->tick + sim->stale_read_ticks;
+    }
     if (request->read.cursor)
         resume_read(sim, free_job);
     /* A whole read counts its rows first, and a describe brings the event schema too. */
@@ -155,7 +159,9 @@ static bool answer_read(Sim *sim, SimJob *job, Err *err)
     while (job->request && job->next_record < SIM_RECORDS) {
         if (!give_page(sim, job, err))
             return false;
-        if (sim_random(sim, 4) == 0)
+        if (sim->stale_read_ticks > 0)
+            job->due = sim->tick + sim->stale_read_ticks;
+        if (sim->stale_read_ticks > 0 || sim_random(sim, 4) == 0)
             return true;
     }
     return !job->request || end_with(sim, job, (Input){0}, err);
