@@ -140,6 +140,7 @@ static void a_resumed_load_remembers_which_rows_changed(void **state)
     start_a_reload(sim);
     change(sim, SIM_SET, 3, SIM_NOTE, 4, SIM_SOUND);
     run_until(sim, "SELECT count(resume_at) FROM _sfmirror_read");
+    run(sim, 2); /* until that is committed */
     sim_crash(sim, 0);
     check_mirror_ends_right(sim);
 }
