@@ -154,6 +154,7 @@ static Cell *split_cells(Work *work, size_t *count)
 static Millis write_sqlite(const char *path, Work *work)
 {
     sqlite3 *db = NULL;
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int opened = sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     check(db, opened);
     check(db, sqlite3_exec(db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; BEGIN", NULL, NULL, NULL));

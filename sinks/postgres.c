@@ -11,7 +11,9 @@ enum { MAX_COLUMNS = 1600 };
 
 /* Whatever the role's defaults are. Settings that this server does not have are passed over.
  * - The keepalives end a silent writer's session, and so free its lock, in about 30 seconds.
- * - A kept plan must suit a table that was empty when it was made, so scans of whole tables are a last resort. */
+ * - A kept plan must suit a table that was empty when it was made, so scans of whole tables are a last resort.
+ * - ANALYZE holds the stream up, so it samples 3,000 rows and not 30,000, which takes seconds. Autovacuum's is whole.
+ */
 static const char session_settings[] =
     "SELECT pg_catalog.set_config(name, wanted.value, false) FROM (VALUES "
     "('search_path', $1), ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('standard_conforming_strings', 'on'), "
@@ -21,7 +23,7 @@ static const char session_settings[] =
     "('tcp_keepalives_idle', '15'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), "
     "('tcp_user_timeout', '30000'), "
     "('jit', 'off'), ('enable_seqscan', 'off'), ('enable_indexscan', 'on'), ('enable_nestloop', 'on'), "
-    "('plan_cache_mode', 'force_generic_plan')"
+    "('plan_cache_mode', 'force_generic_plan'), ('default_statistics_target', '10')"
     ") AS wanted (name, value) JOIN pg_catalog.pg_settings USING (name)";
 
 static bool set_up_session(Postgres *pg, Err *err)

@@ -101,6 +101,21 @@ void text_array_add(Buf *array, Str item);
 bool postgres_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err);
 bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err);
 
+/* postgres_copy.c */
+
+typedef struct {
+    const Table *table;
+    const size_t *columns; /* all but _synced_at */
+    size_t column_count;
+    RowWrite *const *rows;
+    size_t row_count;
+    Millis synced_at;
+} Copy;
+
+/* Stops short, with no failure, at a value that has no binary form, or at once if a column's type has been changed.
+ * `answer` counts the rows that were inserted. */
+bool postgres_copy(Wire *wire, const Copy *copy, Cells *answer, Err *err);
+
 /* postgres_write.c */
 bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err);
 

@@ -1,11 +1,13 @@
 /* Writes rows to PostgreSQL. Many new rows go by COPY. The rest go by MERGE, from one array for each column that they
  * use, which needs no staging table and so no right to make one. Each attempt runs under a savepoint, and one that is
  * refused is halved until the rows to blame are found. */
+#include <stdlib.h>
+
 #include "sinks/postgres.h"
 
 enum {
     COPY_FROM_ROWS = 64,
-    COPY_PIECE_BYTES = 64 << 10,
+    OWN_MERGE_FROM_ROWS = 32,
     /* The server merges one piece while the next is encoded. */
     MERGE_PIECE_ROWS = 1000,
     MERGE_PIECE_BYTES = 1 << 20,
@@ -20,6 +22,7 @@ typedef struct {
     Wire *wire;
     const Table *table;
     Arena *arena;
+    Millis commit_time;
     char synced_at[TIME_TEXT_SIZE];
     bool *used;
     size_t *columns, column_count; /* the same as a list: the id first, and never _synced_at */
@@ -68,57 +71,11 @@ static void add_column_list(Batch *batch)
     buf_add_char(&batch->sql, ')');
 }
 
-static void add_copy_field(Buf *out, Value value)
-{
-    static const char escapes[256] = {['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
-    char *at = buf_reserve(out, 2 * (size_t)value.len + 3);
-    *at++ = '\t';
-    if (value.kind != VALUE_SET) {
-        *at++ = '\\';
-        *at++ = 'N';
-    } else {
-        for (size_t i = 0; i < value.len; i++) {
-            char byte = value.data[i], escape = escapes[(unsigned char)byte];
-            if (escape) {
-                *at++ = '\\';
-                byte = escape;
-            }
-            *at++ = byte;
-        }
-    }
-    out->len = (size_t)(at - out->data);
-}
-
-static void add_copy_line(Batch *batch, const Value *values)
-{
-    buf_add_text(&batch->data, batch->synced_at);
-    for (size_t place = 0; place < batch->column_count; place++) {
-        size_t column = batch->columns[place];
-        bool defaulted = column == COLUMN_IS_DELETED && !value_is_stored(values[column]);
-        add_copy_field(&batch->data, defaulted ? value_bool(false) : values[column]);
-    }
-    buf_add_char(&batch->data, '\n');
-}
-
 static bool copy_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
     choose_columns(batch, rows);
-    start_sql(batch, "COPY ");
-    add_column_list(batch);
-    buf_add_text(&batch->sql, " FROM STDIN");
-    if (!wire_script(batch->wire, buf_text(&batch->sql), err))
-        return false;
-
-    batch->data.len = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        add_copy_line(batch, rows.items[i]->values);
-        if (batch->data.len >= COPY_PIECE_BYTES || i + 1 == rows.count) {
-            if (!wire_copy(batch->wire, buf_str(&batch->data), err))
-                return false;
-            batch->data.len = 0;
-        }
-    }
-    return wire_end_copy(batch->wire, answer, err);
+    Copy copy = {batch->table, batch->columns, batch->column_count, rows.items, rows.count, batch->commit_time};
+    return postgres_copy(batch->wire, &copy, answer, err);
 }
 
 /* Sends `sql` with an array for each chosen column, and then _synced_at if it is `stamped`. No value is empty, so in
@@ -202,15 +159,62 @@ static size_t piece_end(const Batch *batch, Rows rows, size_t from)
     return end;
 }
 
-static bool merge_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+static bool send_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
+    bool ok = true;
     choose_columns(batch, rows);
     build_merge(batch);
-    bool ok = allow_other_joins(batch, "off", err);
     for (size_t from = 0, end; ok && from < rows.count; from = end) {
         end = piece_end(batch, rows, from);
         ok = send_arrays(batch, slice(rows, from, end), true, answer, err);
     }
+    return ok;
+}
+
+typedef struct {
+    uint64_t columns; /* a hash of which it sets */
+    RowWrite *row;
+} Shaped;
+
+static int compare_shapes(const void *left, const void *right)
+{
+    const Shaped *a = left, *b = right;
+    if (a->columns != b->columns)
+        return a->columns < b->columns ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+static Shaped *sort_by_shape(const Table *table, Rows rows)
+{
+    Shaped *shaped = xcalloc(rows.count, sizeof *shaped);
+    for (size_t i = 0; i < rows.count; i++) {
+        shaped[i].row = rows.items[i];
+        for (size_t column = 0; column < table->column_count; column++)
+            shaped[i].columns = shaped[i].columns * 3 + value_is_stored(rows.items[i]->values[column]);
+    }
+    qsort(shaped, rows.count, sizeof *shaped, compare_shapes);
+    return shaped;
+}
+
+/* Every row pays for every column of its statement. So rows that set the same columns get a statement of their own if
+ * they are many, and the rest share one. */
+static bool merge_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    Shaped *shaped = sort_by_shape(batch->table, rows);
+    Rows rest = {xcalloc(rows.count, sizeof(RowWrite *)), 0};
+    bool ok = allow_other_joins(batch, "off", err);
+    for (size_t from = 0; ok && from < rows.count;) {
+        Rows alike = {rest.items + rest.count, 0};
+        for (uint64_t columns = shaped[from].columns; from < rows.count && shaped[from].columns == columns; from++)
+            alike.items[alike.count++] = shaped[from].row;
+        if (alike.count >= OWN_MERGE_FROM_ROWS)
+            ok = send_merge(batch, alike, answer, err);
+        else
+            rest.count += alike.count;
+    }
+    ok = ok && (rest.count == 0 || send_merge(batch, rest, answer, err));
+    free(rest.items);
+    free(shaped);
     return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
 }
 
@@ -308,6 +312,7 @@ bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count
         .wire = &postgres_of(sink)->wire,
         .table = table,
         .arena = arena,
+        .commit_time = sink->commit_time,
         .used = arena_calloc(arena, width, sizeof(bool)),
         .columns = arena_calloc(arena, width, sizeof(size_t)),
         .params = arena_calloc(arena, width, sizeof(char *)),

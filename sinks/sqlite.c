@@ -247,6 +247,8 @@ static bool locate(Sqlite *lite, Err *err)
 static bool connect_to_file(Sqlite *lite, Err *err)
 {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
+    /* Counting its memory makes SQLite take a lock at each allocation. Only a process's first call has any effect. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     if (sqlite3_open_v2(buf_text(&lite->scratch), &lite->db, flags, NULL) != SQLITE_OK)
         return sqlite_fail(lite, err);
     sqlite3_busy_handler(lite->db, on_busy, lite);

@@ -158,6 +158,9 @@ TEST(values_come_back_as_they_went_in)
         {"a fraction", AMOUNT, "-0.1"},
         {"no exponent when small", AMOUNT, "0.000000000000000001"},
         {"no exponent when large", AMOUNT, "100000000000000000000"},
+        {"zero", AMOUNT, "0"},
+        {"whole groups of four digits", AMOUNT, "-12345678.9012"},
+        {"a digit past a group on each side", AMOUNT, "10000.00001"},
         {"true", CLOSED, "1"},
         {"false", CLOSED, "0"},
         {"an early date", DUE, "0001-01-01"},
@@ -197,6 +200,22 @@ TEST(writes_upsert_whatever_was_believed)
     write_rows(second, COUNT_OF(second));
     expect_rows(target.sink, "SELECT id, isdeleted, subject, amount FROM \"case\" ORDER BY id",
                 "a|0|kept|2;b|0|~|~;c|1|~|~");
+}
+
+TEST(rows_of_common_and_of_rare_shapes_are_all_written)
+{
+    enum { ROWS = 210 };
+    RowWrite rows[ROWS];
+    start_mirror();
+    for (size_t i = 0; i < ROWS; i++)
+        rows[i] = row_of(WRITE_INSERT, numbered(i), SUBJECT, "kept");
+    write_rows(rows, ROWS);
+    for (size_t i = 0; i < ROWS; i++)
+        rows[i] = row_of(WRITE_UPDATE, numbered(i), i % 21 == 0 ? CLOSED : i % 2 ? AMOUNT : OWNER, "1");
+    rows[0] = row_of(WRITE_UPDATE, numbered(0), SUBJECT, NULL);
+    write_rows(rows, ROWS);
+    expect_rows(target.sink, "SELECT count(subject), count(closed), count(amount), count(owner) FROM \"case\"",
+                "209|9|100|100");
 }
 
 TEST(refused_rows_leave_the_others_written)
@@ -352,7 +371,7 @@ TEST(a_wait_can_be_cancelled)
         on(values_come_back_as_they_went_in), on(writes_upsert_whatever_was_believed),                                 \
         on(refused_rows_leave_the_others_written), on(wide_tables_work_up_to_the_limit),                               \
         on(a_table_keeps_its_identity_until_it_is_replaced), on(views_and_indexes_stay_with_a_replaced_column),        \
-        on(a_wait_can_be_cancelled)
+        on(a_wait_can_be_cancelled), on(rows_of_common_and_of_rare_shapes_are_all_written)
 
 int main(void)
 {

@@ -181,6 +181,25 @@ TEST(plans_made_for_an_empty_table_stay_lookups)
         "1");
 }
 
+TEST(a_column_of_another_type_does_not_misread_a_copy)
+{
+    enum { ROWS = 100 };
+    RowWrite rows[ROWS];
+    start_mirror();
+    by_hand("ALTER TABLE \"case\" ALTER amount TYPE float8");
+    /* In binary, a date would pass for an integer. */
+    by_hand("ALTER TABLE \"case\" ALTER due TYPE integer USING NULL");
+    for (size_t i = 0; i < ROWS; i++)
+        rows[i] = row_of(WRITE_INSERT, arena_printf(arena, "%zu", i), DUE, "2026-12-25");
+    begin();
+    assert_false(sink_write(target.sink, target.table, rows, ROWS, arena, err));
+    sink_rollback(target.sink);
+    for (size_t i = 0; i < ROWS; i++)
+        rows[i] = row_of(WRITE_INSERT, arena_printf(arena, "%zu", i), AMOUNT, "0.5");
+    write_rows(rows, ROWS);
+    expect_rows(target.sink, "SELECT sum(amount), count(due) FROM \"case\"", "50|0");
+}
+
 TEST(a_restore_of_everything_replaces_nothing)
 {
     TableFacts before, after;
@@ -204,6 +223,7 @@ int main(void)
         ON_POSTGRES(a_failed_transaction_does_not_pass_for_committed),
         ON_POSTGRES(size_and_deferred_constraints_refuse_rows),
         ON_POSTGRES(plans_made_for_an_empty_table_stay_lookups),
+        ON_POSTGRES(a_column_of_another_type_does_not_misread_a_copy),
         ON_POSTGRES(a_restore_of_everything_replaces_nothing),
     };
     return postgres_is_available() ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
