@@ -119,8 +119,19 @@ static bool fetch_tombstones(Fold *fold, Mirror *mirror, Err *err)
     return true;
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    Str a = (*(FoldRow *const *)left)->id;
+    Str b = (*(FoldRow *const *)right)->id;
+
+    return a.len != b.len ? (a.len > b.len) - (a.len < b.len) : memcmp(a.data, b.data, a.len);
+}
+
 bool fold_fetch(Fold *fold, Mirror *mirror, Err *err)
 {
+    /* In the key's order, one row's pages are often the last one's. */
+    if (fold->count > 1)
+        qsort(fold->rows, fold->count, sizeof(FoldRow *), compare_ids);
     return fetch_group(fold, mirror, false, err) && fetch_group(fold, mirror, true, err) &&
            fetch_tombstones(fold, mirror, err);
 }

@@ -51,9 +51,12 @@ static bool take_answers(Pump *pump, Millis until, Err *err)
 
     Millis tick_at = clock_monotonic() + TICK_AT_LEAST_EVERY;
     while (answer) {
+        /* A busy stream always has a tick due, and ticking after each reply would commit a backlog in crumbs. */
+        bool is_reply = answer->input.kind == INPUT_REPLY;
+
         if (!feed(pump, answer, err))
             return false;
-        if (clock_monotonic() >= time_earlier(tick_at, engine_deadline(pump->engine)))
+        if (clock_monotonic() >= (is_reply ? tick_at : time_earlier(tick_at, engine_deadline(pump->engine))))
             break;
         answer = workers_receive(pump->workers, engine_lanes(pump->engine), 0);
     }
