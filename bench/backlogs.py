@@ -4,25 +4,16 @@ import re
 import shutil
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
 from .databases import BASELINE, Database, Postgres
 from .process import run
-from .report import MEMORY_LIMIT_MB
+from .report import MEMORY_LIMIT_MB, Rate
 from .rig import Rig
 
 ROUND_TRIP = 0.05
 MAX_CREDIT = 100
 DIY_PACKAGES = ("salesforce-pubsub-api-client", "pg", "underscore")  # avro-js uses the last without declaring it
 DIY_SCRIPT = Path(__file__).with_name("diy.cjs")
-
-
-class Rate(NamedTuple):
-    per_second: float
-    peak_mb: float
-
-    def __str__(self) -> str:
-        return f"{self.per_second:,.0f} events/s"
 
 
 def _summary(rates: list[Rate]) -> Rate:
@@ -54,6 +45,7 @@ def backlog(rig: Rig) -> None:
         rig.org.encode(rig.small, count, transaction_size)
         for database in rig.databases:
             ours, floor = _repeat(rig, database, count)
+            rig.backlog_rates[database, transaction_size] = ours
             ratio = ours.per_second / floor.per_second
             rig.report.add(f"Backlog of {count:,}, transactions of {transaction_size}", database.name, str(ours),
                            "at least 0.7", ratio >= 0.7, ours.peak_mb, f"floor {floor}", ratio)
@@ -88,8 +80,7 @@ def _find_node(rig: Rig) -> str | None:
 
 
 def _do_it_yourself(rig: Rig, database: Database, node: str, count: int) -> Rate:
-    rig.prepare_baseline(database)
-    database.settle()
+    rig.prepare_stream(database)
     rig.org.release(count)
     settings = rig.org.settings()
     stack = run([node, DIY_SCRIPT, database.baseline, BASELINE, str(count)],
@@ -109,7 +100,7 @@ def diy(rig: Rig) -> None:
 
     rig.org.encode(rig.small, count, 1)
     for database in rig.databases:
-        ours, _ = _repeat(rig, database, count)
+        ours = rig.backlog_rates.get((database, 1)) or _repeat(rig, database, count)[0]
         theirs = _summary([_do_it_yourself(rig, database, node, min(count, rig.options.diy_events))
                            for _ in range(rig.options.repeats)])
         ratio, least = ours.per_second / theirs.per_second, 12 if isinstance(database, Postgres) else 5

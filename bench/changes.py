@@ -1,4 +1,4 @@
-"""The partial updates of a backlog. Each sets four columns, from 20 sets of them, in a row far from the last one's."""
+"""The partial updates of a backlog. Each sets four columns, from 20 sets of them. Rows take turns, shuffled."""
 
 import itertools
 import random
@@ -11,7 +11,6 @@ from .dataset import COLUMNS, LOAD_TIME, OWN_COLUMNS, Dataset, random_value, sta
 CHANGE_TIME = LOAD_TIME + timedelta(minutes=4)
 COLUMN_SETS = 20
 DISTINCT_EDITS = 4999
-STRIDE = 1_000_003  # a prime, so every row is changed once before any is changed again
 
 Edit = dict[str, str]
 
@@ -25,7 +24,8 @@ def edits() -> list[Edit]:
 
 def changes(dataset: Dataset, count: int) -> Iterator[tuple[str, int]]:
     """Each change's record id, and the index of its edit."""
-    ids = [dataset.id(n * STRIDE % dataset.rows) for n in range(min(count, dataset.rows))]
+    ids = list(dataset.ids())
+    random.Random(0).shuffle(ids)
     return itertools.islice(zip(itertools.cycle(ids), itertools.cycle(range(DISTINCT_EDITS))), count)
 
 

@@ -2,6 +2,7 @@
 
 import abc
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -24,11 +25,20 @@ class Database(abc.ABC):
     version: str
     mirror: str    # as sfmirror's target
     baseline: str  # likewise, where the baseline's table is
+    is_saved = False
     _types: dict[str, str]
 
     @abc.abstractmethod
     def clear(self) -> None:
         """Removes the mirror and the baseline's table."""
+
+    @abc.abstractmethod
+    def save(self) -> None:
+        """Keeps a copy of both, for restore() to bring back."""
+
+    @abc.abstractmethod
+    def restore(self) -> None:
+        pass
 
     @abc.abstractmethod
     def settle(self) -> None:
@@ -71,10 +81,25 @@ class Postgres(Database):
 
     def __init__(self) -> None:
         self._cluster = Cluster(**POSTGRES_SETTINGS)
-        database = self._cluster.create_database()
+        database = self._database = self._cluster.create_database()
         self.mirror = self.baseline = f"postgresql://{database}@127.0.0.1:{self._cluster.port}/{database}"
-        self._cursor = self._cluster.connect(database, options="-c search_path=salesforce,public").cursor()
+        self._connect()
         self.version = self.value("SHOW server_version").split()[0]
+
+    def _connect(self) -> None:
+        self._cursor = self._cluster.connect(self._database, options="-c search_path=salesforce,public").cursor()
+
+    def _copy(self, source: str, destination: str) -> None:
+        self._cursor.connection.close()
+        self._cluster.drop_database(destination)
+        self._cluster.execute(f"CREATE DATABASE {destination} TEMPLATE {source} OWNER {self._database}")
+        self._connect()
+
+    def save(self) -> None:
+        self._copy(self._database, "saved")
+
+    def restore(self) -> None:
+        self._copy("saved", self._database)
 
     def clear(self) -> None:
         self._cursor.execute(f"DROP SCHEMA IF EXISTS salesforce CASCADE; DROP TABLE IF EXISTS {BASELINE}")
@@ -84,9 +109,9 @@ class Postgres(Database):
         os.sync()
 
     def import_csv(self, dataset: Dataset) -> Process:
+        create = self._create_baseline() + " WITH (fillfactor = 85)"  # as the mirror's tables are
         copy = f"\\copy {BASELINE} FROM '{dataset.csv}' (FORMAT csv, HEADER, FORCE_NULL ({', '.join(SQL_NAMES)}))"
-        return run([program("psql"), "-X", "-v", "ON_ERROR_STOP=1", "-c", self._create_baseline(), "-c", copy,
-                    self.baseline])
+        return run([program("psql"), "-X", "-v", "ON_ERROR_STOP=1", "-c", create, "-c", copy, self.baseline])
 
     def value(self, sql: str) -> Any:
         self._cursor.execute(sql)
@@ -114,6 +139,16 @@ class Sqlite(Database):
         for path in (self.mirror, self.baseline):
             for suffix in ("", "-wal", "-shm"):
                 Path(path + suffix).unlink(missing_ok=True)
+
+    def save(self) -> None:
+        self.close()
+        for path in (self.mirror, self.baseline):
+            shutil.copy(path, path + ".saved")
+
+    def restore(self) -> None:
+        self.clear()
+        for path in (self.mirror, self.baseline):
+            shutil.copy(path + ".saved", path)
 
     def settle(self) -> None:
         os.sync()

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from org.ids import make_id  # type: ignore[import]
+from org.ids import BASE62, make_id, with_checksum  # type: ignore[import]
 
 # What the org's clock says while a mirror is loaded. Rows are older, and changes newer.
 LOAD_TIME = datetime(2026, 1, 1, tzinfo=timezone.utc)
@@ -95,8 +95,10 @@ class Dataset:
     def csv(self) -> Path:
         return self.folder / f"{self.table}.csv"
 
-    def id(self, row: int) -> str:
-        return str(make_id(self.prefix, row))
+    def ids(self) -> Iterator[str]:
+        """Ascending, as Bulk gives them."""
+        numbers = itertools.islice(itertools.product(BASE62, repeat=5), self.rows)
+        return (with_checksum(f"{self.prefix}Ab00000{''.join(digits)}") for digits in numbers)
 
     def exports(self) -> list[tuple[list[str], list[Path]]]:
         """The fields and pages of a load, and of a check for rows that are gone."""
@@ -106,7 +108,7 @@ class Dataset:
                 for fields in (names, names[:2])]
 
     def write(self) -> None:
-        rows = zip(map(_quoted, map(self.id, range(self.rows))), *map(_cells, range(1, len(COLUMNS))))
+        rows = zip(map(_quoted, self.ids()), *map(_cells, range(1, len(COLUMNS))))
         exports = self.exports()
         headers = [b",".join(map(_quoted, fields)) + b"\n" for fields, _ in exports]
         with self.csv.open("wb") as csv, ThreadPoolExecutor() as compressors:

@@ -18,7 +18,7 @@ def _measure(rig: Rig, database: Database, dataset: Dataset) -> None:
         database.settle()
         with rig.sfmirror(database, [dataset], "backfill") as backfill:
             loads.append(backfill.wait())
-        database.check(dataset)
+    database.check(dataset)
 
     seconds, floor = median(load.seconds for load in loads), median(floors)
     limit, command = (1.25, "\\copy") if isinstance(database, Postgres) else (1.0, ".import")

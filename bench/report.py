@@ -4,8 +4,17 @@ import os
 import platform
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 MEMORY_LIMIT_MB = 64
+
+
+class Rate(NamedTuple):
+    per_second: float
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{self.per_second:,.0f} events/s"
 
 
 def hardware() -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from .dataset import LOAD_TIME, Dataset
 from .options import Options
 from .org_process import BenchOrg
 from .process import BenchError, Process, run
-from .report import Report
+from .report import Rate, Report
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Rig:
     large: Dataset
     databases: list[Database]
     report: Report
+    backlog_rates: dict[tuple[Database, int], Rate] = field(default_factory=dict)  # by transaction size
 
     def built(self, name: str) -> Path:
         return self.options.build_dir / name
@@ -33,20 +34,25 @@ class Rig:
         return Process([self.built("sfmirror"), *arguments, "--config", os.devnull],
                        {f"SFMIRROR_{name.upper()}": value for name, value in settings.items()})
 
-    def prepare_baseline(self, database: Database) -> None:
+    def _load_both(self, database: Database) -> None:
         database.clear()
         database.import_csv(self.small)
-
-    def prepare_stream(self, database: Database) -> None:
-        """Leaves a loaded mirror that holds a position, a baseline with the same rows, and the changes in the past."""
-        self.prepare_baseline(database)
         self.org.set_clock(LOAD_TIME)
         with self.sfmirror(database, [self.small], "follow", "--until-idle", "100ms") as follow:
             follow.wait()
         if database.value("SELECT replay_id FROM _sfmirror_checkpoint") is None:
             raise BenchError("the mirror was loaded, but holds no position")
-        self.org.set_clock(CHANGE_TIME + timedelta(minutes=1))
+        database.check(self.small)
+
+    def prepare_stream(self, database: Database) -> None:
+        """Leaves a loaded mirror that holds a position, a baseline with the same rows, and the changes in the past."""
+        if not database.is_saved:
+            self._load_both(database)
+            database.save()
+            database.is_saved = True
+        database.restore()
         database.settle()
+        self.org.set_clock(CHANGE_TIME + timedelta(minutes=1))
 
     def update_baseline(self, database: Database, count: int) -> float:
         """Applies the first changes to the baseline's table as fast as the database can. Gives the seconds."""
