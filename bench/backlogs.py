@@ -83,12 +83,12 @@ def _do_it_yourself(rig: Rig, database: Database, node: str, count: int) -> Rate
     rig.prepare_stream(database)
     rig.org.release(count)
     settings = rig.org.settings()
-    stack = run([node, DIY_SCRIPT, database.baseline, BASELINE, str(count)],
+    stack = run([node, DIY_SCRIPT, database.baseline, BASELINE, str(count), str(2 * rig.options.seconds)],
                 {"NODE_PATH": str(rig.options.node_modules.resolve()), "ACCESS_TOKEN": rig.org.issue_token(),
                  "INSTANCE_URL": settings["url"], "PUBSUB_URL": settings["pubsub_url"]})
     began, _ = rig.org.rewind()[0]
-    ended = float(re.findall(r"last commit at ([\d.]+)", stack.output)[0])
-    return Rate(count / (ended - began), stack.peak_mb)
+    written, ended = map(float, re.findall(r"(\d+) events by ([\d.]+)", stack.output)[0])
+    return Rate(written / (ended - began), stack.peak_mb)
 
 
 def diy(rig: Rig) -> None:
@@ -101,8 +101,7 @@ def diy(rig: Rig) -> None:
     rig.org.encode(rig.small, count, 1)
     for database in rig.databases:
         ours = rig.backlog_rates.get((database, 1)) or _repeat(rig, database, count)[0]
-        theirs = _summary([_do_it_yourself(rig, database, node, min(count, rig.options.diy_events))
-                           for _ in range(rig.options.repeats)])
+        theirs = _summary([_do_it_yourself(rig, database, node, count) for _ in range(rig.options.repeats)])
         ratio, least = ours.per_second / theirs.per_second, 12 if isinstance(database, Postgres) else 5
         rig.report.add(figure, database.name, str(ours), f"at least {least}, in half the memory",
                        ratio >= least and ours.peak_mb <= theirs.peak_mb / 2, ours.peak_mb,

@@ -1,12 +1,13 @@
 // The usual do-it-yourself stack: salesforce-pubsub-api-client, and one prepared upsert for each event.
-// Usage: node diy.cjs TARGET TABLE EVENT_COUNT, with ACCESS_TOKEN, INSTANCE_URL and PUBSUB_URL in the environment.
+// Usage: node diy.cjs TARGET TABLE EVENTS SECONDS, with ACCESS_TOKEN, INSTANCE_URL and PUBSUB_URL in the environment.
+// It stops after so many events or seconds, whichever comes first.
 'use strict';
 
 const { default: PubSubApiClient } = require('salesforce-pubsub-api-client');
 
 const TOPIC = '/data/ChangeEvents';
 const CREDIT = 100;
-const [target, table, eventCount] = process.argv.slice(2);
+const [target, table, eventCount, seconds] = process.argv.slice(2);
 
 async function openPostgres() {
     const client = new (require('pg').Client)(target);
@@ -47,7 +48,7 @@ async function main() {
     const endpoint = new URL(process.env.PUBSUB_URL);
     if (endpoint.hostname !== '127.0.0.1') throw new Error('PUBSUB_URL must be on 127.0.0.1');
 
-    // With a token of its own, the client dials nothing but this endpoint. It cannot be given another authority to trust.
+    // With a token of its own, the client dials nothing but this endpoint. It has no setting for a test's CA.
     const silent = () => {};
     const client = new PubSubApiClient(
         { authType: 'user-supplied', accessToken: process.env.ACCESS_TOKEN, instanceUrl: process.env.INSTANCE_URL,
@@ -59,6 +60,8 @@ async function main() {
     let written = Promise.resolve();
     let earlierWritten = written;
     let count = 0;
+    const now = () => Number(process.hrtime.bigint()) / 1e9;
+    const deadline = now() + Number(seconds);
     client.subscribeFromEarliestEvent(TOPIC, (subscription, kind, data) => {
         if (kind === 'error') throw data;
         if (kind === 'lastEvent') {
@@ -68,8 +71,8 @@ async function main() {
         if (kind !== 'event') return;
         written = written.then(async () => {
             await upsert(execute, data.payload);
-            if (++count < Number(eventCount)) return;
-            console.log(`last commit at ${Number(process.hrtime.bigint()) / 1e9}`);
+            if (++count < Number(eventCount) && now() < deadline) return;
+            console.log(`${count} events by ${now()}`);
             process.exit(0);
         });
     }, CREDIT);

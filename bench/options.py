@@ -7,10 +7,8 @@ from pathlib import Path
 FIGURES = ("load", "large-load", "backlog", "diy", "long-backlog", "round-trip", "latency", "while-loading", "idle-day")
 DATABASES = ("postgres", "sqlite")
 MIN_ROWS = 10_000  # sfmirror reads fewer by REST, which the canned org does not serve
-SIZES = {"rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "diy_events": 40_000, "seconds": 5.0,
-         "settle": 1.0, "repeats": 3}
-QUICK_SIZES = {"rows": MIN_ROWS, "large_rows": MIN_ROWS, "events": 400, "diy_events": 200, "seconds": 0.2,
-               "settle": 0.05, "repeats": 1}
+SIZES = {"rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "seconds": 5.0, "settle": 1.0, "repeats": 3}
+QUICK_SIZES = {"rows": MIN_ROWS, "large_rows": MIN_ROWS, "events": 400, "seconds": 0.2, "settle": 0.05, "repeats": 1}
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,6 @@ class Options:
     rows: int
     large_rows: int
     events: int
-    diy_events: int
     seconds: float
     settle: float
     repeats: int
@@ -39,8 +36,8 @@ def parse() -> Options:
     add("--rows", type=int, help="in the load, and in the table that events change")
     add("--large-rows", type=int, help="in the large load")
     add("--events", type=int, help="in a backlog; the long one has ten times as many")
-    add("--diy-events", type=int, help="of the backlog, for the do-it-yourself stack")
-    add("--seconds", type=float, help="of streaming, for the round trip and the latency")
+    add("--seconds", type=float, help="of streaming, for the round trip and the latency; the do-it-yourself stack "
+        "gets twice as many")
     add("--settle", type=float, help="sfmirror's setting, in seconds")
     add("--repeats", type=int, help="runs for each median")
     add("--build-dir", type=Path, default="build/bench", help="use this build, made with the tests, as it is")

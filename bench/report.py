@@ -3,7 +3,10 @@
 import os
 import platform
 import re
+import tempfile
+import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 MEMORY_LIMIT_MB = 64
@@ -17,11 +20,22 @@ class Rate(NamedTuple):
         return f"{self.per_second:,.0f} events/s"
 
 
+def flush_ms() -> float:
+    """What a commit waits for."""
+    with tempfile.TemporaryFile() as file:
+        def flush() -> float:
+            began = time.monotonic()
+            os.pwrite(file.fileno(), bytes(8192), 0)
+            os.fdatasync(file.fileno())
+            return time.monotonic() - began
+        return 1000 * median(flush() for _ in range(50))
+
+
 def hardware() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     return (f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
-            f"{memory:.0f} GB of memory, {platform.system()} {platform.release()}")
+            f"{memory:.0f} GB of memory, a disk that flushes in {flush_ms():.2f} ms")
 
 
 class Report:
