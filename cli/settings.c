@@ -50,6 +50,7 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .audit_delay = settings->audit_delay,
         .poll_every = settings->poll_every,
         .refresh_every = settings->refresh_every,
+        .stall_after = settings->stall_after,
         .only = mode == MODE_APPLY ? (StrList){0} : settings->arguments,
         .from = settings->start,
         .until_idle = settings->until_idle,

@@ -8,13 +8,15 @@ typedef struct {
     bool wanted;
     uint64_t ticket; /* 0 unless a subscription is under way */
     Retry retry;
-    bool cancelled;                          /* by the engine itself */
-    bool connected;                          /* the subscription under way has been sent */
-    bool ever_connected;                     /* in this run */
-    bool held_up;                            /* events are on their way, so silence is not quiet */
-    bool slow_to_settle;                     /* the last reply used all its credit, or the connection was lost since */
-    bool drained;                            /* no reply waited at the last tick */
-    Millis connected_at, heard_at, event_at; /* monotonic */
+    bool cancelled;      /* by the engine itself */
+    bool connected;      /* the subscription under way has been sent */
+    bool is_caught_up;   /* its latest reply said that nothing is waiting */
+    bool went_silent;    /* the last one ended by saying nothing for too long */
+    bool ever_connected; /* in this run */
+    bool held_up;        /* events are on their way, so silence is not quiet */
+    bool slow_to_settle; /* the last reply used all its credit, or the connection was lost since */
+    bool drained;        /* no reply waited at the last tick */
+    Millis first_connected_at, connected_at, answered_at, heard_at, event_at; /* monotonic */
     Millis confirmed_at; /* monotonic: since when the org is known to deliver to it; else TIME_NONE */
 
     /* Where to resume. Events split from a merged one share a replay id, so an unfinished transaction resumes before
@@ -64,6 +66,7 @@ struct Engine {
     Applier applier;
     Arena scratch; /* for one input */
     uint64_t random;
+    bool channel_is_known; /* as in Survey */
 
     Now now;
     Millis deadline, started_at; /* monotonic */
@@ -82,6 +85,7 @@ struct Engine {
     Millis commit_at; /* monotonic: when a transaction that holds only pages of a read is committed */
     bool must_commit; /* the open transaction holds something that should be seen at once */
     Err news;         /* for the checkpoint's last_error, if its kind is set */
+    bool idle;        /* no event has come for until_idle */
     bool done;
     uint64_t reconnects;
     int64_t repairs_queued;
@@ -119,6 +123,10 @@ bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err 
 void object_work_succeeded(Object *object, Retry *retry);
 bool object_has_failed(const Object *object);
 
+/* Whether absence alone would remove so many of the rows that the object must stop. If so, it says why, and the work
+ * that found it is given up on. */
+bool mass_delete_stops(Engine *engine, Object *object, Retry *retry, int64_t absent, int64_t rows);
+
 /* startup.c */
 
 bool startup_run(Engine *engine, Survey *survey, Err *err);
@@ -133,7 +141,6 @@ void subscription_free(Subscription *stream);
 bool subscription_reply(Engine *engine, const StreamReply *reply, Err *err);
 bool subscription_ended(Engine *engine, const Err *failure, Err *err);
 void subscription_tick(Engine *engine);
-bool subscription_is_stalled(const Engine *engine);
 
 /* position.c */
 
@@ -176,6 +183,13 @@ bool schedule_tick(Engine *engine, Err *err);
 
 /* Whether a subscription that has no position yet has been delivering ever since the object was last read. */
 bool object_is_watched(const Engine *engine, const Object *object);
+
+/* How far an audit may read: audit_delay behind the stream. TIME_NONE while there is no stream time. */
+Millis schedule_audit_horizon(const Engine *engine);
+
+/* Reloads the object if Salesforce's clock has gone back behind what was read: the reads that follow would skip the
+ * time between. */
+bool schedule_mind_the_clock(Engine *engine, Object *object, Err *err);
 
 /* How often to ask the org about something that a healthy stream would tell of. */
 Millis schedule_idle_interval(const EngineOptions *options);

@@ -25,7 +25,7 @@ void describing_ask(Object *object)
 
 static void ask_later(Engine *engine, Object *object, Millis delay)
 {
-    if (object->describe_wanted)
+    if (object->describe_wanted || object->describe_urgent)
         return;
     object->describe_wanted = true;
     object->describe_retry.at = engine->now.monotonic + delay;

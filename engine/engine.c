@@ -90,6 +90,7 @@ Engine *engine_open(Sink *sink, const EngineOptions *options, Survey *survey, No
     set_time(engine, now);
     engine->options = options;
     engine->random = options->seed;
+    engine->channel_is_known = survey->channel_is_known;
     engine->deadline = engine->started_at = engine->expiry_at = now.monotonic;
     engine->started_at_org = now.org;
     engine->custody_at = now.monotonic + CUSTODY_EVERY;
@@ -223,7 +224,9 @@ static bool is_idle(Engine *engine)
 {
     const Subscription *stream = &engine->stream;
     bool is_listening = stream->connected && !stream->held_up && !stream->cancelled && stream->drained;
-    Millis since = time_later(engine->started_at, time_later(stream->event_at, stream->connected_at));
+    /* After a reconnect, silence counts from then on, unless the org has said that nothing is waiting. */
+    Millis listening_since = stream->is_caught_up ? stream->first_connected_at : stream->connected_at;
+    Millis since = time_later(engine->started_at, time_later(stream->event_at, listening_since));
 
     if (engine->options->until_idle == TIME_NEVER || engine->assembler.open.event_count > 0 ||
         engine->assembler.ready.event_count > 0 || stream->position_lost)
@@ -260,7 +263,7 @@ static bool decide_done(Engine *engine, Err *err)
         return true;
     }
     engine->done = false;
-    if (!is_idle(engine) || has_work)
+    if (!engine->idle || has_work)
         return true;
     if (!recheck_before_leaving(engine, &has_work, err))
         return false;
@@ -292,7 +295,8 @@ bool engine_tick(Engine *engine, Now now, bool stream_drained, Err *err)
         return false;
     allowances_tick(engine);
     subscription_tick(engine);
-    return decide_done(engine, err) && (engine->done || schedule_tick(engine, err)) && reading_tick(engine, err) &&
+    engine->idle = is_idle(engine);
+    return schedule_tick(engine, err) && decide_done(engine, err) && reading_tick(engine, err) &&
            keep_house(engine, err) && commit_if_due(engine, err);
 }
 
@@ -313,7 +317,8 @@ bool engine_outcome(const Engine *engine, Err *err)
             err_record(err, ERR_ORG, 0, "%s is not up to date: %s", record->table->object, record->last_error);
         else
             err_record(err, ERR_TARGET, 0, "%s is not up to date: %s", record->table->object, record->blocked_by);
-        if (engine->options->mode != MODE_FOLLOW)
+        /* A blocked schema change loses nothing: the next run makes it, and loads the column. */
+        if (engine->options->mode != MODE_FOLLOW || object_has_failed(object))
             return false;
         log_err(LOG_WARN, err);
     }

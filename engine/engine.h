@@ -80,7 +80,7 @@ Request *engine_take_request(Engine *engine);
 /* A backfill or repair has no work left, or a follow has been idle for until_idle. */
 bool engine_is_done(const Engine *engine);
 
-/* For a run that is done: fails, saying why, if it was a backfill or repair that had to leave an object unfinished. */
+/* For a run that is done: fails, saying why, if it had to leave an object unfinished. */
 bool engine_outcome(const Engine *engine, Err *err);
 
 /* Ends the run. With no `failure`, it commits the finished transactions and records `stopped`; otherwise it records

@@ -30,9 +30,11 @@ typedef struct {
     bool resumed;         /* the first may bring rows that it has brought before */
     bool any_touched;     /* _sfmirror_touched may have rows for it */
     bool halted;          /* by the mass-delete stop, which holds repairs too */
+    int64_t furthest;     /* the most rows that any attempt at the first has got to */
     Retry read_retry;
     Millis requested_at; /* monotonic: when the read in flight was made, if by this run */
     Millis caught_up_at; /* the same for the last finished read that left nothing behind */
+    bool had_last_call;  /* since the run became idle, it has had its chance to queue what was due */
     bool swept;          /* this run has compared all of its ids with the org's */
 
     bool repairs_waiting;

@@ -11,6 +11,14 @@ typedef enum {
     MODE_APPLY,
 } RunMode;
 
+/* Whether removing so many of a table's rows, only because the org does not return them, needs --allow-mass-delete. */
+static inline bool is_mass_delete(int64_t absent, int64_t rows)
+{
+    enum { MORE_ROWS_THAN = 100, MORE_THAN_ONE_IN = 10 };
+
+    return absent > MORE_ROWS_THAN && absent * MORE_THAN_ONE_IN > rows;
+}
+
 /* Each is the setting or flag of the same name. */
 typedef struct {
     RunMode mode;
@@ -21,7 +29,7 @@ typedef struct {
     StrList index;
     bool soft_deletes;
     double api_reserve, event_reserve; /* shares, from 0 to 1 */
-    Millis settle, audit_every, audit_delay, poll_every, refresh_every;
+    Millis settle, audit_every, audit_delay, poll_every, refresh_every, stall_after;
 
     StrList only; /* the objects named on the command line */
     StreamStart from;

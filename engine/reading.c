@@ -1,5 +1,4 @@
 /* Runs each object's reads, one at a time and in order, and draws the conclusions when one has finished. */
-#include "base/backoff.h"
 #include "base/log.h"
 #include "engine/core.h"
 #include "engine/reconcile.h"
@@ -7,9 +6,6 @@
 #include "sinks/state_rejected.h"
 #include "sinks/state_repair.h"
 #include "sinks/state_rows.h"
-
-/* Absence alone may remove this many rows, or this share of a table, without being asked about. */
-enum { MASS_DELETE_ROWS = 100, MASS_DELETE_ONE_IN = 10 };
 
 static const char *const READ_TITLES[] = {
     [READ_LOAD] = "load",
@@ -65,8 +61,7 @@ static bool choose_window(const Engine *engine, const ObjectRecord *record, Read
     if (task->kind != READ_AUDIT)
         return true;
 
-    Millis stream_time = engine->mirror.checkpoint.stream_time;
-    task->window_until = stream_time == TIME_NONE ? TIME_NONE : stream_time - engine->options->audit_delay;
+    task->window_until = schedule_audit_horizon(engine);
     return task->window_until > task->window_from;
 }
 
@@ -159,6 +154,24 @@ bool reading_tick(Engine *engine, Err *err)
     return true;
 }
 
+static void take_cursor(Engine *engine, Object *object, const ReadPage *page)
+{
+    ReadTask *task = &object->tasks[0];
+
+    if (text_equal(page->cursor, READ_CURSOR_START)) {
+        task->rows_read = 0;
+        object->resumed = true;
+    }
+    /* Failures are not in a row if the read gets further between them. */
+    if (task->rows_read > object->furthest && !object->read_retry.given_up) {
+        object->furthest = task->rows_read;
+        object->read_retry.failures = 0;
+    }
+    /* A Bulk job, once made, should survive a crash. */
+    engine->must_commit |= page->row_count == 0;
+    xreplace(&task->resume_at, page->cursor);
+}
+
 bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err)
 {
     ReadTask *task = &object->tasks[0];
@@ -168,34 +181,9 @@ bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err
     task->rows_read += (int64_t)page->row_count;
     if (page->total >= 0)
         task->rows_total = page->total;
-    if (page->cursor) {
-        /* Getting further is no failure in a row; and a Bulk job, once made, should survive a crash. */
-        if (page->row_count > 0 && !object->read_retry.given_up)
-            object->read_retry.failures = 0;
-        engine->must_commit |= page->row_count == 0;
-        xreplace(&task->resume_at, page->cursor);
-    }
+    if (page->cursor)
+        take_cursor(engine, object, page);
     return read_task_save(engine->mirror.sink, task, err);
-}
-
-static bool halt(Engine *engine, Object *object, int64_t absent, int64_t live, Err *err)
-{
-    const EngineOptions *options = engine->options;
-    Retry *retry = &object->read_retry;
-    Err reason;
-
-    err_record(&reason, ERR_ORG, ORG_LASTING,
-               "stopped before a mass delete: the org no longer returns %lld of the %lld rows of %s, and a lost"
-               " permission looks the same",
-               (long long)absent, (long long)live, object->record.table->object);
-    err_record_hint(&reason, "check that the user still has View All on it; if the records are really gone, run:"
-                             " sfmirror backfill --allow-mass-delete");
-    log_err(LOG_ERROR, &reason);
-    error_text_set(&object->record.last_error, &reason);
-    retry->at = engine->now.monotonic + backoff_delay(++retry->failures, time_later(options->audit_every, SECONDS(1)),
-                                                      time_later(options->refresh_every, SECONDS(1)), &engine->random);
-    retry->given_up = object->halted = object->dirty = true;
-    return tasks_restart(&engine->mirror, object, err);
 }
 
 /* Rows that a read of all records did not return are repaired, and go only if the org then denies them by id. */
@@ -214,9 +202,10 @@ static bool sweep(Engine *engine, Object *object, Err *err)
         if (!rows_count(sink, table, &object->record.row_count, &live, err) ||
             !read_count_absent(sink, table, &absent, err))
             return false;
-        if (absent > MASS_DELETE_ROWS && absent * MASS_DELETE_ONE_IN > live && !task->allow_mass_delete &&
-            !engine->options->allow_mass_delete)
-            return halt(engine, object, absent, live, err);
+        if (!task->allow_mass_delete && mass_delete_stops(engine, object, &object->read_retry, absent, live)) {
+            object->halted = true;
+            return tasks_restart(&engine->mirror, object, err);
+        }
         if ((absent > 0 || object->any_touched) && !repairs_add_unseen(sink, table, "not_returned", err))
             return false;
     }

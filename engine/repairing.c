@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/core.h"
 #include "engine/reconcile.h"
+#include "engine/tasks.h"
 #include "sinks/state_repair.h"
 
 void repair_free(Repair *repair)
@@ -97,6 +98,10 @@ static bool finish(Engine *engine, Err *err)
     for (size_t i = 0; i < repair->ids.count; i++)
         if (!map_get(&repair->returned, str_of(repair->ids.items[i])))
             denied[count++] = str_of(repair->ids.items[i]);
+    /* An object that was never loaded is reread by repairs, so they must mind what a load's sweep would. */
+    if (!object_is_loaded_or_loading(object) && engine->options->mode == MODE_FOLLOW &&
+        mass_delete_stops(engine, object, &object->repair_retry, (int64_t)count, (int64_t)repair->ids.count))
+        return engine_begin(engine, err);
     engine->mirror.repairs += repair->ids.count;
     object_work_succeeded(object, &object->repair_retry);
     if (repair->ids.count == READ_MAX_IDS)

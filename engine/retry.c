@@ -80,3 +80,24 @@ void object_work_succeeded(Object *object, Retry *retry)
         object->dirty = true;
     }
 }
+
+bool mass_delete_stops(Engine *engine, Object *object, Retry *retry, int64_t absent, int64_t rows)
+{
+    const EngineOptions *options = engine->options;
+    Err reason;
+
+    if (options->allow_mass_delete || !is_mass_delete(absent, rows))
+        return false;
+    err_record(&reason, ERR_ORG, ORG_LASTING,
+               "stopped before a mass delete: the org no longer returns %lld of the %lld rows of %s, and a lost"
+               " permission looks the same",
+               (long long)absent, (long long)rows, object->record.table->object);
+    err_record_hint(&reason, "check that the user still has View All on it; if the records are really gone, run:"
+                             " sfmirror backfill --allow-mass-delete");
+    log_err(LOG_ERROR, &reason);
+    error_text_set(&object->record.last_error, &reason);
+    retry->at = engine->now.monotonic + backoff_delay(++retry->failures, time_later(options->audit_every, SECONDS(1)),
+                                                      time_later(options->refresh_every, SECONDS(1)), &engine->random);
+    retry->given_up = object->dirty = true;
+    return true;
+}

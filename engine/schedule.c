@@ -5,10 +5,34 @@
 #include "sinks/state_repair.h"
 
 #define WISHES_EVERY SECONDS(1)
+#define CLOCK_JITTER SECONDS(5)
 
 Millis schedule_idle_interval(const EngineOptions *options)
 {
     return time_later(options->poll_every, time_earlier(options->audit_every, 3 * options->poll_every));
+}
+
+Millis schedule_audit_horizon(const Engine *engine)
+{
+    Millis stream_time = engine->mirror.checkpoint.stream_time;
+
+    return stream_time == TIME_NONE ? TIME_NONE
+                                    : time_earlier(stream_time, engine->now.org) - engine->options->audit_delay;
+}
+
+bool schedule_mind_the_clock(Engine *engine, Object *object, Err *err)
+{
+    ObjectRecord *record = &object->record;
+    Millis now = engine->now.org;
+
+    if (record->audited_until <= now + CLOCK_JITTER || object->read_ticket)
+        return true;
+    log_warn("Salesforce's clock has gone back behind what was read of %s, so it is loaded again",
+             record->table->object);
+    engine->mirror.checkpoint.stream_time = time_earlier(engine->mirror.checkpoint.stream_time, now);
+    record->trusted_after = now;
+    return engine_begin(engine, err) && tasks_forget_load(&engine->mirror, object, err) &&
+           tasks_add(&engine->mirror, object, READ_LOAD, err);
 }
 
 bool object_is_watched(const Engine *engine, const Object *object)
@@ -25,13 +49,19 @@ static bool has_come_round(Engine *engine, Millis last, Millis every)
            engine_is_due(engine, engine->now.monotonic + (last + every - engine->now.org));
 }
 
+/* Where the channel's members cannot be listed, only an event proves that an object is among them. */
+static bool may_have_no_events(const Engine *engine, const Object *object)
+{
+    return !engine->channel_is_known && !object->record.schema_id;
+}
+
 static bool poll_is_due(Engine *engine, const Object *object)
 {
     const EngineOptions *options = engine->options;
 
     if (object->caught_up_at == TIME_NONE)
         return true;
-    if (object_is_watched(engine, object))
+    if (object_is_watched(engine, object) && !may_have_no_events(engine, object))
         return engine_is_due(engine, object->caught_up_at + schedule_idle_interval(options));
     /* A subscription has begun since the last read. One more closes the gap between the two. */
     if (!object->record.polled && engine->stream.confirmed_at != TIME_NONE && !engine->stream.idle_position.len)
@@ -42,32 +72,45 @@ static bool poll_is_due(Engine *engine, const Object *object)
 static bool audit_is_due(Engine *engine, const Object *object)
 {
     const ObjectRecord *record = &object->record;
-    Millis stream_time = engine->mirror.checkpoint.stream_time;
 
-    return record->stamp_field && stream_time != TIME_NONE &&
-           stream_time - engine->options->audit_delay > record->audited_until &&
+    return record->stamp_field && schedule_audit_horizon(engine) > record->audited_until &&
            has_come_round(engine, record->audited_at, engine->options->audit_every);
 }
 
-static bool schedule_object(Engine *engine, Object *object, Err *err)
+static bool queue_due_reads(Engine *engine, Object *object, Err *err)
 {
     Mirror *mirror = &engine->mirror;
     ObjectRecord *record = &object->record;
     bool is_covered = object_is_covered(mirror, object);
 
-    if (!object->active || object->task_count > 0 || record->loaded_at == TIME_NONE)
-        return true;
-    if (is_covered ? audit_is_due(engine, object) : poll_is_due(engine, object)) {
+    if (is_covered && audit_is_due(engine, object)) {
         record->audited_at = engine->now.org;
         object->dirty = true;
-        if (!engine_begin(engine, err) || !tasks_add(mirror, object, is_covered ? READ_AUDIT : READ_POLL, err))
+        if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_AUDIT, err))
             return false;
     }
+    if ((!is_covered || may_have_no_events(engine, object)) && poll_is_due(engine, object) &&
+        !(engine_begin(engine, err) && tasks_add(mirror, object, READ_POLL, err)))
+        return false;
     if (!has_come_round(engine, record->refreshed_at, engine->options->refresh_every))
         return true;
     describing_ask(object);
     engine->deadline = engine->now.monotonic;
     return engine_begin(engine, err) && tasks_add(mirror, object, READ_REFRESH, err);
+}
+
+static bool schedule_object(Engine *engine, Object *object, Err *err)
+{
+    object->had_last_call &= engine->idle;
+    if (!object->active)
+        return true;
+    if (!schedule_mind_the_clock(engine, object, err))
+        return false;
+    if (object->task_count > 0 || object->record.loaded_at == TIME_NONE || object->had_last_call)
+        return true;
+    /* With short intervals there might otherwise never be a moment with no read to wait for. */
+    object->had_last_call = engine->idle;
+    return queue_due_reads(engine, object, err);
 }
 
 static bool grant_wish(Engine *engine, const ReadWish *wish, Err *err)
@@ -80,7 +123,7 @@ static bool grant_wish(Engine *engine, const ReadWish *wish, Err *err)
     log_info("%s: a backfill was asked for", wish->object);
     describing_ask(object);
     engine->deadline = engine->now.monotonic;
-    object->read_retry.at = 0;
+    object->read_retry.at = object->repair_retry.at = 0;
     if (!tasks_backfill(mirror, object, wish->full, err))
         return false;
     for (size_t i = 0; wish->allow_mass_delete && i < object->task_count; i++) {

@@ -150,7 +150,7 @@ void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
     ObjectSnapshot *objects = arena_calloc(arena, mirror->object_count, sizeof *objects);
 
     *snapshot = (Snapshot){.state = checkpoint->state,
-                           .stalled = subscription_is_stalled(engine) && !engine->allowances.gave_up_position,
+                           .stalled = engine->stream.retry.failures > 0 && !engine->allowances.gave_up_position,
                            .lag = TIME_NONE,
                            .events = checkpoint->events,
                            .transactions = checkpoint->transactions,

@@ -221,7 +221,7 @@ bool startup_activate(Engine *engine, Object *object, bool polled, Err *err)
     object->wants_indexes = engine->options->index.count > 0;
     if (has_loading_column(record->table) && !tasks_reread(mirror, object, READ_COLUMN_LOAD, err))
         return false;
-    return queue_first_reads(engine, object, err) &&
+    return schedule_mind_the_clock(engine, object, err) && queue_first_reads(engine, object, err) &&
            repairs_exist(mirror->sink, record->table->object, &object->repairs_waiting, err);
 }
 

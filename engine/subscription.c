@@ -5,8 +5,12 @@
 /* A run that has never reached the stream, or that is to end by itself, stops after so many failures in a row. */
 enum { NEVER_REACHED_AFTER = 3, UNTIL_IDLE_GIVES_UP_AFTER = 7 };
 
-/* After a single fault, a subscription that has stood for this long counts as sound although it has been silent. */
-#define SOUND_AFTER SECONDS(30)
+/* Refusals come at once, so a subscription that has stood for this long is sound although its first keepalive may be
+ * minutes away. Not after one that fell silent: that looks just the same. */
+#define SOUND_AFTER SECONDS(4)
+
+/* A little over the time for which CometD holds a poll. */
+#define LONGEST_POLL SECONDS(115)
 
 static void set_id(Buf *buf, const char *replay_id)
 {
@@ -49,11 +53,22 @@ static void subscribe(Engine *engine)
         request->start = (StreamStart){START_AFTER, arena_text(&request->arena, buf_str(after))};
 }
 
+static void note_sound(Engine *engine)
+{
+    if (engine->stream.retry.failures > 0)
+        log_info("the stream is back");
+    engine->stream.retry = (Retry){0};
+    allowances_events_flow(engine);
+}
+
 void subscription_tick(Engine *engine)
 {
     Subscription *stream = &engine->stream;
     bool may_run = stream->wanted && allowances_permit_subscribing(engine);
 
+    if (stream->retry.failures > 0 && stream->connected && !stream->held_up && !stream->went_silent &&
+        engine_is_due(engine, stream->connected_at + SOUND_AFTER) && stream->drained)
+        note_sound(engine);
     if (stream->ticket && !may_run && !stream->cancelled) {
         engine_request(engine, REQUEST_CANCEL, LANE_STREAM)->ticket = stream->ticket;
         stream->cancelled = true;
@@ -137,8 +152,10 @@ static void take_connected(Engine *engine)
 {
     Subscription *stream = &engine->stream;
 
-    if (!stream->ever_connected)
+    if (!stream->ever_connected) {
         log_info("following %s by %s", engine->options->channel, transport_name(engine->options->transport));
+        stream->first_connected_at = engine->now.monotonic;
+    }
     stream->connected = stream->ever_connected = true;
     stream->connected_at = stream->heard_at = engine->now.monotonic;
     if (engine->options->transport == TRANSPORT_COMETD)
@@ -150,15 +167,14 @@ bool subscription_reply(Engine *engine, const StreamReply *reply, Err *err)
     Subscription *stream = &engine->stream;
 
     stream->held_up = reply->kind == REPLY_PENDING;
+    stream->is_caught_up = reply->kind == REPLY_IDLE;
+    stream->answered_at = engine->now.monotonic;
     if (reply->kind == REPLY_CONNECTED)
         take_connected(engine);
     if (reply->kind == REPLY_CONNECTED || reply->kind == REPLY_PENDING)
         return true;
 
-    if (stream->retry.failures > 0)
-        log_info("the stream is back");
-    stream->retry = (Retry){0};
-    allowances_events_flow(engine);
+    note_sound(engine);
     if (stream->confirmed_at == TIME_NONE)
         stream->confirmed_at = engine->now.monotonic;
     if (stream->arrived_at == TIME_NONE && (reply->kind == REPLY_EVENTS || reply->position))
@@ -188,14 +204,25 @@ static void lose_position(Engine *engine, const Err *failure)
     engine->stream.position_lost = true;
 }
 
+static bool has_been_silent(const Engine *engine)
+{
+    Millis limit = engine->options->stall_after / 10 * 9;
+
+    if (engine->options->transport == TRANSPORT_COMETD)
+        limit = time_earlier(limit, LONGEST_POLL);
+    return engine->now.monotonic - engine->stream.answered_at >= limit;
+}
+
 bool subscription_ended(Engine *engine, const Err *failure, Err *err)
 {
     Subscription *stream = &engine->stream;
     OrgFault fault = (OrgFault)failure->fault;
     bool had_position = stream->received.len > 0 || stream->first_start.kind == START_AFTER;
 
+    if (stream->connected)
+        stream->went_silent = has_been_silent(engine);
     stream->ticket = 0;
-    stream->connected = stream->held_up = stream->cancelled = false;
+    stream->connected = stream->held_up = stream->cancelled = stream->is_caught_up = false;
     stream->confirmed_at = TIME_NONE;
     stream->slow_to_settle = true;
     engine->reconnects++;
@@ -224,13 +251,4 @@ bool subscription_ended(Engine *engine, const Err *failure, Err *err)
                        duration_format(stream->retry.at - engine->now.monotonic, wait));
     engine_report(engine, err);
     return true;
-}
-
-bool subscription_is_stalled(const Engine *engine)
-{
-    const Subscription *stream = &engine->stream;
-
-    if (stream->retry.failures != 1)
-        return stream->retry.failures > 1;
-    return !stream->connected || engine->now.monotonic - stream->connected_at < SOUND_AFTER;
 }

@@ -60,6 +60,7 @@ bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *opt
     survey->org_id = arena_strdup(&survey->arena, org_id);
     if (!org_channel_objects(client, options->channel, &survey->arena, &channel, err))
         return false;
+    survey->channel_is_known = channel.exact;
     choose_objects(survey, options, &channel, known);
 
     bool knows_nothing = !channel.exact && channel.objects.count == 0;

@@ -16,8 +16,9 @@ typedef struct {
     const char *org_id;
     SurveyedObject *objects;
     size_t count;
-    bool complete;        /* these are all that should be mirrored, so any other is to be retired */
-    bool wants_subscribe; /* the channel may carry an object that is not always polled */
+    bool complete;         /* these are all that should be mirrored, so any other is to be retired */
+    bool channel_is_known; /* its members could be listed, so on_channel is no guess */
+    bool wants_subscribe;  /* the channel may carry an object that is not always polled */
 } Survey;
 
 /* The objects are options->only; else options->objects, or what the channel carries, with options->poll. Where the

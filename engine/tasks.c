@@ -58,6 +58,7 @@ bool tasks_finish(Mirror *mirror, Object *object, Err *err)
 {
     ReadTask finished = object->tasks[0];
 
+    object->furthest = 0;
     memmove(object->tasks, object->tasks + 1, --object->task_count * sizeof finished);
 
     bool ok = read_task_delete(mirror->sink, &finished, err) && forget_marks(mirror, object, err);

@@ -7,7 +7,7 @@
 #include "sinks/state_repair.h"
 #include "sinks/state_scan.h"
 
-enum { IDS_PER_COMMIT = 5000, MASS_DELETE_ROWS = 100, MASS_DELETE_DIVISOR = 10 };
+enum { IDS_PER_COMMIT = 5000 };
 
 typedef struct {
     const FollowOptions *options;
@@ -19,8 +19,7 @@ typedef struct {
 
 static bool would_mass_delete(const Repair *repair, const ObjectVerdict *verdict)
 {
-    return !repair->options->engine.allow_mass_delete && verdict->vanished > MASS_DELETE_ROWS &&
-           verdict->vanished * MASS_DELETE_DIVISOR > verdict->mirror_rows;
+    return !repair->options->engine.allow_mass_delete && is_mass_delete(verdict->vanished, verdict->mirror_rows);
 }
 
 static int64_t rows_to_read(const Repair *repair, const ObjectVerdict *verdict)

@@ -96,7 +96,8 @@ static SchemaOutcome await_schema(PubSub *pubsub, GrpcCall *call, AvroSchema **s
             return parse_schema(message, schema, err);
         if (progress == GRPC_ENDED) {
             explain_ending(pubsub, call, err);
-            bool is_general = err->fault == ORG_LOGIN || err->fault == ORG_BUSY || err->fault == ORG_EVENT_LIMIT;
+            bool is_general = err->fault == ORG_LOGIN || err->fault == ORG_BUSY || err->fault == ORG_EVENT_LIMIT ||
+                              str_ends_with(str_of(grpc_call_ending(call).error_code), "service.unavailable");
             return is_general ? SCHEMA_INTERRUPTED : SCHEMA_UNOBTAINABLE;
         }
 

@@ -6,6 +6,9 @@
 
 enum { READ_BULK_FROM_ROWS = 10000, READ_MAX_IDS = 2000 };
 
+/* The cursor of a read that starts over, and so brings again what it has brought. */
+#define READ_CURSOR_START "start"
+
 typedef struct {
     const char *name;
     FieldType type;

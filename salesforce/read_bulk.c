@@ -8,7 +8,7 @@
 #include "salesforce/soql.h"
 #include "salesforce/url.h"
 
-enum { ROWS_PER_DOWNLOAD = 100000, FIRST_POLL_MS = 25, USUAL_LONGEST_POLL_MS = 5000 };
+enum { ROWS_PER_DOWNLOAD = 100000, FIRST_POLL_MS = 25, USUAL_LONGEST_POLL_MS = 5000, LONGEST_JOB_HOURS = 12 };
 
 typedef struct {
     Reader *reader;
@@ -114,6 +114,11 @@ static ReadOutcome wait_for_job(Job *job, Err *err)
         if (!cancel_sleep(session_cancel(job->reader->client), poll_delay(clock_monotonic() - started_at))) {
             err_record(err, ERR_ORG, ORG_CANCELLED, "cancelled");
             return READ_FAILED;
+        }
+        if (clock_monotonic() - started_at > HOURS(LONGEST_JOB_HOURS)) {
+            err_record(err, ERR_ORG, ORG_PASSING, "Bulk job %s has not finished in %d hours", job_id(job),
+                       LONGEST_JOB_HOURS);
+            return READ_SPOILT;
         }
         outcome = poll_job(job, &is_complete, err);
     }

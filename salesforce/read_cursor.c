@@ -10,7 +10,7 @@
 enum { WORD_KIND, WORD_DIGEST, WORD_ROWS, WORD_PATH, WORD_LOCATOR, WORD_COUNT, DIGEST_BYTES = 6 };
 
 static const char *const KIND_NAMES[] = {
-    [CURSOR_START] = "start", [CURSOR_REST] = "rest", [CURSOR_REST_IDS] = "ids", [CURSOR_BULK] = "bulk"};
+    [CURSOR_START] = READ_CURSOR_START, [CURSOR_REST] = "rest", [CURSOR_REST_IDS] = "ids", [CURSOR_BULK] = "bulk"};
 
 /* The order of the fields does not count, because values are matched to them by name. */
 static const char *digest_of(const ReadSpec *spec, Arena *arena)

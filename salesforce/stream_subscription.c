@@ -3,6 +3,9 @@
 
 #include "base/log.h"
 
+/* A token that is refused later than this had been accepted, although a quiet stream never says so. */
+#define REFUSED_AT_ONCE SECONDS(3)
+
 void stream_reply_free(StreamReply *reply)
 {
     arena_free(&reply->arena);
@@ -15,7 +18,7 @@ bool subscription_deliver(Subscription *subscription, StreamReply *reply, Err *e
         return true;
     subscription->is_pending = reply->kind == REPLY_PENDING;
     if (reply->kind == REPLY_EVENTS || reply->kind == REPLY_IDLE)
-        subscription->just_renewed = false;
+        subscription->renewed_at = 0;
     if (reply->event_count > 0 || reply->position)
         subscription->has_moved = true;
 
@@ -37,13 +40,15 @@ static bool is_jwt(const char *token)
 
 bool subscription_renew(Subscription *subscription, Err *err)
 {
-    if (!err_is(err, ERR_ORG, ORG_LOGIN) || subscription->just_renewed)
+    bool is_fresh = subscription->renewed_at != 0 && clock_monotonic() - subscription->renewed_at < REFUSED_AT_ONCE;
+    if (!err_is(err, ERR_ORG, ORG_LOGIN) || is_fresh)
         return false;
-    subscription->just_renewed = true;
     log_debug("renewing the access token: %s", err->message);
 
     Err renewal = {0};
-    if (!session_renew(subscription->client, subscription->credentials.generation, &renewal)) {
+    bool is_renewed = session_renew(subscription->client, subscription->credentials.generation, &renewal);
+    subscription->renewed_at = clock_monotonic();
+    if (!is_renewed) {
         /* Another token of the same format would not help, so the refusal's own hint is the better one. */
         if (!(err_is(&renewal, ERR_ORG, ORG_LOGIN) && is_jwt(subscription->credentials.token)))
             *err = renewal;

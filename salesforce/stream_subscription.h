@@ -19,7 +19,7 @@ typedef struct {
 
     bool has_moved;    /* an event or a position was handed over, so `start` is out of date */
     bool is_pending;   /* the latest reply was REPLY_PENDING */
-    bool just_renewed; /* the token was renewed, or could not be, and nothing has been heard since */
+    Millis renewed_at; /* when the token was renewed, or could not be, if nothing has been heard since; else 0 */
 } Subscription;
 
 /* Stamps the reply and hands it over; a second REPLY_PENDING in a row is left out. Fails with ORG_CANCELLED. */

@@ -33,6 +33,7 @@ Sim *sim_new(uint64_t seed, int object_count, const char *url)
                                    .audit_delay = SECONDS(6),
                                    .poll_every = SECONDS(5),
                                    .refresh_every = SECONDS(40),
+                                   .stall_after = MINUTES(5),
                                    .until_idle = TIME_NEVER,
                                    .seed = seed};
     sim_org_init(&sim->org, object_count, START_OF_TIME);
@@ -110,7 +111,7 @@ static bool start_engine(Sim *sim, Err *err)
 {
     Survey survey = {.org_id = "00D000000000001EAA", .count = (size_t)sim->org.object_count, .complete = true};
 
-    survey.wants_subscribe = true;
+    survey.wants_subscribe = survey.channel_is_known = true;
     survey.objects = arena_calloc(&survey.arena, survey.count, sizeof *survey.objects);
     for (int i = 0; i < sim->org.object_count; i++)
         survey.objects[i] = (SurveyedObject){.name = SIM_OBJECT_NAMES[i],
