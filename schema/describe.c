@@ -52,8 +52,7 @@ static const Json *unwrap(const Json *json)
         return json;
     if (is_bare_describe(json_get(json, "result")))
         return json_get(json, "result");
-    json_each(reply, json_get(json, "compositeResponse"))
-    {
+    json_each (reply, json_get(json, "compositeResponse")) {
         if (is_bare_describe(json_get(reply, "body")))
             return json_get(reply, "body");
     }

@@ -220,8 +220,7 @@ static Raw raw_from_scalar(const Json *json)
 
 static bool is_array_of_scalars(const Json *json)
 {
-    json_each(item, json)
-    {
+    json_each (item, json) {
         if (is_container(item))
             return false;
     }
@@ -230,8 +229,7 @@ static bool is_array_of_scalars(const Json *json)
 
 static void add_joined(Buf *out, const Json *array)
 {
-    json_each(item, array)
-    {
+    json_each (item, array) {
         Str text = raw_from_scalar(item).text;
         if (out->len > 0 && text.len > 0)
             buf_add_char(out, ';');

@@ -114,7 +114,7 @@ struct Sink {
     bool has_mirror;            /* the bookkeeping tables exist; set by open, and again by lock and claim */
     bool fractions_are_doubles; /* a number that is no 64-bit integer comes back rounded */
     size_t max_columns;         /* in one table */
-    Millis commit_time;         /* _synced_at of the open transaction: the target's clock, and above every earlier one */
+    Millis commit_time; /* _synced_at of the open transaction: the target's clock, and above every earlier one */
 };
 
 /* The target for logs, without its password. Fails with ERR_USAGE for a scheme that is not supported. */
