@@ -57,7 +57,7 @@ class Process:
     def _failure(self, what: str) -> BenchError:
         return BenchError(f"{self._name} {what}:\n{self._read_output()[-4000:]}")
 
-    def wait_until(self, condition: Callable[[], object], pause: float = 0.01) -> float:
+    def wait_until(self, condition: Callable[[], object], pause: float = 0.025) -> float:
         """Gives the time at which the condition was seen to hold."""
         while not condition():
             if self._has_ended(pause):

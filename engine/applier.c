@@ -59,7 +59,7 @@ static bool has_table(const Entry *entry)
 static bool read_chunk(Applier *applier, SpoolReader *reader, Chunk *chunk, Err *err)
 {
     chunk->folds = arena_alloc(&applier->arena, applier->mirror->object_count * sizeof *chunk->folds);
-    for (size_t bytes = 0; bytes < FOLD_CHUNK_BYTES && !spool_reader_at_end(reader);) {
+    for (size_t bytes = 0; bytes < fold_chunk_bytes(applier->mirror) && !spool_reader_at_end(reader);) {
         Str packed;
 
         if (!spool_read(reader, &packed, err))

@@ -12,6 +12,11 @@ size_t fold_row_bytes(const Object *object)
     return sizeof(FoldRow) + TEXTS_AND_INDEXES + 2 * sizeof(Value) * object->record.table->column_count;
 }
 
+size_t fold_chunk_bytes(const Mirror *mirror)
+{
+    return mirror->sink->has_small_cache ? 2 << 20 : 8 << 20;
+}
+
 Fold fold_start(Object *object, Arena *arena)
 {
     return (Fold){.object = object,

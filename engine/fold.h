@@ -31,10 +31,9 @@ typedef struct {
     bool *wanted; /* for each column */
 } Fold;
 
-/* What one row of the object takes in a fold, and how much the folds of one chunk should take together: so
- * little that the pages which SQLite read for the fetch are still in its cache for the write. */
+/* What one row of the object takes in a fold, and how much the folds of one chunk should take together. */
 size_t fold_row_bytes(const Object *object);
-enum { FOLD_CHUNK_BYTES = 2 << 20 };
+size_t fold_chunk_bytes(const Mirror *mirror);
 
 /* Ids, versions and values are borrowed until fold_write. */
 Fold fold_start(Object *object, Arena *arena);

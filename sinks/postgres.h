@@ -94,14 +94,19 @@ void wire_close(Wire *wire);
 /* Adds a result's rows as canonical text, and its count of changed rows. */
 void postgres_gather(PGresult *result, Cells *cells);
 
-/* A text[] parameter in binary form: start it, and add exactly `count` items. An item with no data is NULL. */
-void text_array_start(Buf *array, size_t count);
+/* An array parameter in binary form: start it, and add exactly `count` items. `type` is as postgres_type gives it. An
+ * item of text with no data is NULL. */
+void array_start(Buf *array, const char *type, size_t count);
 void text_array_add(Buf *array, Str item);
 
 bool postgres_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err);
 bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err);
 
 /* postgres_copy.c */
+
+/* Adds a field of a binary COPY or array. False if the text is not the canonical one of a value of the column's type.
+ */
+bool postgres_add_binary(Buf *out, const Table *table, size_t column, Value value);
 
 typedef struct {
     const Table *table;

@@ -60,8 +60,7 @@ static bool add_numeric(Buf *out, Str text)
     return true;
 }
 
-/* False if the text is not the canonical one of a value that the type can hold. */
-static bool add_field(Buf *out, const Table *table, size_t column, Value value)
+bool postgres_add_binary(Buf *out, const Table *table, size_t column, Value value)
 {
     Str text = value_str(value);
     int64_t number = 0;
@@ -98,7 +97,7 @@ static bool add_row(Buf *out, const Copy *copy, const Value *values)
     add_integer(out, (int64_t)copy->column_count + 1, sizeof(int16_t));
     add_integer_field(out, since_2000(copy->synced_at) * 1000, sizeof(int64_t));
     for (size_t i = 0; i < copy->column_count; i++) {
-        if (!add_field(out, copy->table, copy->columns[i], values[copy->columns[i]])) {
+        if (!postgres_add_binary(out, copy->table, copy->columns[i], values[copy->columns[i]])) {
             out->len = start;
             return false;
         }

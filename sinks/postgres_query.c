@@ -5,9 +5,11 @@
 
 enum {
     OID_BOOL = 16,
+    OID_INT8 = 20,
     OID_TEXT = 25,
     OID_FLOAT4 = 700,
     OID_FLOAT8 = 701,
+    OID_DATE = 1082,
     OID_TIME = 1083,
     OID_TIMESTAMP = 1114,
     OID_TIMESTAMPTZ = 1184,
@@ -72,9 +74,22 @@ static void add_int32(Buf *out, uint32_t number)
     buf_add(out, &number, sizeof number);
 }
 
-void text_array_start(Buf *array, size_t count)
+static Oid oid_of(const char *type)
 {
-    const uint32_t header[] = {1 /* dimension */, 1 /* may hold NULLs */, OID_TEXT, (uint32_t)count,
+    static const struct {
+        const char *name;
+        Oid oid;
+    } types[] = {{"boolean", OID_BOOL}, {"bigint", OID_INT8}, {"numeric", OID_NUMERIC},
+                 {"date", OID_DATE},    {"time", OID_TIME},   {"timestamptz", OID_TIMESTAMPTZ}};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (text_equal(types[i].name, type))
+            return types[i].oid;
+    return OID_TEXT;
+}
+
+void array_start(Buf *array, const char *type, size_t count)
+{
+    const uint32_t header[] = {1 /* dimension */, 1 /* may hold NULLs */, oid_of(type), (uint32_t)count,
                                1 /* lower bound */};
     for (size_t i = 0; i < COUNT_OF(header); i++)
         add_int32(array, header[i]);
@@ -154,7 +169,7 @@ bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
     Buf sql = {0}, ids = {0};
     sql_add_select(&sql, fetch);
     buf_add_text(&sql, " WHERE t.id = ANY ($1::text[])");
-    text_array_start(&ids, fetch->id_count);
+    array_start(&ids, "text", fetch->id_count);
     for (size_t i = 0; i < fetch->id_count; i++)
         text_array_add(&ids, fetch->ids[i]);
 

@@ -214,7 +214,7 @@ bool wire_forget_prepared(Wire *wire, Err *err)
 
 bool wire_send(Wire *wire, const Statement *statement, Err *err)
 {
-    enum { WORTH_SENDING = 64 << 10 };
+    enum { WORTH_SENDING = 4 << 10 };
     bool backed_up = wire->pending_count >= MAX_PENDING || wire->pending_bytes >= MAX_PENDING_BYTES;
     bool crowded = statement->keep && wire->prepared_arena.used >= MAX_PREPARED_BYTES &&
                    !map_get(&wire->prepared, str_of(statement->sql));

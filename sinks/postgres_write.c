@@ -28,6 +28,7 @@ typedef struct {
     size_t *columns, column_count; /* the same as a list: the id first, and never _synced_at */
     const char **params;
     int *lengths, *formats;
+    bool typed; /* the arrays in `data` have their columns' types, and are not all of text */
     Buf sql, data;
 } Batch;
 
@@ -78,23 +79,43 @@ static bool copy_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
     return postgres_copy(batch->wire, &copy, answer, err);
 }
 
-/* Sends `sql` with an array for each chosen column, and then _synced_at if it is `stamped`. No value is empty, so in
- * the arrays empty text stands for NULL, and NULL for absent. */
-static bool send_arrays(Batch *batch, Rows rows, bool stamped, Cells *answer, Err *err)
+static const char *array_type(const Batch *batch, size_t place)
 {
-    size_t count = batch->column_count;
+    return batch->typed ? postgres_type(batch->table, batch->columns[place]) : "text";
+}
+
+/* No value is empty, so in an array of text, empty text stands for NULL, and NULL for absent. */
+static bool add_item(Batch *batch, size_t column, Value value)
+{
+    if (batch->typed)
+        return (value_is_stored(value) || !batch->used[column]) &&
+               postgres_add_binary(&batch->data, batch->table, column, value);
+    text_array_add(&batch->data,
+                   value.kind == VALUE_SET ? value_str(value) : (Str){value.kind == VALUE_NULL ? "" : NULL, 0});
+    return true;
+}
+
+/* Makes an array for each chosen column. Typed ones spare the server parsing, but fail where a value is absent. */
+static bool make_arrays(Batch *batch, Rows rows, bool typed)
+{
+    batch->typed = typed;
     batch->data.len = 0;
-    for (size_t place = 0; place < count; place++) {
-        size_t start = batch->data.len;
-        text_array_start(&batch->data, rows.count);
-        for (size_t i = 0; i < rows.count; i++) {
-            Value value = rows.items[i]->values[batch->columns[place]];
-            text_array_add(&batch->data,
-                           value.kind == VALUE_SET ? value_str(value) : (Str){value.kind == VALUE_NULL ? "" : NULL, 0});
-        }
+    for (size_t place = 0; place < batch->column_count; place++) {
+        size_t start = batch->data.len, column = batch->columns[place];
+        array_start(&batch->data, array_type(batch, place), rows.count);
+        for (size_t i = 0; i < rows.count; i++)
+            if (!add_item(batch, column, rows.items[i]->values[column]))
+                return false;
         batch->lengths[place] = (int)(batch->data.len - start);
         batch->formats[place] = 1;
     }
+    return true;
+}
+
+/* Sends `sql` with the arrays, and then _synced_at if it is `stamped`. */
+static bool send_arrays(Batch *batch, bool stamped, Cells *answer, Err *err)
+{
+    size_t count = batch->column_count;
     for (size_t place = 0, start = 0; place < count; start += (size_t)batch->lengths[place++])
         batch->params[place] = batch->data.data + start;
     batch->params[count] = batch->synced_at;
@@ -107,7 +128,29 @@ static bool send_arrays(Batch *batch, Rows rows, bool stamped, Cells *answer, Er
 
 static void add_new_value(Batch *batch, size_t place)
 {
-    buf_printf(&batch->sql, "nullif(s.c%zu, '')::%s", place, postgres_type(batch->table, batch->columns[place]));
+    size_t column = batch->columns[place];
+    if (batch->typed)
+        buf_printf(&batch->sql, "s.c%zu", place);
+    else if (column == COLUMN_IS_DELETED)
+        buf_printf(&batch->sql, "nullif(coalesce(s.c%zu, '0'), '')::boolean", place);
+    else
+        buf_printf(&batch->sql, "nullif(s.c%zu, '')::%s", place, postgres_type(batch->table, column));
+}
+
+static void add_assignment(Batch *batch, size_t place)
+{
+    buf_add_text(&batch->sql, ", ");
+    add_column_name(batch, place);
+    buf_add_text(&batch->sql, " = ");
+    if (batch->typed) {
+        add_new_value(batch, place);
+        return;
+    }
+    buf_printf(&batch->sql, "CASE WHEN s.c%zu IS NULL THEN t.", place);
+    add_column_name(batch, place);
+    buf_add_text(&batch->sql, " ELSE ");
+    add_new_value(batch, place);
+    buf_add_text(&batch->sql, " END");
 }
 
 static void build_merge(Batch *batch)
@@ -117,25 +160,18 @@ static void build_merge(Batch *batch)
     start_sql(batch, "MERGE INTO ");
     buf_add_text(sql, " AS t USING (SELECT ");
     for (size_t place = 0; place < count; place++)
-        buf_printf(sql, "%sunnest($%zu::text[]) AS c%zu", place > 0 ? ", " : "", place + 1, place);
+        buf_printf(sql, "%sunnest($%zu::%s[]) AS c%zu", place > 0 ? ", " : "", place + 1, array_type(batch, place),
+                   place);
 
     buf_printf(sql, ") AS s ON t.id = s.c0 WHEN MATCHED THEN UPDATE SET _synced_at = $%zu::timestamptz", count + 1);
-    for (size_t place = 1; place < count; place++) {
-        if (!batch->used[batch->columns[place]])
-            continue;
-        buf_add_text(sql, ", ");
-        add_column_name(batch, place);
-        buf_printf(sql, " = CASE WHEN s.c%zu IS NULL THEN t.", place);
-        add_column_name(batch, place);
-        buf_add_text(sql, " ELSE ");
-        add_new_value(batch, place);
-        buf_add_text(sql, " END");
-    }
+    for (size_t place = 1; place < count; place++)
+        if (batch->used[batch->columns[place]])
+            add_assignment(batch, place);
 
     buf_add_text(sql, " WHEN NOT MATCHED THEN INSERT");
     add_column_list(batch);
-    buf_printf(sql, " VALUES ($%zu::timestamptz, s.c0, nullif(coalesce(s.c1, '0'), '')::boolean", count + 1);
-    for (size_t place = 2; place < count; place++) {
+    buf_printf(sql, " VALUES ($%zu::timestamptz, s.c0", count + 1);
+    for (size_t place = 1; place < count; place++) {
         buf_add_text(sql, ", ");
         add_new_value(batch, place);
     }
@@ -163,10 +199,12 @@ static bool send_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
     bool ok = true;
     choose_columns(batch, rows);
-    build_merge(batch);
     for (size_t from = 0, end; ok && from < rows.count; from = end) {
         end = piece_end(batch, rows, from);
-        ok = send_arrays(batch, slice(rows, from, end), true, answer, err);
+        if (!make_arrays(batch, slice(rows, from, end), true))
+            make_arrays(batch, slice(rows, from, end), false);
+        build_merge(batch);
+        ok = send_arrays(batch, true, answer, err);
     }
     return ok;
 }
@@ -224,7 +262,7 @@ static bool delete_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
     batch->column_count = 1;
     start_sql(batch, "DELETE FROM ");
     buf_add_text(&batch->sql, " WHERE id = ANY ($1::text[])");
-    return send_arrays(batch, rows, false, answer, err) && wire_sync(batch->wire, err);
+    return make_arrays(batch, rows, false) && send_arrays(batch, false, answer, err) && wire_sync(batch->wire, err);
 }
 
 /* Writes all of the rows, or none of them and sets *refusal. */
