@@ -28,5 +28,5 @@ run_unit_tests() {
 # run_python_tests DIR [PYTEST_OPTION...]
 run_python_tests() {
     step "End-to-end tests of $1/sfmirror"
-    SFMIRROR_BIN=$PWD/$1/sfmirror /usr/bin/python3 -m pytest -q -n 4 "${@:2}" tests
+    SFMIRROR_BIN=$PWD/$1/sfmirror /usr/bin/python3 -m pytest -q -n 6 "${@:2}" tests
 }

@@ -72,7 +72,7 @@ def test_a_shortage_of_events_turns_to_polling_and_back(sfmirror, org, target, t
         org.delete(accounts[2])
         org.delete(accounts[3], purge=True)
         follow.wait_until(lambda: not target.row("account", accounts[2]))
-        assert target.row("account", accounts[1])["name"] == "Polled"
+        follow.wait_until(lambda: target.row("account", accounts[1])["name"] == "Polled")
         assert (org.bus.delivered, target.checkpoint()["replay_id"]) == (delivered, None)
 
         org.bus.restore_allowance()

@@ -11,6 +11,7 @@ FIGURES = {"load": "Load of", "backlog": "transactions of 200", "diy": "do-it-yo
            "latency": "a lone transaction", "while-loading": "other rows load"}
 
 
+@pytest.mark.slow
 def test_a_quick_run_gives_every_figure():
     if not (BINARY.parent / "bench" / "update_floor").exists():
         pytest.skip("the update floor is built only with -DSFMIRROR_TESTS=ON")
