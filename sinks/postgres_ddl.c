@@ -98,7 +98,7 @@ static bool plan_index(Postgres *pg, const Table *table, size_t column, Arena *a
     return true;
 }
 
-/* Room left on each page lets most updates stay there, and so leave the indexes alone. */
+/* Room left on each page lets updates stay there and leave the indexes alone, although the first adds a version. */
 static bool plan_creation(Postgres *pg, const Table *table, Arena *arena, Buf *script, Err *err)
 {
     const char *key;
@@ -106,7 +106,7 @@ static bool plan_creation(Postgres *pg, const Table *table, Arena *arena, Buf *s
         return false;
     buf_printf(script, "CREATE TABLE %s (", sql_quoted(arena, table->name));
     sql_add_definitions(script, table, column_type);
-    buf_printf(script, ", CONSTRAINT %s PRIMARY KEY (id)) WITH (fillfactor = 85)", key);
+    buf_printf(script, ", CONSTRAINT %s PRIMARY KEY (id)) WITH (fillfactor = 80)", key);
     return true;
 }
 
