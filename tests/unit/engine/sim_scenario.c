@@ -128,8 +128,9 @@ static void change_schema(Sim *sim)
 {
     SimState *state = &sim->org.state;
 
-    if (state->has_extra && sim_random(sim, 2) == 0) {
-        state->extra_is_text = !state->extra_is_text;
+    /* It is never retyped back: between two describes, that would change values with no trace at all. */
+    if (state->has_extra && sim_random(sim, 2) == 0 && !state->extra_is_text) {
+        state->extra_is_text = true;
     } else {
         if (!state->has_extra && state->records[0][0].values[SIM_EXTRA] == 0)
             sim_org_fill(&sim->org, SIM_EXTRA, 7);
