@@ -46,17 +46,6 @@ static const char *text_in(const Json *record, const char *key)
 }
 
 /* A member's name is its channel's and its event's, with each double underscore made single. */
-static const char *collapse_underscores(const char *name, Arena *arena)
-{
-    char *collapsed = arena_text(arena, str_of(name)), *out = collapsed;
-    for (; *name; name++) {
-        if (name[0] != '_' || name[1] != '_')
-            *out++ = *name;
-    }
-    *out = '\0';
-    return collapsed;
-}
-
 static void note_listed_object(Lookup *lookup, const Json *entry)
 {
     const char *name = text_in(entry, "name");
@@ -144,7 +133,7 @@ static const char *object_of_event_part(Lookup *lookup, const char *part)
 {
     for (size_t i = 0; i < lookup->capable.count; i++) {
         const char *event = name_event_of(lookup->capable.items[i], lookup->arena);
-        if (strcasecmp(collapse_underscores(event, lookup->arena), part) == 0)
+        if (strcasecmp(name_collapse_underscores(event, lookup->arena), part) == 0)
             return lookup->capable.items[i];
     }
     static const char CUSTOM_SUFFIX[] = "_ChangeEvent";
@@ -190,7 +179,7 @@ bool org_channel_objects(OrgClient *client, const char *channel, Arena *arena, C
 {
     const char *slash = strrchr(channel, '/');
     Lookup lookup = {.client = client, .arena = arena, .name = slash ? slash + 1 : channel};
-    lookup.member_prefix = arena_printf(arena, "%s_", collapse_underscores(lookup.name, arena));
+    lookup.member_prefix = arena_printf(arena, "%s_", name_collapse_underscores(lookup.name, arena));
 
     Names members = {0};
     names_add(&members, name_object_of(lookup.name, arena));

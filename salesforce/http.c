@@ -282,8 +282,3 @@ void http_set_cancel(Http *http, const Cancel *cancel)
 {
     http->cancel = cancel;
 }
-
-void http_forget_cookies(Http *http)
-{
-    curl_easy_setopt(http->easy, CURLOPT_COOKIELIST, "ALL");
-}

@@ -50,4 +50,3 @@ const char *http_header(Http *http, const char *name);
 
 /* Changes what ends later requests: with NULL, a short farewell can still be sent after a cancellation. */
 void http_set_cancel(Http *http, const Cancel *cancel);
-void http_forget_cookies(Http *http);

@@ -24,14 +24,7 @@ ChannelKind setup_channel_kind(const char *channel)
 
 const char *setup_member_name(const char *channel_name, const char *event, Arena *arena)
 {
-    char *name = arena_printf(arena, "%s_%s", channel_name, event);
-    size_t length = 0;
-
-    for (size_t i = 0; name[i]; i++)
-        if (name[i] != '_' || length == 0 || name[length - 1] != '_')
-            name[length++] = name[i];
-    name[length] = '\0';
-    return name;
+    return name_collapse_underscores(arena_printf(arena, "%s_%s", channel_name, event), arena);
 }
 
 static bool mentions(const RestFailure *failure, const Err *err, const char *words)

@@ -166,3 +166,14 @@ bool id_normalize(Str id, char out[ID_SIZE])
     out[ID_LENGTH] = '\0';
     return true;
 }
+
+const char *name_collapse_underscores(const char *name, Arena *arena)
+{
+    char *collapsed = arena_text(arena, str_of(name)), *out = collapsed;
+    for (; *name; name++) {
+        if (name[0] != '_' || name[1] != '_')
+            *out++ = *name;
+    }
+    *out = '\0';
+    return collapsed;
+}

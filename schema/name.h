@@ -33,6 +33,9 @@ const char *name_flatten(Str compound, Str part, Arena *arena);
 const char *name_event_of(const char *object, Arena *arena);
 const char *name_object_of(const char *event_name, Arena *arena);
 
+/* With each run of underscores as one, which is how the Tooling API names a channel's members. */
+const char *name_collapse_underscores(const char *name, Arena *arena);
+
 /* Accepts 15 or 18 letters and digits, and writes the 18-character form. The checksum of an id that has one is taken
  * as it is. */
 bool id_normalize(Str id, char out[ID_SIZE]);

@@ -89,11 +89,6 @@ const char *param_bool(bool truth)
     return truth ? "1" : "0";
 }
 
-const char *param_value(Arena *arena, Value value)
-{
-    return value.kind == VALUE_SET ? arena_text(arena, value_str(value)) : NULL;
-}
-
 const char *param_ids(Arena *arena, const Str *ids, size_t count)
 {
     Buf list = {0};

@@ -35,7 +35,6 @@ bool sql_run_on_ids(Sink *sink, const char *sql, const char *object, const Str *
 const char *param_number(Arena *arena, int64_t number);
 const char *param_time(Arena *arena, Millis time);
 const char *param_bool(bool truth);
-const char *param_value(Arena *arena, Value value);
 
 /* For json_each. */
 const char *param_ids(Arena *arena, const Str *ids, size_t count);
