@@ -114,7 +114,7 @@ def test_pubsub_renews_its_credit_and_fetches_a_schema_once(sfmirror, org, targe
 def test_a_keepalive_gives_a_position_whatever_its_length(sfmirror, org, target, transport, length):
     org.bus.replay_id_length = length
     with sfmirror.start("follow", objects="Account") as follow:
-        replay_id = bytes.fromhex(follow.wait_until(lambda: (target.checkpoint() or {})["replay_id"]))
+        replay_id = bytes.fromhex(follow.wait_until(lambda: target.checkpoint()["replay_id"]))
     assert org.bus.position_of(replay_id)
 
     org.create("Account", Name="After the keepalive")

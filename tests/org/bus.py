@@ -22,6 +22,7 @@ class Bus:
         self.replay_id_length = 10
         self.head = 1_234_000
         self._oldest_valid = self.head
+        self._newest_dropped = 0
         self._hold_at = None
 
     def select(self, *objects, channel=STANDARD_CHANNEL):
@@ -70,12 +71,18 @@ class Bus:
         """Drops the events, and refuses the replay ids, up to a position: by default all given out so far."""
         with self.changed:
             through = self.head if through is None else through
+            self._newest_dropped = max([self._newest_dropped,
+                                        *(event.position for event in self.events if event.position <= through)])
             self.events = [event for event in self.events if event.position > through]
             self._oldest_valid = through + 1
             self.head = max(self.head, self._oldest_valid)
 
     def is_valid(self, position):
         return self._oldest_valid <= position <= self.head
+
+    def has_dropped_after(self, position):
+        """Whether an open subscription would skip expired events if it went on. Position 0 asked for what is left."""
+        return 0 < position < self._newest_dropped
 
     def skip_position(self):
         """Other traffic moves a real bus on, so a keepalive names a position beyond the last event."""

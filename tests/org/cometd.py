@@ -231,6 +231,9 @@ class CometD:
                 raise BayeuxError("unknown_client")
             if not self._org.oauth.is_valid(token):
                 raise BayeuxError("authentication")
+            if any(map(self._bus.has_dropped_after, session.positions.values())):
+                session.is_open = False
+                raise BayeuxError("unknown_client")
             if session.is_told_to_leave:
                 session.is_open = False
                 return [{"channel": "/meta/disconnect", "successful": True}]

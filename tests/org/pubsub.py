@@ -273,6 +273,8 @@ class PubSub:
             raise PubSubError("service.auth.error")
         if not self._bus.remaining:
             raise PubSubError("subscription.limit.exceeded")
+        if self._bus.has_dropped_after(subscription.position):
+            raise PubSubError("subscription.fetch.replayid.corrupted")
 
     def _take(self, subscription):
         sizes = []

@@ -119,6 +119,16 @@ def test_a_keepalives_position_resumes_until_it_expires(org, pubsub):
         "subscription.fetch.replayid.corrupted")
 
 
+def test_no_keepalive_leads_past_events_that_expired_undelivered(org, pubsub):
+    org.pubsub.keepalive_every = 0.01
+    stream = pubsub.subscribe(replay_preset=messages.LATEST)
+    next(stream)
+    with org.lock:
+        org.create("Case")
+        org.bus.expire()
+    assert error_code(stream) == "subscription.fetch.replayid.corrupted"
+
+
 def test_subscriptions_are_checked(org, pubsub):
     assert error_code(pubsub.subscribe("/data/Nope__chn")) == "topic.not.found"
     org.faults.grpc_error("Subscribe")

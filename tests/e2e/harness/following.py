@@ -33,7 +33,7 @@ class Following:
         checkpoint = self._target.checkpoint()
         if not self._org.bus.events:
             return True
-        replay_id = checkpoint and checkpoint["replay_id"]
+        replay_id = checkpoint.get("replay_id")
         if not replay_id:
             return False
         position = int(replay_id[:16], 16) if checkpoint["transport"] == "pubsub" else int(replay_id)

@@ -14,7 +14,7 @@ def owes_nothing(target):
 def wait_for_events(target, count, process=None, timeout=TIMEOUT):
     """Waits until the checkpoint counts that many events, and fails if it counts more."""
     __tracebackhide__ = True
-    wait_until(lambda: (target.checkpoint() or {}).get("events", 0) >= count, timeout, process)
+    wait_until(lambda: target.checkpoint().get("events", 0) >= count, timeout, process)
     assert target.checkpoint()["events"] == count
 
 

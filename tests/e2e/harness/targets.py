@@ -58,9 +58,9 @@ class Target:
         return self.value(f"SELECT count(*) FROM {quoted(table)}")
 
     def checkpoint(self, file=False):
-        """The org's checkpoint, or with `file` that of `apply`; None if there is none."""
+        """The org's checkpoint, or with `file` that of `apply`; empty if there is none yet."""
         rows = self.dicts(f"SELECT * FROM _sfmirror_checkpoint WHERE transport {'=' if file else '<>'} 'file'")
-        return rows[0] if rows else None
+        return rows[0] if rows else {}
 
     def is_free(self):
         """Whether the database has noticed that a killed writer is gone."""

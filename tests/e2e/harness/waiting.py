@@ -8,6 +8,7 @@ import time
 import psycopg2
 
 TIMEOUT = float(os.environ.get("SFMIRROR_TEST_TIMEOUT", 20))
+NOT_YET = (AssertionError, AttributeError, LookupError, TypeError, sqlite3.Error, psycopg2.Error)
 
 
 def _source(condition):
@@ -20,7 +21,8 @@ def _source(condition):
 def wait_until(condition, timeout=TIMEOUT, process=None):
     """Returns the first true value of condition(). Fails as soon as `process`, if given, has exited.
 
-    A failed assertion, a missing key or a database error counts as "not yet", since tables appear while a test waits.
+    Tables, rows and values appear while a test waits, so an error from a missing one counts as "not yet", as does a
+    failed assertion.
     """
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
@@ -31,7 +33,7 @@ def wait_until(condition, timeout=TIMEOUT, process=None):
             last = condition()
             if last:
                 return last
-        except (AssertionError, LookupError, sqlite3.Error, psycopg2.Error) as error:
+        except NOT_YET as error:
             last = error
         if has_exited or time.monotonic() > deadline:
             reason = f"sfmirror exited with {process.returncode}" if has_exited else f"{timeout} s passed"
