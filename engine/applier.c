@@ -1,18 +1,11 @@
-/* From a spool of events to folds, and the counts that the checkpoint keeps. */
+/* From a spool of events to sweeps, and the counts that the checkpoint keeps. */
 #include "engine/applier.h"
 
-#include <stdlib.h>
-
 #include "base/log.h"
-#include "engine/effect.h"
 #include "engine/tasks.h"
 
-typedef struct {
-    Entry *entries;
-    size_t entry_count, entry_capacity;
-    EventFold *folds;
-    size_t fold_count;
-} Chunk;
+/* Enough for all that an assembler gathers for a commit, unless one transaction is huge. */
+enum { CHUNK_BYTES = SPOOL_MEMORY_BYTES / 4 * 5 };
 
 /* What is remembered from one entry to the next, across chunks. */
 typedef struct {
@@ -38,41 +31,7 @@ void applier_init(Applier *applier, Mirror *mirror)
 
 void applier_free(Applier *applier)
 {
-    arena_free(&applier->arena);
-}
-
-static EventFold *fold_for(Applier *applier, Chunk *chunk, Object *object)
-{
-    for (size_t i = 0; i < chunk->fold_count; i++)
-        if (chunk->folds[i].fold.object == object)
-            return &chunk->folds[i];
-    chunk->folds[chunk->fold_count] = event_fold_start(applier->mirror, object, &applier->arena);
-    return &chunk->folds[chunk->fold_count++];
-}
-
-/* An object that never got its table is loaded whole when it does. */
-static bool has_table(const Entry *entry)
-{
-    return entry->object && entry->object->created;
-}
-
-static bool read_chunk(Applier *applier, SpoolReader *reader, Chunk *chunk, Err *err)
-{
-    chunk->folds = arena_alloc(&applier->arena, applier->mirror->object_count * sizeof *chunk->folds);
-    for (size_t bytes = 0; bytes < fold_chunk_bytes(applier->mirror) && !spool_reader_at_end(reader);) {
-        Str packed;
-
-        if (!spool_read(reader, &packed, err))
-            return false;
-        chunk->entries = xgrow(chunk->entries, &chunk->entry_capacity, chunk->entry_count + 1, sizeof(Entry));
-
-        Entry *entry = &chunk->entries[chunk->entry_count++];
-        *entry = entry_unpack(packed, &applier->arena);
-        bytes += packed.len;
-        if (has_table(entry) && !entry->rejection)
-            bytes += effect_prepare(fold_for(applier, chunk, entry->object), entry);
-    }
-    return true;
+    sweep_free(&applier->sweep);
 }
 
 static bool was_recent(const Applier *applier, const char *key)
@@ -118,7 +77,7 @@ static void count_event(Applier *applier, Tally *tally, const Entry *entry)
 
 static bool reject(Mirror *mirror, const Entry *entry, Err *err)
 {
-    const char *object = has_table(entry) ? entry->object->record.table->object : NULL;
+    const char *object = entry_has_table(entry) ? entry->object->record.table->object : NULL;
 
     if (!object || entry->id_count == 0)
         return mirror_reject(mirror, object, NULL, entry->rejection, entry->payload, err);
@@ -132,23 +91,24 @@ static bool reject(Mirror *mirror, const Entry *entry, Err *err)
     return true;
 }
 
-static bool apply_entry(Applier *applier, Chunk *chunk, Tally *tally, const Entry *entry, Err *err)
+/* Does what is left once the entry's rows are written. */
+static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, bool is_new, Err *err)
 {
     Mirror *mirror = applier->mirror;
 
     if (entry->rejection)
         return reject(mirror, entry, err);
-    if (!has_table(entry))
+    if (!entry_has_table(entry))
         return true;
     if (!entry->continues) {
         tally->counted_event = false;
         mirror->duplicates++;
     }
-
-    bool is_new = effect_apply(fold_for(applier, chunk, entry->object), entry) || entry->whole_object;
     /* An event without values leaves no version behind, so in a file only its time tells that it was met before. */
     if (!mirror_has_org(mirror) && (entry->whole_object || entry->type > CHANGE_UNDELETE))
         is_new = entry->version.commit_at > applier->applied_before;
+    else if (entry->whole_object)
+        is_new = true;
     if (is_new && !tally->counted_event)
         count_event(applier, tally, entry);
     if (!entry->whole_object)
@@ -158,40 +118,49 @@ static bool apply_entry(Applier *applier, Chunk *chunk, Tally *tally, const Entr
     return tasks_reread(mirror, entry->object, READ_LOAD, err);
 }
 
-static bool apply_chunk(Applier *applier, Chunk *chunk, Tally *tally, Err *err)
+static bool read_chunk(Sweep *sweep, SpoolReader *reader, Arena *arena, Err *err)
 {
-    for (size_t i = 0; i < chunk->fold_count; i++)
-        if (!fold_fetch(&chunk->folds[i].fold, applier->mirror, err))
+    while (sweep->bytes < CHUNK_BYTES && !spool_reader_at_end(reader)) {
+        Str packed;
+
+        if (!spool_read_lasting(reader, arena, &packed, err))
             return false;
-    for (size_t i = 0; i < chunk->entry_count; i++)
-        if (!apply_entry(applier, chunk, tally, &chunk->entries[i], err))
-            return false;
-    for (size_t i = 0; i < chunk->fold_count; i++)
-        if (!fold_write(&chunk->folds[i].fold, applier->mirror, err))
-            return false;
+        sweep_add(sweep, packed);
+    }
     return true;
+}
+
+static bool apply_chunk(Applier *applier, Tally *tally, Err *err)
+{
+    Sweep *sweep = &applier->sweep;
+    bool ok = sweep_apply(sweep, applier->mirror, err);
+
+    for (size_t i = 0; ok && i < sweep->count; i++) {
+        Entry entry = entry_unpack_header(sweep->entries[i].packed);
+
+        ok = settle_entry(applier, tally, &entry, sweep->entries[i].is_new, err);
+    }
+    return ok;
 }
 
 bool applier_apply(Applier *applier, const EventRun *run, Err *err)
 {
     Mirror *mirror = applier->mirror;
     SpoolReader reader = {.spool = &run->entries};
-    Chunk chunk = {0};
     Tally tally = {0};
     bool ok = true;
 
     while (ok && !spool_reader_at_end(&reader)) {
-        ok = read_chunk(applier, &reader, &chunk, err) && apply_chunk(applier, &chunk, &tally, err);
-        while (chunk.fold_count > 0)
-            fold_free(&chunk.folds[--chunk.fold_count].fold);
-        chunk.entry_count = 0;
-        arena_reset(&applier->arena);
+        Arena arena = {0};
+
+        ok = read_chunk(&applier->sweep, &reader, &arena, err) && apply_chunk(applier, &tally, err);
+        sweep_clear(&applier->sweep);
+        arena_free(&arena);
     }
     if (tally.in_transaction) {
         xreplace(&mirror->checkpoint.transaction_key, applier->recent[applier->newest]);
         mirror->checkpoint.applied_at = mirror->sink->commit_time;
     }
-    free(chunk.entries);
     spool_reader_free(&reader);
     return ok;
 }

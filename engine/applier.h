@@ -2,12 +2,13 @@
 #pragma once
 
 #include "engine/assembler.h"
+#include "engine/sweep.h"
 
 enum { APPLIER_RECENT_KEYS = 64 };
 
 typedef struct {
     Mirror *mirror;
-    Arena arena;
+    Sweep sweep;
     Millis applied_before; /* the newest commit time that the checkpoint had when this run began */
 
     /* Keys of the latest transactions, to tell late events from a new transaction. */

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { FULL_BYTES = 3 << 20, FULL_EVENTS = 20000 };
+enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 7, FULL_EVENTS = 20000 };
 
 typedef struct {
     int64_t sequence_number;
@@ -30,7 +30,7 @@ static bool move_sorted(Spool *to, Spool *from, Err *err)
     for (size_t i = 0; ok && i < from->record_count; i++) {
         places[i].offset = reader.offset;
         ok = spool_read(&reader, &packed, err);
-        places[i].sequence_number = ok ? entry_sequence_number(packed) : 0;
+        places[i].sequence_number = ok ? entry_unpack_header(packed).version.sequence_number : 0;
     }
     qsort(places, from->record_count, sizeof *places, compare_places);
     for (size_t i = 0; ok && i < from->record_count; i++) {
@@ -94,7 +94,7 @@ bool assembler_meet_key(Assembler *assembler, const char *transaction_key, Err *
     return true;
 }
 
-static bool add_entry(Assembler *assembler, Entry entry, Err *err)
+static bool add_entry(Assembler *assembler, Entry entry, const char *const *ids, Err *err)
 {
     size_t ids_left = entry.id_count;
 
@@ -103,13 +103,13 @@ static bool add_entry(Assembler *assembler, Entry entry, Err *err)
     while (true) {
         entry.id_count = ids_left < ENTRY_MAX_IDS ? ids_left : ENTRY_MAX_IDS;
         assembler->packed.len = 0;
-        entry_pack(&entry, &assembler->packed);
+        entry_pack(&entry, ids, &assembler->packed);
         if (!spool_add(&assembler->open.entries, buf_str(&assembler->packed), err))
             return false;
         ids_left -= entry.id_count;
         if (ids_left == 0)
             return true;
-        entry.ids += entry.id_count;
+        ids += entry.id_count;
         entry.continues = true;
     }
 }
@@ -122,7 +122,6 @@ static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object
                                change->sequence_number},
                    .whole_object = change->whole_object,
                    .lists_empty_fields = change->lists_empty_fields,
-                   .ids = change->ids,
                    .id_count = change->id_count};
 
     assembler->fields =
@@ -144,7 +143,7 @@ bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, c
     if (!assembler_meet_key(assembler, change->transaction_key, err))
         return false;
     run_extend(&assembler->open, 1, str_of(change->replay_id), change->commit_at);
-    if (object && !add_entry(assembler, entry_of(assembler, mirror, object, change), err))
+    if (object && !add_entry(assembler, entry_of(assembler, mirror, object, change), change->ids, err))
         return false;
     return !change->ends_transaction || assembler_end_transaction(assembler, err);
 }
@@ -158,11 +157,10 @@ bool assembler_add_bad(Assembler *assembler, Object *object, const Change *heade
 
     Entry entry = {.object = object,
                    .version.sequence_number = assembler->last_sequence,
-                   .ids = header->ids,
                    .id_count = object ? header->id_count : 0,
                    .rejection = reason,
                    .payload = payload};
-    return add_entry(assembler, entry, err);
+    return add_entry(assembler, entry, header->ids, err);
 }
 
 bool assembler_is_full(const Assembler *assembler)

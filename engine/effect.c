@@ -23,12 +23,11 @@ static bool is_written(const Table *table, const Binding *binding)
     return binding->allowed && binding->column != NO_COLUMN && column_is_written(&table->columns[binding->column]);
 }
 
-size_t effect_prepare(EventFold *events, const Entry *entry)
+size_t effect_prepare(EventFold *events, FoldRow *row, const Entry *entry)
 {
     Fold *fold = &events->fold;
     const Table *table = fold->object->record.table;
     size_t bytes = fold_row_bytes(fold->object);
-    bool wants_values = false;
 
     for (size_t i = 0; i < entry->field_count; i++) {
         Binding *binding = entry->fields[i].binding;
@@ -38,16 +37,14 @@ size_t effect_prepare(EventFold *events, const Entry *entry)
             fold_want(fold, binding->column);
             fold_want(fold, events->stamp_column);
             bytes += LONG_TEXT_BYTES;
-            wants_values = true;
+            row->wants_values = true;
         } else if (binding->is_name_part && entry->type == CHANGE_UPDATE) {
             for (size_t part = 0; part < PERSON_JOINED_PARTS; part++)
                 fold_want(fold, events->person.parts[part]);
-            wants_values = true;
+            row->wants_values = true;
         }
     }
-    for (size_t i = 0; i < entry->id_count; i++)
-        fold_row(fold, (Str){entry->ids[i], ID_LENGTH})->wants_values |= wants_values;
-    return bytes * entry->id_count;
+    return bytes;
 }
 
 typedef enum { EVENT_IS_OLDER, EVENT_IS_SAME, EVENT_IS_NEWER } Order;
@@ -193,7 +190,7 @@ static bool take_version(const EventFold *events, FoldRow *row, const Entry *ent
     return order == EVENT_IS_NEWER;
 }
 
-static bool apply_to_row(EventFold *events, FoldRow *row, const Entry *entry)
+bool effect_apply(EventFold *events, FoldRow *row, const Entry *entry)
 {
     const Object *object = events->fold.object;
 
@@ -220,13 +217,4 @@ static bool apply_to_row(EventFold *events, FoldRow *row, const Entry *entry)
         queue_repair(row, "missing_row");
     set_fields(events, row, entry);
     return true;
-}
-
-bool effect_apply(EventFold *events, const Entry *entry)
-{
-    bool is_new = false;
-
-    for (size_t i = 0; i < entry->id_count; i++)
-        is_new |= apply_to_row(events, fold_row(&events->fold, (Str){entry->ids[i], ID_LENGTH}), entry);
-    return is_new;
 }

@@ -1,4 +1,5 @@
-/* A packed entry is the struct itself, its fields' structs, and then all texts, each terminated. */
+/* A packed entry is the struct itself, the ids, the header's texts with their terminators, a rejection's payload, and
+ * then each field's struct and text. */
 #include "engine/entry.h"
 
 static void add_text(Buf *out, const char *text)
@@ -7,61 +8,59 @@ static void add_text(Buf *out, const char *text)
         buf_add(out, text, strlen(text) + 1);
 }
 
-void entry_pack(const Entry *entry, Buf *out)
+void entry_pack(const Entry *entry, const char *const *ids, Buf *out)
 {
     buf_add(out, entry, sizeof *entry);
-    buf_add(out, entry->fields, entry->field_count * sizeof *entry->fields);
+    for (size_t i = 0; i < entry->id_count; i++)
+        buf_add(out, ids[i], ID_SIZE);
     add_text(out, entry->version.transaction_key);
     add_text(out, entry->version.commit_user);
     add_text(out, entry->rejection);
-    for (size_t i = 0; i < entry->id_count; i++)
-        buf_add(out, entry->ids[i], ID_SIZE);
-    for (size_t i = 0; i < entry->field_count; i++)
-        buf_add(out, entry->fields[i].value.text.data, entry->fields[i].value.text.len);
     buf_add(out, entry->payload.data, entry->payload.len);
+    for (size_t i = 0; i < entry->field_count; i++) {
+        buf_add(out, &entry->fields[i], sizeof(EntryField));
+        buf_add(out, entry->fields[i].value.text.data, entry->fields[i].value.text.len);
+    }
 }
 
-static const char *take(char **rest, size_t len)
+static const char *take(const char **rest, size_t len)
 {
     *rest += len;
     return *rest - len;
 }
 
 /* A pointer that was packed says only whether there was a text. */
-static void take_text(const char **text, char **rest)
+static void take_text(const char **text, const char **rest)
 {
     if (*text)
         *text = take(rest, strlen(*rest) + 1);
 }
 
-Entry entry_unpack(Str packed, Arena *arena)
+Entry entry_unpack_header(Str packed)
 {
     Entry entry;
-    size_t rest_len = packed.len - sizeof entry;
-    char *rest = memcpy(arena_alloc(arena, rest_len), packed.data + sizeof entry, rest_len);
-    EntryField *fields = (void *)rest;
+    const char *rest = packed.data;
 
-    memcpy(&entry, packed.data, sizeof entry);
-    rest += entry.field_count * sizeof *fields;
+    memcpy(&entry, take(&rest, sizeof entry), sizeof entry);
+    entry.ids = (const void *)take(&rest, entry.id_count * ID_SIZE);
     take_text(&entry.version.transaction_key, &rest);
     take_text(&entry.version.commit_user, &rest);
     take_text(&entry.rejection, &rest);
-
-    const char **ids = arena_alloc(arena, entry.id_count * sizeof *ids);
-    for (size_t i = 0; i < entry.id_count; i++)
-        ids[i] = take(&rest, ID_SIZE);
-    for (size_t i = 0; i < entry.field_count; i++)
-        fields[i].value.text.data = take(&rest, fields[i].value.text.len);
     entry.payload.data = rest;
-    entry.ids = ids;
-    entry.fields = fields;
+    entry.fields = NULL;
     return entry;
 }
 
-int64_t entry_sequence_number(Str packed)
+Entry entry_unpack(Str packed, Arena *arena)
 {
-    int64_t number = 0;
+    Entry entry = entry_unpack_header(packed);
+    const char *rest = entry.payload.data + entry.payload.len;
+    EntryField *fields = arena_alloc(arena, entry.field_count * sizeof *fields);
 
-    memcpy(&number, packed.data + offsetof(Entry, version.sequence_number), sizeof number);
-    return number;
+    for (size_t i = 0; i < entry.field_count; i++) {
+        memcpy(&fields[i], take(&rest, sizeof *fields), sizeof *fields);
+        fields[i].value.text.data = take(&rest, fields[i].value.text.len);
+    }
+    entry.fields = fields;
+    return entry;
 }

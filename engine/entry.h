@@ -5,7 +5,7 @@
 #include "engine/mirror.h"
 #include "sinks/state_deleted.h"
 
-/* A merged event with more ids is cut into several entries, so that any entry fits one chunk of writes. */
+/* A merged event with more ids is cut into several entries, so that it can be applied in bounded memory. */
 enum { ENTRY_MAX_IDS = 50 };
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     RowVersion version;
     bool whole_object, lists_empty_fields;
     bool continues; /* it is a further piece of the entry before it */
-    const char *const *ids;
+    const char (*ids)[ID_SIZE]; /* once it is unpacked */
     size_t id_count;
     const EntryField *fields;
     size_t field_count;
@@ -28,9 +28,15 @@ typedef struct {
     Str payload;           /* of a rejection */
 } Entry;
 
-void entry_pack(const Entry *entry, Buf *out);
+/* An object that never got its table is loaded whole when it does. */
+static inline bool entry_has_table(const Entry *entry)
+{
+    return entry->object && entry->object->created;
+}
 
-/* The entry lives in the arena. */
+/* `ids` has the entry's id_count. */
+void entry_pack(const Entry *entry, const char *const *ids, Buf *out);
+
+/* Both borrow from `packed`. The header is all but `fields`. */
+Entry entry_unpack_header(Str packed);
 Entry entry_unpack(Str packed, Arena *arena);
-
-int64_t entry_sequence_number(Str packed);

@@ -8,7 +8,7 @@
 
 #include "sinks/sink.h"
 
-enum { MEMORY_BYTES = 4 << 20, WINDOW_BYTES = 64 << 10 };
+enum { WRITE_BYTES = 1 << 20, WINDOW_BYTES = 64 << 10 };
 
 static const char *spool_folder(void)
 {
@@ -50,13 +50,15 @@ static bool spill(Spool *spool, Err *err)
         done += written > 0 ? (size_t)written : 0;
     }
     spool->file_size += spool->tail.len;
-    spool->tail.len = 0;
+    buf_free(&spool->tail);
     return true;
 }
 
 bool spool_add(Spool *spool, Str record, Err *err)
 {
-    if (spool->tail.len > 0 && spool->tail.len + sizeof record.len + record.len >= MEMORY_BYTES && !spill(spool, err))
+    size_t limit = spool->has_file ? WRITE_BYTES : SPOOL_MEMORY_BYTES;
+
+    if (spool->tail.len > 0 && spool->tail.len + sizeof record.len + record.len >= limit && !spill(spool, err))
         return false;
     buf_add(&spool->tail, &record.len, sizeof record.len);
     buf_add(&spool->tail, record.data, record.len);
@@ -133,6 +135,17 @@ bool spool_read(SpoolReader *reader, Str *record, Err *err)
     if (!look_at(reader, reader->offset + sizeof record->len, record->len, &record->data, err))
         return false;
     reader->offset += sizeof record->len + record->len;
+    return true;
+}
+
+bool spool_read_lasting(SpoolReader *reader, Arena *arena, Str *record, Err *err)
+{
+    bool is_in_file = reader->offset < reader->spool->file_size;
+
+    if (!spool_read(reader, record, err))
+        return false;
+    if (is_in_file)
+        record->data = arena_text(arena, *record);
     return true;
 }
 

@@ -6,6 +6,8 @@
 #include "base/buf.h"
 #include "base/err.h"
 
+enum { SPOOL_MEMORY_BYTES = 8 << 20 };
+
 /* A zeroed Spool is empty. */
 typedef struct {
     Buf tail; /* the bytes that are not in the file */
@@ -43,4 +45,8 @@ static inline bool spool_reader_at_end(const SpoolReader *reader)
 
 /* The record is valid until the next call. */
 bool spool_read(SpoolReader *reader, Str *record, Err *err);
+
+/* The record is valid while the spool and the arena are: one from the file is copied. */
+bool spool_read_lasting(SpoolReader *reader, Arena *arena, Str *record, Err *err);
+
 void spool_reader_free(SpoolReader *reader);

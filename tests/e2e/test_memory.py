@@ -32,7 +32,7 @@ def peak_of_one_transaction(sfmirror, target, count):
     apply = start_applying(sfmirror, target)
     send_one_transaction(apply, count)
     apply.stdin.write(json_lines([payload(2, "CREATE", FIRST, entityName="Lead")]).encode())
-    in_first_commit = apply.wait_until(lambda: (target.checkpoint(file=True) or {})["events"], PATIENCE)
+    in_first_commit = apply.wait_until(lambda: target.checkpoint(file=True)["events"], PATIENCE)
     assert in_first_commit == count
     peak = apply.peak_memory_mb
     apply.stdin.close()

@@ -91,7 +91,7 @@ static void a_transaction_ends_when_another_key_follows(void **state)
 
 static void a_spilled_transaction_is_sorted_and_keeps_its_place(void **state)
 {
-    enum { LARGE = 3 << 20 };
+    enum { LARGE = 5 << 20 };
     Bench *bench = *state;
     char *text = xcalloc(LARGE, 1);
 
@@ -101,7 +101,7 @@ static void a_spilled_transaction_is_sorted_and_keeps_its_place(void **state)
     add(bench, "b", 2, "4", str_of("xy"));
     check("it has spilled", bench->assembler.open.entries.has_file);
     add(bench, "c", 1, "5", str_of("x"));
-    check_ready(bench, "file and memory read as one", "a1:1 b1:3145727 b2:2 b3:3145728 ");
+    check_ready(bench, "file and memory read as one", "a1:1 b1:5242879 b2:2 b3:5242880 ");
     check("so much is enough for a commit", assembler_is_full(&bench->assembler));
     free(text);
 }
