@@ -19,7 +19,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
-static uint64_t hash_of(Str key)
+uint64_t map_hash(Str key)
 {
     uint64_t hash = key.len;
     uint64_t word = 0;
@@ -57,14 +57,14 @@ static void grow(Map *map)
 
 void *map_get(const Map *map, Str key)
 {
-    return map->count > 0 ? find_slot(map, key, hash_of(key))->value : NULL;
+    return map->count > 0 ? find_slot(map, key, map_hash(key))->value : NULL;
 }
 
 void map_put(Map *map, Str key, void *value)
 {
     if (map->count >= map->capacity / 4 * 3)
         grow(map);
-    uint64_t hash = hash_of(key);
+    uint64_t hash = map_hash(key);
     MapSlot *slot = find_slot(map, key, hash);
     if (!slot->value)
         map->count++;

@@ -11,6 +11,9 @@ typedef struct {
     size_t capacity, count;
 } Map;
 
+/* Quick, and not for use outside the process. */
+uint64_t map_hash(Str key);
+
 /* NULL when the key is absent. */
 void *map_get(const Map *map, Str key);
 

@@ -20,6 +20,7 @@ static void remember_key(Applier *applier, const char *key)
     applier->newest = (applier->newest + 1) % APPLIER_RECENT_KEYS;
     memcpy(applier->recent[applier->newest], key, len);
     applier->recent[applier->newest][len] = '\0';
+    applier->recent_hashes[applier->newest] = map_hash((Str){key, len});
 }
 
 void applier_init(Applier *applier, Mirror *mirror)
@@ -36,8 +37,10 @@ void applier_free(Applier *applier)
 
 static bool was_recent(const Applier *applier, const char *key)
 {
+    uint64_t hash = map_hash(str_of(key));
+
     for (size_t i = 0; i < APPLIER_RECENT_KEYS; i++)
-        if (strcmp(applier->recent[i], key) == 0)
+        if (applier->recent_hashes[i] == hash && strcmp(applier->recent[i], key) == 0)
             return true;
     return false;
 }

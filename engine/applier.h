@@ -13,6 +13,7 @@ typedef struct {
 
     /* Keys of the latest transactions, to tell late events from a new transaction. */
     char recent[APPLIER_RECENT_KEYS][TRANSACTION_KEY_MAX + 1];
+    uint64_t recent_hashes[APPLIER_RECENT_KEYS];
     size_t newest;
 } Applier;
 

@@ -15,7 +15,8 @@ typedef struct {
 
 EventFold event_fold_start(const Mirror *mirror, Object *object, Arena *arena);
 
-/* Before fold_fetch: asks for the stored values that the entry needs. Returns about how many bytes the row will take. */
+/* Before fold_fetch: asks for the stored values that the entry needs. Returns about how many bytes the row will take.
+ */
 size_t effect_prepare(EventFold *events, FoldRow *row, const Entry *entry);
 
 /* After fold_fetch. False if the entry brought nothing new: the row had it already, or something later. */

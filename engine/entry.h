@@ -18,7 +18,7 @@ typedef struct {
     ChangeType type;
     RowVersion version;
     bool whole_object, lists_empty_fields;
-    bool continues; /* it is a further piece of the entry before it */
+    bool continues;             /* it is a further piece of the entry before it */
     const char (*ids)[ID_SIZE]; /* once it is unpacked */
     size_t id_count;
     const EntryField *fields;

@@ -73,7 +73,7 @@ static void take_stored(FoldRow *row, const Value *stored, Arena *arena)
 }
 
 /* Rows are fetched in two groups, so that one diff does not bring the long text of every row in the chunk. */
-static bool fetch_group(Fold *fold, Mirror *mirror, bool with_values, Err *err)
+static Fetch plan_group(Fold *fold, bool with_values)
 {
     const Table *table = fold->object->record.table;
     size_t *columns = arena_alloc(fold->arena, table->column_count * sizeof *columns);
@@ -89,14 +89,26 @@ static bool fetch_group(Fold *fold, Mirror *mirror, bool with_values, Err *err)
     for (size_t i = 0; i < fold->count; i++)
         if (fold->rows[i]->wants_values == with_values)
             ids[fetch.id_count++] = fold->rows[i]->id;
+    return fetch;
+}
+
+static bool fetch_group(Fold *fold, Mirror *mirror, bool with_values, Err *err)
+{
+    Fetch fetch = with_values ? plan_group(fold, true) : fold->versions;
+
     if (fetch.id_count == 0)
         return true;
-
     if (!sink_fetch(mirror->sink, &fetch, fold->arena, err))
         return false;
-    for (size_t i = 0, fetched = 0; i < fold->count; i++)
-        if (fold->rows[i]->wants_values == with_values && fetch.rows[fetched++])
-            take_stored(fold->rows[i], fetch.rows[fetched - 1], fold->arena);
+    for (size_t i = 0, fetched = 0; i < fold->count; i++) {
+        FoldRow *row = fold->rows[i];
+
+        if (row->wants_values != with_values)
+            continue;
+        if (fetch.rows[fetched])
+            take_stored(row, fetch.rows[fetched], fold->arena);
+        row->address = fetch.addresses[fetched++];
+    }
     return true;
 }
 
@@ -132,11 +144,24 @@ static int compare_ids(const void *left, const void *right)
     return a.len != b.len ? (a.len > b.len) - (a.len < b.len) : memcmp(a.data, b.data, a.len);
 }
 
-bool fold_fetch(Fold *fold, Mirror *mirror, Err *err)
+static void plan_fetch(Fold *fold)
 {
     /* In the key's order, one row's pages are often the last one's. */
     if (fold->count > 1)
         qsort(fold->rows, fold->count, sizeof(FoldRow *), compare_ids);
+    fold->versions = plan_group(fold, false);
+}
+
+bool fold_prefetch(Fold *fold, Mirror *mirror, Err *err)
+{
+    plan_fetch(fold);
+    return sink_prefetch(mirror->sink, &fold->versions, err);
+}
+
+bool fold_fetch(Fold *fold, Mirror *mirror, Err *err)
+{
+    if (!fold->versions.table)
+        plan_fetch(fold);
     return fetch_group(fold, mirror, false, err) && fetch_group(fold, mirror, true, err) &&
            fetch_tombstones(fold, mirror, err);
 }
@@ -205,7 +230,7 @@ static bool plan_write(Fold *fold, FoldRow *row, bool soft_deletes, RowWrite *wr
     if (row->is_tombstone)
         values[COLUMN_IS_DELETED] = value_bool(true);
     put_version(values, &row->version, fold->arena);
-    *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT, .values = values};
+    *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT, .values = values, .address = row->address};
     return true;
 }
 

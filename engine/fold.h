@@ -10,8 +10,9 @@ typedef struct {
     bool wants_values; /* set before fold_fetch: bring the wanted columns too, not only the version */
 
     const Value *stored; /* NULL if the table has no such row */
-    Value *write;        /* NULL while nothing is to be written */
-    bool exists;         /* as a row that is not deleted */
+    RowAddress address;
+    Value *write; /* NULL while nothing is to be written */
+    bool exists;  /* as a row that is not deleted */
     bool is_tombstone, was_tombstone, tombstone_changed;
     Millis deleted_at;
     const char *deleted_by;
@@ -28,7 +29,8 @@ typedef struct {
     FoldRow **rows;
     size_t count, capacity;
     Map by_id;
-    bool *wanted; /* for each column */
+    bool *wanted;   /* for each column */
+    Fetch versions; /* of the rows that want no values, once it is planned */
 } Fold;
 
 /* What one row of the object takes in a fold, and how much the folds of one chunk should take together. */
@@ -44,6 +46,9 @@ FoldRow *fold_row(Fold *fold, Str id);
 
 /* NO_COLUMN is allowed. */
 void fold_want(Fold *fold, size_t column);
+
+/* Lets the target start on fold_fetch. From here on no row may be added, or written by another fold. */
+bool fold_prefetch(Fold *fold, Mirror *mirror, Err *err);
 
 /* Looks up the rows, and the tombstones of those that are missing or flagged. */
 bool fold_fetch(Fold *fold, Mirror *mirror, Err *err);

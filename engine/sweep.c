@@ -5,6 +5,9 @@
 
 #include "engine/effect.h"
 
+/* Small enough that the pages which a lookup reads are still in SQLite's cache when they are written. */
+enum { STRETCH_BYTES = 2 << 20 };
+
 /* One event at one of its rows. */
 struct Visit {
     uint32_t object, entry; /* places in the sweep */
@@ -17,6 +20,14 @@ typedef struct Step {
     bool *is_new;
     struct Step *next;
 } Step;
+
+/* Consecutive visits to one object. It is empty if it has no steps. */
+typedef struct {
+    Arena *arena;
+    EventFold events;
+    Step *steps;
+    bool shares_row; /* its first row is the last of the stretch before */
+} Stretch;
 
 static uint32_t place_of(Sweep *sweep, Object *object)
 {
@@ -58,61 +69,84 @@ static int compare_visits(const void *left, const void *right)
     return by_id != 0 ? by_id : (a->entry > b->entry) - (a->entry < b->entry);
 }
 
+static bool is_at_same_row(const Visit *a, const Visit *b)
+{
+    return a->object == b->object && memcmp(a->id, b->id, ID_LENGTH) == 0;
+}
+
 /* A row's events stay together, so that it is written once, unless they alone would fill a fold. */
-static bool stretch_ends_before(const Visit *visit, size_t bytes, size_t limit)
+static bool stretch_ends_before(const Visit *visit, size_t bytes)
 {
-    const Visit *last = visit - 1;
-
-    if (visit->object != last->object || bytes >= 2 * limit)
-        return true;
-    return bytes >= limit && memcmp(visit->id, last->id, ID_LENGTH) != 0;
+    return visit->object != visit[-1].object ||
+           bytes >= (is_at_same_row(visit, visit - 1) ? 2 * STRETCH_BYTES : STRETCH_BYTES);
 }
 
-/* Takes visits from *next onwards into the fold. */
-static Step *gather(Sweep *sweep, EventFold *events, size_t *next)
+/* Fills an empty stretch with the visits from `next` onwards. Returns the first that is left. */
+static size_t gather(Sweep *sweep, const Mirror *mirror, size_t next, Stretch *stretch)
 {
-    size_t limit = fold_chunk_bytes(events->mirror);
+    const Visit *visit = &sweep->visits[next];
+    const Visit *end = sweep->visits + sweep->visit_count;
     size_t bytes = 0;
-    Step *first = NULL;
-    Step **end = &first;
+    Step **link = &stretch->steps;
 
+    stretch->events = event_fold_start(mirror, sweep->objects[visit->object], stretch->arena);
+    stretch->shares_row = next > 0 && is_at_same_row(visit, visit - 1);
     do {
-        const Visit *visit = &sweep->visits[(*next)++];
         SweepEntry *source = &sweep->entries[visit->entry];
-        Step *step = arena_alloc(&sweep->arena, sizeof *step);
+        Step *step = arena_alloc(stretch->arena, sizeof *step);
 
-        *step = (Step){.entry = entry_unpack(source->packed, &sweep->arena),
-                       .row = fold_row(&events->fold, (Str){visit->id, ID_LENGTH}),
+        *step = (Step){.entry = entry_unpack(source->packed, stretch->arena),
+                       .row = fold_row(&stretch->events.fold, (Str){visit->id, ID_LENGTH}),
                        .is_new = &source->is_new};
-        bytes += source->packed.len + effect_prepare(events, step->row, &step->entry);
-        *end = step;
-        end = &step->next;
-    } while (*next < sweep->visit_count && !stretch_ends_before(&sweep->visits[*next], bytes, limit));
-    return first;
+        bytes += source->packed.len + effect_prepare(&stretch->events, step->row, &step->entry);
+        *link = step;
+        link = &step->next;
+    } while (++visit < end && !stretch_ends_before(visit, bytes));
+    return (size_t)(visit - sweep->visits);
 }
 
-static bool apply_stretch(Sweep *sweep, Mirror *mirror, size_t *next, Err *err)
+static bool land(Stretch *stretch, Mirror *mirror, Err *err)
 {
-    EventFold events = event_fold_start(mirror, sweep->objects[sweep->visits[*next].object], &sweep->arena);
-    const Step *steps = gather(sweep, &events, next);
-    bool ok = fold_fetch(&events.fold, mirror, err);
-
-    for (const Step *step = steps; ok && step; step = step->next)
-        *step->is_new |= effect_apply(&events, step->row, &step->entry);
-    ok = ok && fold_write(&events.fold, mirror, err);
-    fold_free(&events.fold);
-    arena_reset(&sweep->arena);
-    return ok;
+    if (!fold_fetch(&stretch->events.fold, mirror, err))
+        return false;
+    for (const Step *step = stretch->steps; step; step = step->next)
+        *step->is_new |= effect_apply(&stretch->events, step->row, &step->entry);
+    return fold_write(&stretch->events.fold, mirror, err);
 }
 
+static void empty(Stretch *stretch)
+{
+    fold_free(&stretch->events.fold);
+    arena_reset(stretch->arena);
+    *stretch = (Stretch){.arena = stretch->arena};
+}
+
+/* The target looks one stretch up while the one after it is gathered and the one before it is folded. */
 bool sweep_apply(Sweep *sweep, Mirror *mirror, Err *err)
 {
+    Stretch due = {.arena = &sweep->arenas[0]};
+    Stretch asked = {.arena = &sweep->arenas[1]};
+    Stretch gathered = {.arena = &sweep->arenas[2]};
+    size_t next = 0;
+    bool ok = true;
+
     if (sweep->visit_count > 1)
         qsort(sweep->visits, sweep->visit_count, sizeof(Visit), compare_visits);
-    for (size_t next = 0; next < sweep->visit_count;)
-        if (!apply_stretch(sweep, mirror, &next, err))
-            return false;
-    return true;
+    while (ok && (next < sweep->visit_count || asked.steps || due.steps)) {
+        ok = !asked.steps || asked.shares_row || fold_prefetch(&asked.events.fold, mirror, err);
+        if (next < sweep->visit_count)
+            next = gather(sweep, mirror, next, &gathered);
+        ok = ok && (!due.steps || land(&due, mirror, err));
+        empty(&due);
+
+        Stretch spare = due;
+        due = asked;
+        asked = gathered;
+        gathered = spare;
+    }
+    empty(&due);
+    empty(&asked);
+    return ok;
 }
 
 void sweep_clear(Sweep *sweep)
@@ -125,5 +159,6 @@ void sweep_free(Sweep *sweep)
     free(sweep->entries);
     free(sweep->visits);
     free(sweep->objects);
-    arena_free(&sweep->arena);
+    for (size_t i = 0; i < SWEEP_STRETCHES; i++)
+        arena_free(&sweep->arenas[i]);
 }

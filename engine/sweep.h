@@ -12,6 +12,9 @@ typedef struct {
 
 typedef struct Visit Visit;
 
+/* Of rows under way at once: one is gathered, one looked up, and one written. */
+enum { SWEEP_STRETCHES = 3 };
+
 /* A zeroed Sweep is empty. */
 typedef struct {
     SweepEntry *entries; /* in the order added */
@@ -22,7 +25,7 @@ typedef struct {
     size_t visit_count, visit_capacity;
     Object **objects; /* in order of first appearance */
     size_t object_count, object_capacity;
-    Arena arena;
+    Arena arenas[SWEEP_STRETCHES];
 } Sweep;
 
 /* Borrows the entry until sweep_clear. One that changes no row is only kept in its place. */

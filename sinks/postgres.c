@@ -22,8 +22,8 @@ static const char session_settings[] =
     "('default_transaction_isolation', 'read committed'), "
     "('tcp_keepalives_idle', '15'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), "
     "('tcp_user_timeout', '30000'), "
-    "('jit', 'off'), ('enable_seqscan', 'off'), ('enable_indexscan', 'on'), ('enable_nestloop', 'on'), "
-    "('plan_cache_mode', 'force_generic_plan'), ('default_statistics_target', '10')"
+    "('jit', 'off'), ('enable_seqscan', 'off'), ('enable_indexscan', 'on'), ('enable_tidscan', 'on'), "
+    "('enable_nestloop', 'on'), ('plan_cache_mode', 'force_generic_plan'), ('default_statistics_target', '10')"
     ") AS wanted (name, value) JOIN pg_catalog.pg_settings USING (name)";
 
 static bool set_up_session(Postgres *pg, Err *err)
@@ -230,6 +230,7 @@ static void postgres_close(Sink *sink)
         wire_script(&pg->wire, "SELECT pg_advisory_unlock_all()", &ignored);
     }
     wire_close(&pg->wire);
+    postgres_free_prefetches(pg);
     arena_free(&pg->arena);
     free(pg);
 }
@@ -241,6 +242,7 @@ static const SinkOps postgres_ops = {
     .commit = postgres_commit,
     .rollback = postgres_rollback,
     .query = postgres_query,
+    .prefetch = postgres_prefetch,
     .fetch = postgres_fetch,
     .write = postgres_write,
     .evolve = postgres_evolve,

@@ -25,6 +25,12 @@ typedef struct {
     char refusal[512];    /* the last failure as the reason to refuse a row; empty if no row can be to blame */
 } Wire;
 
+/* A fetch that was sent ahead. */
+typedef struct {
+    uint64_t ticket;
+    PGresult *result; /* NULL until it is answered */
+} Prefetch;
+
 typedef struct {
     Sink sink;
     SinkRole role;
@@ -35,6 +41,8 @@ typedef struct {
     const char *count_commit; /* the statement that starts a writer's transaction */
     bool has_schema, locked, in_transaction;
     Claim claim;
+    Prefetch prefetches[2];
+    uint64_t last_ticket;
 } Postgres;
 
 static inline Postgres *postgres_of(Sink *sink)
@@ -64,8 +72,9 @@ typedef struct {
     const char *const *params;
     const int *lengths, *formats; /* NULL if all of the parameters are text */
     size_t param_count;
-    bool keep;    /* prepare it, for the next time */
-    Cells *cells; /* where the answer goes, at the next wire_sync at the latest; may be NULL */
+    bool keep;         /* prepare it, for the next time */
+    Cells *cells;      /* where the answer goes, at the next wire_sync at the latest; may be NULL */
+    PGresult **result; /* the same for an answer that is left as it came, for the caller to clear */
 } Statement;
 
 /* Waits until the socket is ready for one of poll's `events`. Gives the connection up when time runs out. */
@@ -91,6 +100,9 @@ void wire_close(Wire *wire);
 
 /* postgres_query.c */
 
+/* A result's cell as canonical text, or NULL. */
+const char *postgres_cell(const PGresult *result, int row, int column, Arena *arena);
+
 /* Adds a result's rows as canonical text, and its count of changed rows. */
 void postgres_gather(PGresult *result, Cells *cells);
 
@@ -100,7 +112,14 @@ void array_start(Buf *array, const char *type, size_t count);
 void text_array_add(Buf *array, Str item);
 
 bool postgres_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err);
+
+/* postgres_fetch.c */
+bool postgres_prefetch(Sink *sink, Fetch *fetch, Err *err);
 bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err);
+void postgres_free_prefetches(Postgres *pg);
+
+/* Adds an item to an array of type tid. */
+void address_array_add(Buf *array, RowAddress address);
 
 /* postgres_copy.c */
 

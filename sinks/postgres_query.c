@@ -7,6 +7,7 @@ enum {
     OID_BOOL = 16,
     OID_INT8 = 20,
     OID_TEXT = 25,
+    OID_TID = 27,
     OID_FLOAT4 = 700,
     OID_FLOAT8 = 701,
     OID_DATE = 1082,
@@ -48,6 +49,13 @@ static const char *canonical(FieldType type, Str text, Arena *arena)
     return arena_text(arena, text);
 }
 
+const char *postgres_cell(const PGresult *result, int row, int column, Arena *arena)
+{
+    Str text = {PQgetvalue(result, row, column), (size_t)PQgetlength(result, row, column)};
+    bool is_null = text.len == 0 && PQgetisnull(result, row, column);
+    return is_null ? NULL : canonical(type_of(PQftype(result, column)), text, arena);
+}
+
 void postgres_gather(PGresult *result, Cells *cells)
 {
     int64_t changed;
@@ -59,13 +67,9 @@ void postgres_gather(PGresult *result, Cells *cells)
     int rows = PQntuples(result), columns = PQnfields(result);
     cells->result.row_count += (size_t)rows;
     cells->result.column_count = (size_t)columns;
-    for (int row = 0; row < rows; row++) {
-        for (int column = 0; column < columns; column++) {
-            Str text = {PQgetvalue(result, row, column), (size_t)PQgetlength(result, row, column)};
-            bool is_null = text.len == 0 && PQgetisnull(result, row, column);
-            cells_add(cells, is_null ? NULL : canonical(type_of(PQftype(result, column)), text, cells->arena));
-        }
-    }
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < columns; column++)
+            cells_add(cells, postgres_cell(result, row, column, cells->arena));
 }
 
 static void add_int32(Buf *out, uint32_t number)
@@ -80,7 +84,8 @@ static Oid oid_of(const char *type)
         const char *name;
         Oid oid;
     } types[] = {{"boolean", OID_BOOL}, {"bigint", OID_INT8}, {"numeric", OID_NUMERIC},
-                 {"date", OID_DATE},    {"time", OID_TIME},   {"timestamptz", OID_TIMESTAMPTZ}};
+                 {"date", OID_DATE},    {"time", OID_TIME},   {"timestamptz", OID_TIMESTAMPTZ},
+                 {"tid", OID_TID}};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (text_equal(types[i].name, type))
             return types[i].oid;
@@ -140,48 +145,5 @@ bool postgres_query(Sink *sink, const Query *query, Arena *arena, QueryResult *r
         ok = wire_sync(&pg->wire, err);
     cells_finish(&cells, result);
     buf_free(&sql);
-    return ok;
-}
-
-static void place_rows(Fetch *fetch, const QueryResult *found, Arena *arena)
-{
-    Map places = {0};
-    for (size_t i = 0; found->row_count > 0 && i < fetch->id_count; i++)
-        map_put(&places, fetch->ids[i], &fetch->rows[i]);
-    for (size_t i = 0; i < found->row_count; i++) {
-        const char **cells = found->cells + i * found->column_count;
-        Value **place = map_get(&places, str_of(cells[0]));
-        if (!place)
-            continue;
-        *place = arena_calloc(arena, fetch->table->column_count, sizeof(Value));
-        for (size_t k = 0; k < fetch->column_count; k++)
-            (*place)[fetch->columns[k]] = cells[k + 1] ? value_of(str_of(cells[k + 1])) : value_null();
-    }
-    map_free(&places);
-}
-
-bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
-{
-    fetch->rows = arena_calloc(arena, fetch->id_count, sizeof(Value *));
-    if (fetch->id_count == 0)
-        return true;
-
-    Buf sql = {0}, ids = {0};
-    sql_add_select(&sql, fetch);
-    buf_add_text(&sql, " WHERE t.id = ANY ($1::text[])");
-    array_start(&ids, "text", fetch->id_count);
-    for (size_t i = 0; i < fetch->id_count; i++)
-        text_array_add(&ids, fetch->ids[i]);
-
-    Wire *wire = &postgres_of(sink)->wire;
-    Cells cells = {.arena = arena};
-    const char *param = ids.data;
-    Statement select = {buf_text(&sql), &param, &(int){(int)ids.len}, &(int){1}, 1, true, &cells};
-    bool ok = wire_send(wire, &select, err) && wire_sync(wire, err);
-    if (ok)
-        place_rows(fetch, &cells.result, arena);
-    cells_finish(&cells, NULL);
-    buf_free(&sql);
-    buf_free(&ids);
     return ok;
 }

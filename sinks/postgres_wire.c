@@ -24,6 +24,7 @@ struct Prepared {
 struct Pending {
     Prepared *preparing;
     Cells *cells;
+    PGresult **result;
 };
 
 void wire_close(Wire *wire)
@@ -131,6 +132,9 @@ static bool read_answer(Wire *wire, Pending pending, bool *ok, Err *err)
             }
         } else if (pending.cells) {
             postgres_gather(result, pending.cells);
+        } else if (pending.result) {
+            *pending.result = result;
+            continue;
         }
         PQclear(result);
         if (status == PGRES_COPY_IN || status == PGRES_PIPELINE_SYNC)
@@ -197,7 +201,7 @@ static bool queue(Wire *wire, const Statement *statement, Err *err)
                                                     statement->params, statement->lengths, statement->formats, 0);
     if (!sent)
         return give_up(wire, err);
-    expect(wire, (Pending){.cells = statement->cells});
+    expect(wire, (Pending){.cells = statement->cells, .result = statement->result});
     for (size_t i = 0; i < statement->param_count; i++)
         wire->pending_bytes += statement->lengths ? (size_t)statement->lengths[i] : str_of(statement->params[i]).len;
     return true;

@@ -1,5 +1,6 @@
 /* Writes rows to PostgreSQL. Many new rows go by COPY. The rest go by MERGE, from one array for each column that they
- * use, which needs no staging table and so no right to make one. Each attempt runs under a savepoint, and one that is
+ * use, which needs no staging table and so no right to make one. Rows that were just fetched are
+ * first looked for where they were. Each attempt runs under a savepoint, and one that is
  * refused is halved until the rows to blame are found. */
 #include <stdlib.h>
 
@@ -28,7 +29,8 @@ typedef struct {
     size_t *columns, column_count; /* the same as a list: the id first, and never _synced_at */
     const char **params;
     int *lengths, *formats;
-    bool typed; /* the arrays in `data` have their columns' types, and are not all of text */
+    bool typed;      /* the arrays in `data` have their columns' types, and are not all of text */
+    bool by_address; /* they end with one of addresses, and a row that is not at its own is left out */
     Buf sql, data;
 } Batch;
 
@@ -46,7 +48,7 @@ static void choose_columns(Batch *batch, Rows rows)
         row_mark_columns(batch->table, rows.items[i]->values, batch->used);
     batch->column_count = 0;
     for (size_t column = 0; column < batch->table->column_count; column++)
-        if (column <= COLUMN_IS_DELETED || (batch->used[column] && column != COLUMN_SYNCED_AT))
+        if ((batch->used[column] && column != COLUMN_SYNCED_AT) || (column == COLUMN_IS_DELETED && !batch->by_address))
             batch->columns[batch->column_count++] = column;
 }
 
@@ -95,6 +97,21 @@ static bool add_item(Batch *batch, size_t column, Value value)
     return true;
 }
 
+static void end_array(Batch *batch, size_t place, size_t start)
+{
+    batch->lengths[place] = (int)(batch->data.len - start);
+    batch->formats[place] = 1;
+}
+
+static void add_addresses(Batch *batch, Rows rows)
+{
+    size_t start = batch->data.len;
+    array_start(&batch->data, "tid", rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        address_array_add(&batch->data, rows.items[i]->address);
+    end_array(batch, batch->column_count, start);
+}
+
 /* Makes an array for each chosen column. Typed ones spare the server parsing, but fail where a value is absent. */
 static bool make_arrays(Batch *batch, Rows rows, bool typed)
 {
@@ -106,23 +123,29 @@ static bool make_arrays(Batch *batch, Rows rows, bool typed)
         for (size_t i = 0; i < rows.count; i++)
             if (!add_item(batch, column, rows.items[i]->values[column]))
                 return false;
-        batch->lengths[place] = (int)(batch->data.len - start);
-        batch->formats[place] = 1;
+        end_array(batch, place, start);
     }
+    if (batch->by_address)
+        add_addresses(batch, rows);
     return true;
 }
 
 /* Sends `sql` with the arrays, and then _synced_at if it is `stamped`. */
 static bool send_arrays(Batch *batch, bool stamped, Cells *answer, Err *err)
 {
-    size_t count = batch->column_count;
+    size_t count = batch->column_count + batch->by_address;
     for (size_t place = 0, start = 0; place < count; start += (size_t)batch->lengths[place++])
         batch->params[place] = batch->data.data + start;
     batch->params[count] = batch->synced_at;
     batch->lengths[count] = batch->formats[count] = 0;
 
-    Statement statement = {buf_text(&batch->sql), batch->params, batch->lengths, batch->formats,
-                           count + stamped,       true,          answer};
+    Statement statement = {.sql = buf_text(&batch->sql),
+                           .params = batch->params,
+                           .lengths = batch->lengths,
+                           .formats = batch->formats,
+                           .param_count = count + stamped,
+                           .keep = true,
+                           .cells = answer};
     return wire_send(batch->wire, &statement, err);
 }
 
@@ -153,29 +176,37 @@ static void add_assignment(Batch *batch, size_t place)
     buf_add_text(&batch->sql, " END");
 }
 
+static void add_insert(Batch *batch, size_t stamp_param)
+{
+    buf_add_text(&batch->sql, " WHEN NOT MATCHED THEN INSERT");
+    add_column_list(batch);
+    buf_printf(&batch->sql, " VALUES ($%zu::timestamptz, s.c0", stamp_param);
+    for (size_t place = 1; place < batch->column_count; place++) {
+        buf_add_text(&batch->sql, ", ");
+        add_new_value(batch, place);
+    }
+    buf_add_char(&batch->sql, ')');
+}
+
 static void build_merge(Batch *batch)
 {
     Buf *sql = &batch->sql;
-    size_t count = batch->column_count;
+    size_t count = batch->column_count, stamp_param = count + batch->by_address + 1;
     start_sql(batch, "MERGE INTO ");
     buf_add_text(sql, " AS t USING (SELECT ");
     for (size_t place = 0; place < count; place++)
         buf_printf(sql, "%sunnest($%zu::%s[]) AS c%zu", place > 0 ? ", " : "", place + 1, array_type(batch, place),
                    place);
+    if (batch->by_address)
+        buf_printf(sql, ", unnest($%zu::tid[]) AS address", count + 1);
 
-    buf_printf(sql, ") AS s ON t.id = s.c0 WHEN MATCHED THEN UPDATE SET _synced_at = $%zu::timestamptz", count + 1);
+    buf_printf(sql, ") AS s ON %st.id = s.c0 WHEN MATCHED THEN UPDATE SET _synced_at = $%zu::timestamptz",
+               batch->by_address ? "t.ctid = s.address AND " : "", stamp_param);
     for (size_t place = 1; place < count; place++)
         if (batch->used[batch->columns[place]])
             add_assignment(batch, place);
-
-    buf_add_text(sql, " WHEN NOT MATCHED THEN INSERT");
-    add_column_list(batch);
-    buf_printf(sql, " VALUES ($%zu::timestamptz, s.c0", count + 1);
-    for (size_t place = 1; place < count; place++) {
-        buf_add_text(sql, ", ");
-        add_new_value(batch, place);
-    }
-    buf_add_char(sql, ')');
+    if (!batch->by_address)
+        add_insert(batch, stamp_param);
 }
 
 /* Even for a table that is empty now, the plan that is kept must look each row up in the index. */
@@ -256,6 +287,14 @@ static bool merge_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
     return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
 }
 
+static bool update_by_address(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    batch->by_address = true;
+    bool ok = merge_rows(batch, rows, answer, err);
+    batch->by_address = false;
+    return ok;
+}
+
 static bool delete_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
     batch->columns[0] = COLUMN_ID;
@@ -300,7 +339,8 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
         return false;
     if (!refusal)
         return true;
-    if (method == copy_rows) /* most likely, a row was not new after all */
+    /* Perhaps a row was not new after all, or has moved. */
+    if (method == copy_rows || method == update_by_address)
         return write_halving(batch, merge_rows, rows, err);
     if (rows.count == 1) {
         rows.items[0]->refusal = refusal;
@@ -310,22 +350,29 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
            write_halving(batch, method, slice(rows, rows.count / 2, rows.count), err);
 }
 
-static Rows pick(Batch *batch, RowWrite *rows, size_t count, WriteKind kind, WriteKind other_kind)
+static void rows_add(Rows *rows, RowWrite *row)
 {
-    Rows picked = {arena_alloc(batch->arena, count * sizeof(RowWrite *)), 0};
-    for (size_t i = 0; i < count; i++)
-        if (rows[i].kind == kind || rows[i].kind == other_kind)
-            picked.items[picked.count++] = &rows[i];
-    return picked;
+    rows->items[rows->count++] = row;
 }
 
 static bool write_distinct(Batch *batch, RowWrite *rows, size_t count, Err *err)
 {
-    Rows fresh = pick(batch, rows, count, WRITE_INSERT, WRITE_INSERT);
-    bool copying = fresh.count >= COPY_FROM_ROWS;
-    Rows merged = pick(batch, rows, count, WRITE_UPDATE, copying ? WRITE_UPDATE : WRITE_INSERT);
-    return write_halving(batch, delete_rows, pick(batch, rows, count, WRITE_DELETE, WRITE_DELETE), err) &&
-           write_halving(batch, merge_rows, merged, err) && (!copying || write_halving(batch, copy_rows, fresh, err));
+    RowWrite **room = arena_alloc(batch->arena, 4 * count * sizeof(RowWrite *));
+    Rows deleted = {room, 0}, located = {room + count, 0}, merged = {room + 2 * count, 0},
+         copied = {room + 3 * count, 0};
+    size_t fresh = 0;
+    for (size_t i = 0; i < count; i++)
+        fresh += rows[i].kind == WRITE_INSERT;
+    for (RowWrite *row = rows; row < rows + count; row++) {
+        if (row->kind == WRITE_DELETE)
+            rows_add(&deleted, row);
+        else if (row->kind == WRITE_UPDATE)
+            rows_add(row->address ? &located : &merged, row);
+        else
+            rows_add(fresh >= COPY_FROM_ROWS ? &copied : &merged, row);
+    }
+    return write_halving(batch, delete_rows, deleted, err) && write_halving(batch, update_by_address, located, err) &&
+           write_halving(batch, merge_rows, merged, err) && write_halving(batch, copy_rows, copied, err);
 }
 
 /* How many rows there are before an id repeats, which one statement cannot take. */
@@ -345,7 +392,7 @@ static size_t count_distinct(RowWrite *rows, size_t count)
 
 bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
-    size_t width = table->column_count;
+    size_t width = table->column_count + 1; /* room for the addresses */
     Batch batch = {
         .wire = &postgres_of(sink)->wire,
         .table = table,

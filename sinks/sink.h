@@ -45,6 +45,9 @@ typedef struct {
     int64_t changed; /* rows that an INSERT, UPDATE or DELETE changed, over all runs */
 } QueryResult;
 
+/* Where a row was found, in the sink's own terms; 0 if it does not say. It is only a hint, and may be out of date. */
+typedef uint64_t RowAddress;
+
 /* Looks rows up by id. */
 typedef struct {
     const Table *table;
@@ -53,6 +56,8 @@ typedef struct {
     const Str *ids; /* distinct */
     size_t id_count;
     Value **rows; /* out, id_count long: NULL where there is no row; else a whole row, absent where not wanted */
+    RowAddress *addresses; /* out, id_count long */
+    uint64_t ticket;       /* sink_prefetch's; else 0 */
 } Fetch;
 
 typedef enum {
@@ -67,6 +72,7 @@ typedef struct {
     WriteKind kind;
     const Value *values; /* one for each of the table's columns; only the id for WRITE_DELETE */
     const char *refusal; /* out: why the database refused this row (a constraint, a trigger, its size), or NULL */
+    RowAddress address;  /* from a fetch, which spares WRITE_UPDATE a second search */
 } RowWrite;
 
 typedef enum {
@@ -100,6 +106,7 @@ typedef struct {
     bool (*commit)(Sink *, Err *);
     void (*rollback)(Sink *);
     bool (*query)(Sink *, const Query *, Arena *, QueryResult *, Err *);
+    bool (*prefetch)(Sink *, Fetch *, Err *); /* may be NULL */
     bool (*fetch)(Sink *, Fetch *, Arena *, Err *);
     bool (*write)(Sink *, const Table *, RowWrite *rows, size_t count, Arena *, Err *);
     bool (*evolve)(Sink *, const Ddl *, Err *);
@@ -161,6 +168,13 @@ static inline void sink_rollback(Sink *sink)
 static inline bool sink_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err)
 {
     return sink->ops->query(sink, query, arena, result, err);
+}
+
+/* Inside a transaction: lets the database start on a fetch while the caller does other work, other calls included. A
+ * later sink_fetch of the same struct gives the rows as they were at either moment. The latest two are kept. */
+static inline bool sink_prefetch(Sink *sink, Fetch *fetch, Err *err)
+{
+    return !sink->ops->prefetch || sink->ops->prefetch(sink, fetch, err);
 }
 
 static inline bool sink_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)

@@ -101,14 +101,14 @@ bool sql_create_index(Sink *sink, const Table *table, size_t column, Arena *aren
 }
 
 /* The columns are qualified, because SQLite takes a quoted name that it does not know for a string. */
-void sql_add_select(Buf *sql, const Fetch *fetch)
+void sql_add_select(Buf *sql, const Fetch *fetch, const char *more)
 {
     buf_add_text(sql, "SELECT t.id");
     for (size_t i = 0; i < fetch->column_count; i++) {
         buf_add_text(sql, ", t.");
         sql_add_name(sql, fetch->table->columns[fetch->columns[i]].name);
     }
-    buf_add_text(sql, " FROM ");
+    buf_printf(sql, "%s FROM ", more);
     sql_add_name(sql, fetch->table->name);
     buf_add_text(sql, " AS t");
 }

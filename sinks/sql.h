@@ -30,8 +30,8 @@ bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena,
 /* The statement that indexes the column. An index on the id is unique. */
 bool sql_create_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **sql, Err *err);
 
-/* Appends "SELECT id, the wanted columns FROM the table". */
-void sql_add_select(Buf *sql, const Fetch *fetch);
+/* Appends "SELECT t.id, the wanted columns `more` FROM the table AS t". */
+void sql_add_select(Buf *sql, const Fetch *fetch, const char *more);
 
 /* Sets `used` for the columns in which the row has something to store. */
 void row_mark_columns(const Table *table, const Value *values, bool *used);

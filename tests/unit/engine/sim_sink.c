@@ -61,6 +61,11 @@ static bool query(Sink *sink, const Query *statement, Arena *arena, QueryResult 
     return may_go_on(sink, err) && sink_query(self(sink)->real, statement, arena, result, err);
 }
 
+static bool prefetch(Sink *sink, Fetch *wanted, Err *err)
+{
+    return may_go_on(sink, err) && sink_prefetch(self(sink)->real, wanted, err);
+}
+
 static bool fetch(Sink *sink, Fetch *wanted, Arena *arena, Err *err)
 {
     return may_go_on(sink, err) && sink_fetch(self(sink)->real, wanted, arena, err);
@@ -90,6 +95,7 @@ static const SinkOps OPS = {.claim = claim,
                             .commit = commit,
                             .rollback = rollback,
                             .query = query,
+                            .prefetch = prefetch,
                             .fetch = fetch,
                             .write = write_rows,
                             .evolve = evolve,

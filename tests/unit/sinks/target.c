@@ -174,7 +174,25 @@ RowWrite row_of(WriteKind kind, const char *id, size_t column, const char *text)
     Value *values = arena_calloc(&target.arena, target.table->column_count, sizeof(Value));
     values[column] = text ? value_of(str_of(text)) : value_null();
     values[COLUMN_ID] = value_of(str_of(id));
-    return (RowWrite){kind, values, NULL};
+    return (RowWrite){.kind = kind, .values = values};
+}
+
+Fetch fetch_of(const char *id, size_t column)
+{
+    size_t *columns = arena_alloc(&target.arena, sizeof *columns);
+    Str *ids = arena_alloc(&target.arena, sizeof *ids);
+    *columns = column;
+    *ids = str_of(id);
+    return (Fetch){.table = target.table, .columns = columns, .column_count = 1, .ids = ids, .id_count = 1};
+}
+
+RowWrite fetched_row_of(const char *id, size_t column, const char *text)
+{
+    Fetch fetch = fetch_of(id, column);
+    RowWrite row = row_of(WRITE_UPDATE, id, column, text);
+    expect_ok(sink_fetch(target.sink, &fetch, &target.arena, &target.err));
+    row.address = fetch.addresses[0];
+    return row;
 }
 
 void write_rows(RowWrite *rows, size_t count)

@@ -59,4 +59,6 @@ const char *joined(StrList list);
 
 /* A row with one value, which may be NULL. */
 RowWrite row_of(WriteKind kind, const char *id, size_t column, const char *text);
+RowWrite fetched_row_of(const char *id, size_t column, const char *text); /* an update, with the row's address */
+Fetch fetch_of(const char *id, size_t column);
 void write_rows(RowWrite *rows, size_t count); /* in a transaction of their own */

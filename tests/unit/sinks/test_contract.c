@@ -178,7 +178,9 @@ TEST(values_come_back_as_they_went_in)
             rows[k] = row_of(WRITE_INSERT, numbered(100 * i + k), column, cases[which].text);
         write_rows(rows, size);
 
-        Fetch fetch = {target.table, &column, 1, (Str[]){str_of("none"), str_of(numbered(100 * i))}, 2, NULL};
+        Fetch fetch = fetch_of("", column);
+        fetch.ids = (Str[]){str_of("none"), str_of(numbered(100 * i))};
+        fetch.id_count = 2;
         expect_ok(sink_fetch(target.sink, &fetch, arena, err));
         Value **found = fetch.rows;
         check("only what exists is found", !found[0] && found[1] && found[1][OWNER].kind == VALUE_ABSENT);
@@ -186,6 +188,44 @@ TEST(values_come_back_as_they_went_in)
         check_text(cases[which].why, value.kind == VALUE_NULL ? NULL : arena_text(arena, value_str(value)),
                    cases[which].text);
     }
+}
+
+TEST(each_prefetch_gives_its_own_rows)
+{
+    static const char *const ids[] = {"a", "b", "c", "d"};
+    Fetch fetches[COUNT_OF(ids)];
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id, subject) VALUES ('a', 'a'), ('b', 'b'), ('c', 'c'), ('d', 'd')");
+    begin();
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        fetches[i] = fetch_of(ids[i], SUBJECT);
+        expect_ok(sink_prefetch(target.sink, &fetches[i], err));
+    }
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        RowWrite row = row_of(WRITE_UPDATE, ids[i], SUBJECT, "written");
+        expect_ok(sink_fetch(target.sink, &fetches[i], arena, err));
+        check_str("also past the two that are kept", value_str(fetches[i].rows[0][SUBJECT]), ids[i]);
+        expect_ok(sink_write(target.sink, target.table, &row, 1, arena, err));
+    }
+    expect_ok(sink_prefetch(target.sink, &fetches[0], err)); /* and never claimed */
+    commit();
+    expect_rows(target.sink, "SELECT count(*) FROM \"case\" WHERE subject = 'written'", "4");
+}
+
+TEST(an_address_that_is_out_of_date_misleads_no_write)
+{
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) VALUES ('gone'), ('kept'), ('moved'), ('other'), ('swapped')");
+    RowWrite rows[] = {fetched_row_of("gone", SUBJECT, "1"), fetched_row_of("kept", SUBJECT, "2"),
+                       fetched_row_of("moved", SUBJECT, "3"), fetched_row_of("swapped", SUBJECT, "4")};
+    rows[3].address = fetched_row_of("other", SUBJECT, NULL).address;
+    by_hand("DELETE FROM \"case\" WHERE id = 'gone'; UPDATE \"case\" SET amount = 7 WHERE id = 'moved'");
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        write_rows(&rows[i], 1);
+        assert_null(rows[i].refusal);
+    }
+    expect_rows(target.sink, "SELECT id, subject, amount FROM \"case\" ORDER BY id",
+                "gone|1|~;kept|2|~;moved|3|7;other|~|~;swapped|4|~");
 }
 
 TEST(writes_upsert_whatever_was_believed)
@@ -264,7 +304,7 @@ TEST(wide_tables_work_up_to_the_limit)
             for (size_t column = OWNER + 1 + round + i; column < WIDTH; column += 7 + round)
                 values[column] = value_of(str_of("3"));
             values[AMOUNT] = value_from_int64((int64_t)round, arena);
-            rows[i] = (RowWrite){round ? WRITE_UPDATE : WRITE_INSERT, values, NULL};
+            rows[i] = (RowWrite){.kind = round ? WRITE_UPDATE : WRITE_INSERT, .values = values};
         }
         write_rows(rows, ROWS);
     }
@@ -302,7 +342,7 @@ TEST(a_table_keeps_its_identity_until_it_is_replaced)
     by_hand("CREATE TABLE \"case\" AS SELECT id, subject FROM backup");
     facts = inspect("case", facts.identity);
     assert_true(facts.replaced);
-    Fetch fetch = {target.table, &(size_t){AMOUNT}, 1, &(Str){"a", 1}, 1, NULL};
+    Fetch fetch = fetch_of("a", AMOUNT);
     expect_failure(sink_fetch(target.sink, &fetch, arena, err), ERR_TARGET, SINK_CHANGED, "amount");
     evolve(DDL_ENSURE_TABLE, 0, NULL);
     assert_false(inspect("case", facts.identity).replaced);
@@ -368,7 +408,8 @@ TEST(a_wait_can_be_cancelled)
         on(a_newer_mirror_is_refused), on(begin_notices_what_became_of_the_mirror),                                    \
         on(commit_times_rise_though_the_clock_does_not), on(a_reader_has_a_snapshot_and_a_guest_may_write),            \
         on(queries_bind_by_number_and_run_many_times), on(a_failure_that_was_not_waited_for_is_no_refusal),            \
-        on(values_come_back_as_they_went_in), on(writes_upsert_whatever_was_believed),                                 \
+        on(values_come_back_as_they_went_in), on(each_prefetch_gives_its_own_rows),                                    \
+        on(an_address_that_is_out_of_date_misleads_no_write), on(writes_upsert_whatever_was_believed),                 \
         on(refused_rows_leave_the_others_written), on(wide_tables_work_up_to_the_limit),                               \
         on(a_table_keeps_its_identity_until_it_is_replaced), on(views_and_indexes_stay_with_a_replaced_column),        \
         on(a_wait_can_be_cancelled), on(rows_of_common_and_of_rare_shapes_are_all_written)

@@ -154,8 +154,9 @@ TEST(size_and_deferred_constraints_refuse_rows)
     Value *large = arena_calloc(arena, target.table->column_count, sizeof(Value));
     for (size_t column = OWNER + 1; column < target.table->column_count; column++)
         large[COLUMN_ID] = large[column] = value_of(str_of("eighteen letters.."));
-    RowWrite rows[] = {
-        {WRITE_INSERT, large, NULL}, row_of(WRITE_INSERT, "a", OWNER, "none"), row_of(WRITE_INSERT, "b", OWNER, "b")};
+    RowWrite rows[] = {{.kind = WRITE_INSERT, .values = large},
+                       row_of(WRITE_INSERT, "a", OWNER, "none"),
+                       row_of(WRITE_INSERT, "b", OWNER, "b")};
     write_rows(rows, COUNT_OF(rows));
     check_contains("size", str_of(rows[0].refusal).data, "row is too big");
     check_contains("a foreign key", str_of(rows[1].refusal).data, "constraint owned");
@@ -167,11 +168,13 @@ TEST(plans_made_for_an_empty_table_stay_lookups)
     start_mirror();
     by_hand("VACUUM ANALYZE \"case\"");
     RowWrite row = row_of(WRITE_UPDATE, "a", SUBJECT, "x"), gone = row_of(WRITE_DELETE, "7", SUBJECT, NULL);
-    Fetch fetch = {target.table, &(size_t){SUBJECT}, 1, &(Str){"a", 1}, 1, NULL};
+    Fetch fetch = fetch_of("a", SUBJECT);
     begin();
     for (int round = 0; round < 2; round++) {
         expect_ok(sink_write(target.sink, target.table, (RowWrite[]){row, gone}, 2, arena, err) &&
                   sink_fetch(target.sink, &fetch, arena, err));
+        RowWrite fetched = fetched_row_of("a", SUBJECT, "y");
+        expect_ok(sink_write(target.sink, target.table, &fetched, 1, arena, err));
         if (round == 0)
             by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
     }
@@ -179,6 +182,33 @@ TEST(plans_made_for_an_empty_table_stay_lookups)
         target.sink,
         "SELECT seq_tup_read + idx_tup_fetch < 20 FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass",
         "1");
+}
+
+TEST(a_row_that_was_fetched_is_updated_without_a_second_search)
+{
+    static const char searches[] = "SELECT idx_scan FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass";
+    int64_t before = 0, after = 0;
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000); ANALYZE \"case\"");
+    begin();
+    RowWrite row = fetched_row_of("4999", SUBJECT, "x");
+    expect_ok(sql_number(target.sink, PLAIN_QUERY(searches), &before, err) &&
+              sink_write(target.sink, target.table, &row, 1, arena, err) &&
+              sql_number(target.sink, PLAIN_QUERY(searches), &after, err));
+    assert_int_equal(after, before);
+    expect_rows(target.sink, "SELECT id FROM \"case\" WHERE subject = 'x'", "4999");
+}
+
+TEST(a_failed_prefetch_is_not_taken_for_a_refused_row)
+{
+    start_mirror();
+    by_hand("ALTER TABLE \"case\" DROP amount");
+    Fetch fetch = fetch_of("a", AMOUNT);
+    RowWrite row = row_of(WRITE_UPDATE, "b", SUBJECT, "x");
+    begin();
+    expect_failure(sink_prefetch(target.sink, &fetch, err) &&
+                       sink_write(target.sink, target.table, &row, 1, arena, err),
+                   ERR_TARGET, SINK_CHANGED, "amount");
 }
 
 TEST(a_column_of_another_type_does_not_misread_a_copy)
@@ -223,6 +253,8 @@ int main(void)
         ON_POSTGRES(a_failed_transaction_does_not_pass_for_committed),
         ON_POSTGRES(size_and_deferred_constraints_refuse_rows),
         ON_POSTGRES(plans_made_for_an_empty_table_stay_lookups),
+        ON_POSTGRES(a_row_that_was_fetched_is_updated_without_a_second_search),
+        ON_POSTGRES(a_failed_prefetch_is_not_taken_for_a_refused_row),
         ON_POSTGRES(a_column_of_another_type_does_not_misread_a_copy),
         ON_POSTGRES(a_restore_of_everything_replaces_nothing),
     };
