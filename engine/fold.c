@@ -12,11 +12,6 @@ size_t fold_row_bytes(const Object *object)
     return sizeof(FoldRow) + TEXTS_AND_INDEXES + 2 * sizeof(Value) * object->record.table->column_count;
 }
 
-size_t fold_chunk_bytes(const Mirror *mirror)
-{
-    return mirror->sink->has_small_cache ? 2 << 20 : 8 << 20;
-}
-
 Fold fold_start(Object *object, Arena *arena)
 {
     return (Fold){.object = object,
@@ -59,20 +54,22 @@ static int64_t stored_number(Value value)
 
 static void take_stored(FoldRow *row, const Value *stored, Arena *arena)
 {
+    Millis commit_at = value_time(stored[COLUMN_COMMIT_AT]);
+
     row->stored = stored;
     row->is_tombstone = value_is_true(stored[COLUMN_IS_DELETED]);
     row->exists = !row->is_tombstone;
-    row->deleted_at = value_time(stored[COLUMN_COMMIT_AT]);
+    row->deleted_at = commit_at;
     if (stored[COLUMN_TRANSACTION_KEY].kind == VALUE_SET)
         row->version = (RowVersion){.transaction_key = arena_text(arena, value_str(stored[COLUMN_TRANSACTION_KEY])),
-                                    .commit_at = value_time(stored[COLUMN_COMMIT_AT]),
+                                    .commit_at = commit_at,
                                     .commit_number = stored_number(stored[COLUMN_COMMIT_NUMBER]),
                                     .sequence_number = stored_number(stored[COLUMN_SEQUENCE_NUMBER])};
     if (stored[COLUMN_COMMIT_USER].kind == VALUE_SET)
         row->version.commit_user = arena_text(arena, value_str(stored[COLUMN_COMMIT_USER]));
 }
 
-/* Rows are fetched in two groups, so that one diff does not bring the long text of every row in the chunk. */
+/* Rows are fetched in two groups, so that one diff does not bring the long text of every row in the fold. */
 static Fetch plan_group(Fold *fold, bool with_values)
 {
     const Table *table = fold->object->record.table;

@@ -33,9 +33,12 @@ typedef struct {
     Fetch versions; /* of the rows that want no values, once it is planned */
 } Fold;
 
-/* What one row of the object takes in a fold, and how much the folds of one chunk should take together. */
+/* About what a fold should take: little enough that the pages which it looks up are still in SQLite's cache when it
+ * writes them. Larger ones are no faster on PostgreSQL. */
+enum { FOLD_BYTES = 2 << 20 };
+
+/* What one row of the object takes in a fold. */
 size_t fold_row_bytes(const Object *object);
-size_t fold_chunk_bytes(const Mirror *mirror);
 
 /* Ids, versions and values are borrowed until fold_write. */
 Fold fold_start(Object *object, Arena *arena);

@@ -282,7 +282,7 @@ bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const 
 {
     Arena layout_arena = {0};
     Layout layout = layout_parse(&object->record, task->fields, &layout_arena);
-    size_t most = fold_chunk_bytes(mirror) / fold_row_bytes(object) + 1;
+    size_t most = FOLD_BYTES / fold_row_bytes(object) + 1;
     bool ok = true;
 
     for (size_t next = 0; ok && next < page->row_count;) {

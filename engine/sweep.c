@@ -5,9 +5,6 @@
 
 #include "engine/effect.h"
 
-/* Small enough that the pages which a lookup reads are still in SQLite's cache when they are written. */
-enum { STRETCH_BYTES = 2 << 20 };
-
 /* One event at one of its rows. */
 struct Visit {
     uint32_t object, entry; /* places in the sweep */
@@ -78,7 +75,7 @@ static bool is_at_same_row(const Visit *a, const Visit *b)
 static bool stretch_ends_before(const Visit *visit, size_t bytes)
 {
     return visit->object != visit[-1].object ||
-           bytes >= (is_at_same_row(visit, visit - 1) ? 2 * STRETCH_BYTES : STRETCH_BYTES);
+           bytes >= (is_at_same_row(visit, visit - 1) ? 2 * FOLD_BYTES : FOLD_BYTES);
 }
 
 /* Fills an empty stretch with the visits from `next` onwards. Returns the first that is left. */

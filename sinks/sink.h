@@ -120,7 +120,6 @@ struct Sink {
     const SinkOps *ops;
     bool has_mirror;            /* the bookkeeping tables exist; set by open, and again by lock and claim */
     bool fractions_are_doubles; /* a number that is no 64-bit integer comes back rounded */
-    bool has_small_cache;       /* what a large fetch reads is gone again before it is written */
     size_t max_columns;         /* in one table */
     Millis commit_time; /* _synced_at of the open transaction: the target's clock, and above every earlier one */
 };

@@ -266,7 +266,7 @@ Sink *sqlite_open(const SinkOptions *options, SinkRole role, Err *err)
 {
     Sqlite *lite = xmalloc(sizeof *lite);
     *lite = (Sqlite){
-        .sink = {.ops = &sqlite_ops, .fractions_are_doubles = true, .has_small_cache = true},
+        .sink = {.ops = &sqlite_ops, .fractions_are_doubles = true},
         .role = role,
         .cancel = options->cancel,
         .path = text_equal(options->target, ":memory:") ? NULL : xstrdup(options->target),
