@@ -7,7 +7,10 @@
 #include "base/log.h"
 #include "base/queue.h"
 
-enum { WORKER_COUNT = 2 + ENGINE_MAX_READS, INBOX_LANE_BYTES = 4 << 20, ALL_LANES = (1 << LANE_COUNT) - 1 };
+enum { WORKER_COUNT = 2 + ENGINE_MAX_READS, ALL_LANES = (1 << LANE_COUNT) - 1 };
+
+/* In a backlog, what arrives while one commit is written should fill the next. */
+enum { INBOX_LANE_BYTES = 8 << 20 };
 
 /* Neither transport waits a minute for its client, so a subscription that cannot be served for this long is ended. */
 #define SUBSCRIBER_WAITS SECONDS(30)
