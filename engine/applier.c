@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "engine/tasks.h"
 
-/* Enough for all that an assembler gathers for a commit, unless one transaction is huge. */
+/* Enough for a whole commit, unless a transaction is huge or its events are merged from many rows. */
 enum { CHUNK_BYTES = SPOOL_MEMORY_BYTES / 4 * 5 };
 
 /* What is remembered from one entry to the next, across chunks. */

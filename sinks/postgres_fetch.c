@@ -20,10 +20,11 @@ void address_array_add(Buf *array, RowAddress address)
     text_array_add(array, (Str){(const char *)&bytes + sizeof bytes - TID_SIZE, TID_SIZE});
 }
 
-static bool send_select(Wire *wire, const Fetch *fetch, PGresult **result, Err *err)
+/* Reading a ctid takes a right to the whole table, which a reader may lack. */
+static bool send_select(Postgres *pg, const Fetch *fetch, PGresult **result, Err *err)
 {
     Buf sql = {0}, ids = {0};
-    sql_add_select(&sql, fetch, ", t.ctid");
+    sql_add_select(&sql, fetch, pg->role == SINK_WRITER ? ", t.ctid" : ", '(0,0)'");
     buf_add_text(&sql, " WHERE t.id = ANY ($1::text[])");
     array_start(&ids, "text", fetch->id_count);
     for (size_t i = 0; i < fetch->id_count; i++)
@@ -37,7 +38,7 @@ static bool send_select(Wire *wire, const Fetch *fetch, PGresult **result, Err *
                         .param_count = 1,
                         .keep = true,
                         .result = result};
-    bool ok = wire_send(wire, &select, err);
+    bool ok = wire_send(&pg->wire, &select, err);
     buf_free(&sql);
     buf_free(&ids);
     return ok;
@@ -88,7 +89,7 @@ bool postgres_prefetch(Sink *sink, Fetch *fetch, Err *err)
     bool ok = take_answer(pg, slot, &unclaimed, err);
     PQclear(unclaimed);
     slot->ticket = fetch->ticket = pg->last_ticket;
-    return ok && send_select(&pg->wire, fetch, &slot->result, err);
+    return ok && send_select(pg, fetch, &slot->result, err);
 }
 
 bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
@@ -103,7 +104,7 @@ bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
     PGresult *found = NULL;
     bool ok = !fetch->ticket || slot->ticket != fetch->ticket || take_answer(pg, slot, &found, err);
     if (ok && !found)
-        ok = send_select(&pg->wire, fetch, &found, err) && wire_sync(&pg->wire, err);
+        ok = send_select(pg, fetch, &found, err) && wire_sync(&pg->wire, err);
     if (ok)
         place_rows(fetch, found, arena);
     PQclear(found);

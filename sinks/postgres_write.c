@@ -30,7 +30,7 @@ typedef struct {
     const char **params;
     int *lengths, *formats;
     bool typed;      /* the arrays in `data` have their columns' types, and are not all of text */
-    bool by_address; /* they end with one of addresses, and a row that is not at its own is left out */
+    bool by_address; /* they end with one of addresses */
     Buf sql, data;
 } Batch;
 
@@ -48,7 +48,7 @@ static void choose_columns(Batch *batch, Rows rows)
         row_mark_columns(batch->table, rows.items[i]->values, batch->used);
     batch->column_count = 0;
     for (size_t column = 0; column < batch->table->column_count; column++)
-        if ((batch->used[column] && column != COLUMN_SYNCED_AT) || (column == COLUMN_IS_DELETED && !batch->by_address))
+        if (column <= COLUMN_IS_DELETED || (batch->used[column] && column != COLUMN_SYNCED_AT))
             batch->columns[batch->column_count++] = column;
 }
 
@@ -176,6 +176,7 @@ static void add_assignment(Batch *batch, size_t place)
     buf_add_text(&batch->sql, " END");
 }
 
+/* This also makes the join an outer one, which keeps any plan from starting with the whole table. */
 static void add_insert(Batch *batch, size_t stamp_param)
 {
     buf_add_text(&batch->sql, " WHEN NOT MATCHED THEN INSERT");
@@ -205,8 +206,7 @@ static void build_merge(Batch *batch)
     for (size_t place = 1; place < count; place++)
         if (batch->used[batch->columns[place]])
             add_assignment(batch, place);
-    if (!batch->by_address)
-        add_insert(batch, stamp_param);
+    add_insert(batch, stamp_param);
 }
 
 /* Even for a table that is empty now, the plan that is kept must look each row up in the index. */
@@ -287,7 +287,8 @@ static bool merge_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
     return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
 }
 
-static bool update_by_address(Batch *batch, Rows rows, Cells *answer, Err *err)
+/* A row that is not at its address is inserted, so if it exists after all, the key refuses the attempt. */
+static bool merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
     batch->by_address = true;
     bool ok = merge_rows(batch, rows, answer, err);
@@ -340,7 +341,7 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
     if (!refusal)
         return true;
     /* Perhaps a row was not new after all, or has moved. */
-    if (method == copy_rows || method == update_by_address)
+    if (method == copy_rows || method == merge_by_address)
         return write_halving(batch, merge_rows, rows, err);
     if (rows.count == 1) {
         rows.items[0]->refusal = refusal;
@@ -350,29 +351,31 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
            write_halving(batch, method, slice(rows, rows.count / 2, rows.count), err);
 }
 
-static void rows_add(Rows *rows, RowWrite *row)
+static Rows pick(Batch *batch, RowWrite *rows, size_t count, WriteKind kind, WriteKind other_kind)
 {
-    rows->items[rows->count++] = row;
+    Rows picked = {arena_alloc(batch->arena, count * sizeof(RowWrite *)), 0};
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].kind == kind || rows[i].kind == other_kind)
+            picked.items[picked.count++] = &rows[i];
+    return picked;
+}
+
+static bool any_has_address(Rows rows)
+{
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.items[i]->address)
+            return true;
+    return false;
 }
 
 static bool write_distinct(Batch *batch, RowWrite *rows, size_t count, Err *err)
 {
-    RowWrite **room = arena_alloc(batch->arena, 4 * count * sizeof(RowWrite *));
-    Rows deleted = {room, 0}, located = {room + count, 0}, merged = {room + 2 * count, 0},
-         copied = {room + 3 * count, 0};
-    size_t fresh = 0;
-    for (size_t i = 0; i < count; i++)
-        fresh += rows[i].kind == WRITE_INSERT;
-    for (RowWrite *row = rows; row < rows + count; row++) {
-        if (row->kind == WRITE_DELETE)
-            rows_add(&deleted, row);
-        else if (row->kind == WRITE_UPDATE)
-            rows_add(row->address ? &located : &merged, row);
-        else
-            rows_add(fresh >= COPY_FROM_ROWS ? &copied : &merged, row);
-    }
-    return write_halving(batch, delete_rows, deleted, err) && write_halving(batch, update_by_address, located, err) &&
-           write_halving(batch, merge_rows, merged, err) && write_halving(batch, copy_rows, copied, err);
+    Rows fresh = pick(batch, rows, count, WRITE_INSERT, WRITE_INSERT);
+    bool copying = fresh.count >= COPY_FROM_ROWS;
+    Rows merged = pick(batch, rows, count, WRITE_UPDATE, copying ? WRITE_UPDATE : WRITE_INSERT);
+    return write_halving(batch, delete_rows, pick(batch, rows, count, WRITE_DELETE, WRITE_DELETE), err) &&
+           write_halving(batch, any_has_address(merged) ? merge_by_address : merge_rows, merged, err) &&
+           (!copying || write_halving(batch, copy_rows, fresh, err));
 }
 
 /* How many rows there are before an id repeats, which one statement cannot take. */

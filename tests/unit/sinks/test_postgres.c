@@ -100,6 +100,10 @@ TEST(a_monitor_opens_with_few_rights)
     expect_failure(sink_check_rights(monitor, err), ERR_TARGET, SINK_LASTING, "OWNER TO");
     expect_ok(sink_dependents(monitor, "case", "amount", arena, &users, err));
     check_text("a column's grant", joined(users), arena_printf(arena, "grant to %s", target.options.db_schema));
+    administer("GRANT SELECT (id) ON \"case\" TO @; INSERT INTO \"case\" (id, amount) VALUES ('a', 7)");
+    Fetch fetch = fetch_of("a", AMOUNT);
+    expect_ok(sink_fetch(monitor, &fetch, arena, err));
+    check_str("rights to columns are enough to fetch them", value_str(fetch.rows[0][AMOUNT]), "7");
     sink_close(monitor);
     drop_role();
 }
@@ -163,6 +167,14 @@ TEST(size_and_deferred_constraints_refuse_rows)
     expect_rows(target.sink, "SELECT id FROM \"case\"", "b");
 }
 
+static void expect_few_rows_read(void)
+{
+    expect_rows(
+        target.sink,
+        "SELECT seq_tup_read + idx_tup_fetch < 20 FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass",
+        "1");
+}
+
 TEST(plans_made_for_an_empty_table_stay_lookups)
 {
     start_mirror();
@@ -178,10 +190,31 @@ TEST(plans_made_for_an_empty_table_stay_lookups)
         if (round == 0)
             by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
     }
-    expect_rows(
-        target.sink,
-        "SELECT seq_tup_read + idx_tup_fetch < 20 FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass",
-        "1");
+    expect_few_rows_read();
+}
+
+TEST(plans_made_for_a_table_of_one_row_stay_lookups)
+{
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) VALUES ('a'); ANALYZE \"case\"");
+    begin();
+    for (int round = 0; round < 2; round++) {
+        RowWrite row = fetched_row_of("a", SUBJECT, "x");
+        expect_ok(sink_write(target.sink, target.table, &row, 1, arena, err));
+        if (round == 0)
+            by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
+    }
+    expect_few_rows_read();
+}
+
+TEST(a_row_may_refer_to_one_that_the_same_write_inserts)
+{
+    start_mirror();
+    by_hand(
+        "INSERT INTO \"case\" (id) VALUES ('child'); ALTER TABLE \"case\" ADD FOREIGN KEY (owner) REFERENCES \"case\"");
+    RowWrite rows[] = {fetched_row_of("child", OWNER, "parent"), row_of(WRITE_INSERT, "parent", SUBJECT, "new")};
+    write_rows(rows, COUNT_OF(rows));
+    expect_rows(target.sink, "SELECT id, owner FROM \"case\" ORDER BY id", "child|parent;parent|~");
 }
 
 TEST(a_row_that_was_fetched_is_updated_without_a_second_search)
@@ -253,6 +286,8 @@ int main(void)
         ON_POSTGRES(a_failed_transaction_does_not_pass_for_committed),
         ON_POSTGRES(size_and_deferred_constraints_refuse_rows),
         ON_POSTGRES(plans_made_for_an_empty_table_stay_lookups),
+        ON_POSTGRES(plans_made_for_a_table_of_one_row_stay_lookups),
+        ON_POSTGRES(a_row_may_refer_to_one_that_the_same_write_inserts),
         ON_POSTGRES(a_row_that_was_fetched_is_updated_without_a_second_search),
         ON_POSTGRES(a_failed_prefetch_is_not_taken_for_a_refused_row),
         ON_POSTGRES(a_column_of_another_type_does_not_misread_a_copy),
