@@ -165,6 +165,26 @@ static void a_repair_does_not_undo_an_event_that_comes_meanwhile(void **state)
     check_mirror_ends_right(sim);
 }
 
+static void a_repair_does_not_undo_a_read_that_is_newer(void **state)
+{
+    Sim *sim = steady(state);
+
+    start_a_reload(sim);
+    change(sim, SIM_SET, 1, SIM_NOTE, 2, SIM_GAP);
+    while (sim->repair_requests == 0)
+        sim_step(sim);
+    change(sim, SIM_SET, 1, SIM_NOTE, 4, SIM_LOST);
+    sim_step(sim);
+    /* The load's pages from here on show that change, and are ready long before the repair's. */
+    for (SimJob *job = sim->jobs; job < sim->jobs + SIM_MAX_JOBS; job++) {
+        if (job->request && job->request->lane == LANE_READS)
+            job->first_tick = job->last_tick = sim->tick - 1;
+        else if (job->request && job->request->lane == LANE_URGENT)
+            job->due += 10L * READ_TICKS;
+    }
+    check_mirror_ends_right(sim);
+}
+
 static void a_change_stamped_before_the_first_load_but_seen_after_it_is_found(void **state)
 {
     Sim *sim = *state;
@@ -220,6 +240,15 @@ static void a_row_that_a_load_does_not_return_is_removed(void **state)
     check_mirror_ends_right(sim);
 }
 
+static void a_row_that_only_a_refresh_finds_is_read_whole(void **state)
+{
+    Sim *sim = steady(state);
+
+    change(sim, SIM_SET, 3, SIM_NOTE, 2, SIM_LOST);
+    sim->options.refresh_every = MINUTES(1);
+    check_mirror_ends_right(sim);
+}
+
 #define RULE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -232,11 +261,13 @@ int main(void)
         RULE_TEST(a_resumed_load_remembers_which_rows_changed),
         RULE_TEST(a_load_does_not_undo_a_repair),
         RULE_TEST(a_repair_does_not_undo_an_event_that_comes_meanwhile),
+        RULE_TEST(a_repair_does_not_undo_a_read_that_is_newer),
         RULE_TEST(a_change_stamped_before_the_first_load_but_seen_after_it_is_found),
         RULE_TEST(polls_overlap_so_that_a_change_with_an_old_stamp_is_found),
         RULE_TEST(a_backfill_does_not_vouch_for_events_that_have_yet_to_be_applied),
         RULE_TEST(an_audit_waits_for_a_stream_that_is_behind),
         RULE_TEST(a_row_that_a_load_does_not_return_is_removed),
+        RULE_TEST(a_row_that_only_a_refresh_finds_is_read_whole),
     };
 
     log_configure(LOG_OFF, false);
