@@ -13,11 +13,6 @@ static const char *const forwarder_keys[] = {"Id", "ReplayId", "EventUuid", "att
 static const char *const avro_type_names[] = {"Address",    "Location", "PersonName", "Switchable_PersonName",
                                               "ChangeType", HEADER_KEY};
 
-/* In each, the first part is one that every such compound has. */
-static const char *const name_parts[] = {"LastName", "FirstName", "Salutation", "MiddleName", "Suffix"};
-static const char *const place_parts[] = {"Latitude",   "Longitude", "Street",    "City",        "State",
-                                          "PostalCode", "Country",   "StateCode", "CountryCode", "GeocodeAccuracy"};
-
 static const Json *only_member(const Json *json)
 {
     const Json *first = json_is_object(json) ? json_first(json) : NULL;
@@ -119,7 +114,7 @@ static Member *find_flat_part(JsonBody *body, const Member *compound, const char
 /* Kafka Connect gives MailingCity beside a null MailingAddress. Either name then finds the part. */
 static bool gather_flat_parts(JsonBody *body, Member *compound, Err *err)
 {
-    StrList parts = strcmp(compound->path, "Name") == 0 ? LIST_OF(name_parts) : LIST_OF(place_parts);
+    StrList parts = strcmp(compound->path, "Name") == 0 ? NAME_PARTS : PLACE_PARTS;
     if (compound->hidden || !member_is_null(compound) || !find_flat_part(body, compound, parts.items[0]))
         return true;
     compound->is_object = true;

@@ -6,9 +6,6 @@
 #include "schema/name.h"
 #include "schema/person.h"
 
-static const char *const ADDRESS_PARTS[] = {"Street",    "City",        "State",    "PostalCode", "Country",
-                                            "StateCode", "CountryCode", "Latitude", "Longitude",  "GeocodeAccuracy"};
-
 /* Some forwarders flatten compounds themselves, and `exclude` must still cover the parts. */
 static const char *guess_compound(const char *field, Arena *arena)
 {
@@ -22,9 +19,9 @@ static const char *guess_compound(const char *field, Arena *arena)
             stem.len--;
         return stem.len > 0 ? arena_printf(arena, "%.*sc", (int)stem.len, stem.data) : NULL;
     }
-    for (size_t i = 0; i < COUNT_OF(ADDRESS_PARTS); i++)
-        if (str_ends_with(name, ADDRESS_PARTS[i]))
-            return arena_printf(arena, "%.*sAddress", (int)(name.len - strlen(ADDRESS_PARTS[i])), field);
+    for (size_t i = 0; i < PLACE_PARTS.count; i++)
+        if (str_ends_with(name, PLACE_PARTS.items[i]))
+            return arena_printf(arena, "%.*sAddress", (int)(name.len - strlen(PLACE_PARTS.items[i])), field);
     return NULL;
 }
 

@@ -11,6 +11,12 @@ enum { HASH_DIGITS = 8, SHORT_ID_LENGTH = 15, ID_GROUP_LENGTH = 5, LONGEST_NAME_
 #define OLD_COLUMN_MARK "__old"
 #define EVENT_SUFFIX "ChangeEvent"
 
+static const char *const name_parts[] = {"LastName", "FirstName", "Salutation", "MiddleName", "Suffix"};
+static const char *const place_parts[] = {"Latitude",   "Longitude", "Street",    "City",        "State",
+                                          "PostalCode", "Country",   "StateCode", "CountryCode", "GeocodeAccuracy"};
+const StrList NAME_PARTS = {name_parts, COUNT_OF(name_parts)};
+const StrList PLACE_PARTS = {place_parts, COUNT_OF(place_parts)};
+
 bool name_is_api_name(Str name)
 {
     if (name.len == 0 || name.len > API_NAME_MAX || !ascii_is_letter(name.data[0]))

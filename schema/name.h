@@ -25,6 +25,9 @@ const char *name_to_sql(const char *api_name, Arena *arena);
 /* Where a retyped field's nth earlier column is kept: NAME__old1. The suffix survives shortening. */
 const char *name_of_old_column(const char *column_name, int copy, Arena *arena);
 
+/* The parts of a person's name, and of an address or a location. In each, the first is one that all have. */
+extern const StrList NAME_PARTS, PLACE_PARTS;
+
 /* The SOQL name of a compound's part, by Salesforce's rules: BillingAddress and City give BillingCity, Name and
  * FirstName give FirstName, Spot__c and Latitude give Spot__Latitude__s, LastKnownLocation gives LastKnownLatitude. */
 const char *name_flatten(Str compound, Str part, Arena *arena);

@@ -1,11 +1,13 @@
 /* Joins a person's name. */
 #include "schema/person.h"
 
+#include "schema/name.h"
+
 static const char *const JOINED_PARTS[PERSON_JOINED_PARTS] = {"FirstName", "MiddleName", "LastName", "Suffix"};
 
 bool person_is_name_part(const char *field)
 {
-    return strlist_has((StrList){JOINED_PARTS, PERSON_JOINED_PARTS}, field) || text_equal(field, "Salutation");
+    return strlist_has(NAME_PARTS, field);
 }
 
 static size_t written_column(const Table *table, const char *field)
