@@ -72,7 +72,8 @@ def test_a_position_that_the_org_never_gave(sfmirror, org, target, transport, ac
 @on_sqlite
 def test_a_kill_during_the_catch_up_does_not_forget_it(sfmirror, org, target, accounts):
     with following(sfmirror, org, target):
-        old_position = target.checkpoint()["replay_id"]
+        pass
+    old_position = target.checkpoint()["replay_id"]
     change_and_forget(org, accounts)
     reads = org.faults.hold("FROM Account", times=None)
     with following_again(sfmirror, org, target) as follow:
