@@ -77,6 +77,7 @@ def test_a_shortage_of_events_turns_to_polling_and_back(sfmirror, org, target, t
 
         org.bus.restore_allowance()
         wait_for_state(follow, target, "streaming")
+        follow.wait_until(lambda: org.live_subscriptions)
         org.update(accounts[4], Name="Streamed again")
         follow.catch_up()
     assert target.row("account", accounts[4])["_transaction_key"] == org.bus.events[-1].transaction_key

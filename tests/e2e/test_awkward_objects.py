@@ -41,6 +41,7 @@ def test_long_names_are_shortened_apart_and_alike_on_both_databases(sfmirror, or
             org.retype_field(name, fields[0], new_type, convert=str)
             org.update(record, **{fields[1]: kind})
             follow.catch_up()
+        org.drop_connections()
         table = table_name(target, name)
         names.append({table, *target.columns(table)})
         assert column_name(target, name, fields[0]) != column_name(target, name, fields[1])

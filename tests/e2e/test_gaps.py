@@ -163,6 +163,7 @@ def test_a_merged_event_sets_and_clears_on_every_record_and_keeps_the_rest(sfmir
 def test_a_kill_between_the_halves_of_a_transaction_shows_neither(sfmirror, org, target, transport):
     with following(sfmirror, org, target, "Account,Contact"):
         pass
+    org.drop_connections()
     org.bus.hold(after=1)
     with org.transaction() as transaction:
         account = transaction.create("Account", Name="One half")

@@ -56,7 +56,9 @@ def test_the_readme_shows_what_the_demo_prints(tmp_path):
     demo = subprocess.run([sys.executable, REPOSITORY / "tests/org/demo.py", BINARY, tmp_path / "demo.db"],
                           capture_output=True, text=True, timeout=120)
     assert demo.returncode == 0, demo.stderr
-    assert blocks("README.md", "text")[0] in demo.stdout
+    # Each keepalive moves the replay id on, so it depends on how long the demo takes.
+    shown, printed = (re.sub(r"\b[0-9a-f]{20}\b", "ID", text) for text in (blocks("README.md", "text")[0], demo.stdout))
+    assert shown in printed
 
 
 def test_the_runbook_works_beside_a_running_follow(sfmirror, org, target):

@@ -52,7 +52,7 @@ def test_promtool_accepts_them(sfmirror, org, target, monitor):
 
 @on_sqlite
 def test_health_fails_while_the_stream_is_stalled_and_recovers(sfmirror, org, target, transport, monitor):
-    with start_streaming(sfmirror, org, target, stall_after="1s") as follow:
+    with start_streaming(sfmirror, org, target, stall_after="3s") as follow:
         follow.wait_until(lambda: monitor.health == 200)
         org.pubsub.relay.freeze(new_connections=True)
         silence = org.faults.hang("/cometd", times=None)

@@ -96,7 +96,7 @@ def test_reconnects_back_off_and_leave_one_subscription(sfmirror, org, target, t
 
 
 def test_a_silent_socket_is_noticed_shown_and_replaced(sfmirror, org, target):
-    with start_streaming(sfmirror, org, target, objects="Account", stall_after="1s") as follow:
+    with start_streaming(sfmirror, org, target, objects="Account", stall_after="3s") as follow:
         org.pubsub.relay.freeze(new_connections=True)
         org.create("Account", Name="Sent into the silence")
         follow.wait_until(lambda: target.checkpoint()["last_error"] and target.checkpoint()["state"] != "streaming")

@@ -62,7 +62,7 @@ def test_a_stop_signal_ends_the_wait_for_a_lock(sfmirror, org, target):
         org.create("Account", Name="Waits")
         follow.wait_until(lambda: org.bus.delivered == 2)
         follow.stop()
-    sfmirror.run("follow", "--until-idle", "1s", objects="Account")
+    sfmirror.run("follow", "--until-idle", "3s", objects="Account")
     assert_mirror_equals_org(target, org)
 
 

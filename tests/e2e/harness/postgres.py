@@ -1,5 +1,6 @@
 """A throwaway PostgreSQL cluster on a loopback port."""
 
+import atexit
 import os
 import pwd
 import shutil
@@ -28,8 +29,12 @@ def program(name):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """It stays bound, so that no other test is given it. A server that sets SO_REUSEADDR can still listen on it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    atexit.register(holder.close)
+    return holder.getsockname()[1]
 
 
 def unprivileged():

@@ -21,13 +21,15 @@ def wait_for_events(target, count, process=None, timeout=TIMEOUT):
 def start_streaming(sfmirror, org, target, *arguments, **settings):
     """Starts a first `follow`, and returns it once it has a position and has no read left to make.
 
-    CometD names no position before an event, so one Account is created. The org's clock then moves on, because events
-    from the same second as the first position are read again.
+    CometD names no position before an event, so one Account is created, and no keepalive of Pub/Sub's comes before it.
+    The org's clock then moves on, because events from the same second as the first position are read again.
     """
     __tracebackhide__ = True
+    keepalive_every, org.pubsub.keepalive_every = org.pubsub.keepalive_every, 3600
     follow = sfmirror.start("follow", *arguments, **settings)
     follow.wait_until(lambda: org.live_subscriptions)
     org.create("Account", Name="The first event")
+    org.pubsub.keepalive_every = keepalive_every
     wait_for_events(target, 1, follow)
     follow.wait_until(lambda: owes_nothing(target))
     org.advance_clock(60)
