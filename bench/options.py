@@ -40,7 +40,7 @@ def parse() -> Options:
         "gets twice as many")
     add("--settle", type=float, help="sfmirror's setting, in seconds")
     add("--repeats", type=int, help="runs for each median")
-    add("--build-dir", type=Path, default="build/bench", help="use this build, made with the tests, as it is")
+    add("--build-dir", type=Path, default="build/release", help="use this build, made with the tests, as it is")
     add("--node", default="build/node/bin/node", help="Node 22; failing that, the one on the PATH")
     add("--node-modules", type=Path, default="build/diy/node_modules", help="the do-it-yourself stack's packages")
     parser.set_defaults(**SIZES)
