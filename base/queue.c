@@ -18,21 +18,22 @@ typedef struct Entry {
 
 typedef struct {
     Entry *oldest, *newest;
-    size_t bytes;
+    size_t bytes, limit;
 } Lane;
 
 struct Queue {
     pthread_mutex_t lock;
     pthread_cond_t pushed, popped;
-    size_t bytes_per_lane, lane_count;
+    size_t lane_count;
     Lane lanes[];
 };
 
-Queue *queue_new(size_t lane_count, size_t bytes_per_lane)
+Queue *queue_new(size_t lane_count, const size_t *lane_bytes)
 {
     Queue *queue = xcalloc(1, sizeof *queue + lane_count * sizeof(Lane));
     queue->lane_count = lane_count;
-    queue->bytes_per_lane = bytes_per_lane;
+    for (size_t i = 0; i < lane_count; i++)
+        queue->lanes[i].limit = lane_bytes[i];
     pthread_mutex_init(&queue->lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
@@ -65,10 +66,9 @@ static bool wait_for(Queue *queue, pthread_cond_t *condition, Millis deadline, M
     return true;
 }
 
-static bool has_room(const Queue *queue, const Lane *lane, size_t bytes)
+static bool has_room(const Lane *lane, size_t bytes)
 {
-    size_t limit = queue->bytes_per_lane;
-    return bytes == 0 || lane->bytes == 0 || (bytes <= limit && lane->bytes <= limit - bytes);
+    return bytes == 0 || lane->bytes == 0 || (bytes <= lane->limit && lane->bytes <= lane->limit - bytes);
 }
 
 static void append(Lane *lane, void *item, size_t bytes)
@@ -88,9 +88,9 @@ bool queue_push(Queue *queue, size_t lane, void *item, size_t bytes, Millis time
     Millis deadline = time_after(clock_monotonic(), timeout);
     Lane *target = &queue->lanes[lane];
     pthread_mutex_lock(&queue->lock);
-    bool fits = has_room(queue, target, bytes);
+    bool fits = has_room(target, bytes);
     while (!fits && !cancel_raised(cancel) && wait_for(queue, &queue->popped, deadline, CANCEL_CHECK_MS))
-        fits = has_room(queue, target, bytes);
+        fits = has_room(target, bytes);
     if (fits) {
         append(target, item, bytes);
         pthread_cond_broadcast(&queue->pushed);

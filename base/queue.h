@@ -6,7 +6,8 @@
 
 typedef struct Queue Queue;
 
-Queue *queue_new(size_t lane_count, size_t bytes_per_lane);
+/* `lane_bytes` has each lane's bound. */
+Queue *queue_new(size_t lane_count, const size_t *lane_bytes);
 
 /* The queue must be empty. */
 void queue_free(Queue *queue);

@@ -9,8 +9,9 @@
 
 enum { WORKER_COUNT = 2 + ENGINE_MAX_READS, ALL_LANES = (1 << LANE_COUNT) - 1 };
 
-/* In a backlog, what arrives while one commit is written should fill the next. */
-enum { INBOX_LANE_BYTES = 8 << 20 };
+/* In a backlog, the events that arrive while one commit is written should fill the next. */
+static const size_t INBOX_BYTES[LANE_COUNT] = {
+    [LANE_URGENT] = 4 << 20, [LANE_STREAM] = 8 << 20, [LANE_READS] = 4 << 20};
 
 /* Neither transport waits a minute for its client, so a subscription that cannot be served for this long is ended. */
 #define SUBSCRIBER_WAITS SECONDS(30)
@@ -129,8 +130,8 @@ Workers *workers_start(Org *org, const EngineOptions *options)
 
     workers->org = org;
     workers->options = options;
-    workers->requests = queue_new(LANE_COUNT, 1);
-    workers->inbox = queue_new(LANE_COUNT, INBOX_LANE_BYTES);
+    workers->requests = queue_new(LANE_COUNT, (size_t[LANE_COUNT]){0});
+    workers->inbox = queue_new(LANE_COUNT, INBOX_BYTES);
     for (size_t i = 0; i < WORKER_COUNT; i++) {
         Worker *worker = &workers->workers[i];
 

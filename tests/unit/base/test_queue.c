@@ -8,9 +8,24 @@
 
 static char items[2000];
 
+TEST(each_lane_has_its_own_bound)
+{
+    Queue *queue = queue_new(2, (size_t[]){10, 20});
+    char item = 0;
+    for (size_t lane = 0; lane < 2; lane++) {
+        size_t taken = 0;
+        while (queue_push(queue, lane, &item, 5, 0, NULL))
+            taken++;
+        assert_int_equal(taken, 2 * (lane + 1));
+    }
+    while (queue_pop(queue, 3, 0))
+        continue;
+    queue_free(queue);
+}
+
 TEST(lanes_are_bounded_and_served_lowest_first)
 {
-    Queue *queue = queue_new(2, 10);
+    Queue *queue = queue_new(2, (size_t[]){10, 10});
     check("an empty lane takes any size", queue_push(queue, 1, &items[0], 99, 0, NULL));
     check("a full lane times out", !queue_push(queue, 1, &items[9], 1, 1, NULL));
     check("0 bytes never wait", queue_push(queue, 1, &items[1], 0, 0, NULL));
@@ -31,7 +46,7 @@ static void *push_all(void *queue)
 
 TEST(items_cross_threads_in_order)
 {
-    Queue *queue = queue_new(1, 10);
+    Queue *queue = queue_new(1, &(size_t){10});
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, push_all, queue), 0);
     for (size_t i = 0; i < COUNT_OF(items); i++)
@@ -49,7 +64,7 @@ static void *raise_soon(void *cancel)
 
 TEST(another_thread_ends_endless_waits)
 {
-    Queue *queue = queue_new(1, 1);
+    Queue *queue = queue_new(1, &(size_t){1});
     Cancel *cancel = cancel_new();
     assert_true(queue_push(queue, 0, items, 1, 0, cancel));
     for (int sleeps = 0; sleeps <= 1; sleeps++) {
@@ -81,9 +96,8 @@ TEST(the_descriptor_follows_the_flag)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lanes_are_bounded_and_served_lowest_first),
-        cmocka_unit_test(items_cross_threads_in_order),
-        cmocka_unit_test(another_thread_ends_endless_waits),
+        cmocka_unit_test(each_lane_has_its_own_bound),     cmocka_unit_test(lanes_are_bounded_and_served_lowest_first),
+        cmocka_unit_test(items_cross_threads_in_order),    cmocka_unit_test(another_thread_ends_endless_waits),
         cmocka_unit_test(the_descriptor_follows_the_flag),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
