@@ -1,4 +1,4 @@
-/* From a spool of events to sweeps, and the counts that the checkpoint keeps. */
+/* Takes a spool of events to their rows a chunk at a time, and keeps the checkpoint's counts. */
 #include "engine/applier.h"
 
 #include "base/log.h"
@@ -32,7 +32,7 @@ void applier_init(Applier *applier, Mirror *mirror)
 
 void applier_free(Applier *applier)
 {
-    sweep_free(&applier->sweep);
+    key_walk_free(&applier->walk);
 }
 
 static bool was_recent(const Applier *applier, const char *key)
@@ -121,27 +121,27 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
     return tasks_reread(mirror, entry->object, READ_LOAD, err);
 }
 
-static bool read_chunk(Sweep *sweep, SpoolReader *reader, Arena *arena, Err *err)
+static bool read_chunk(KeyWalk *walk, SpoolReader *reader, Arena *arena, Err *err)
 {
-    while (sweep->bytes < CHUNK_BYTES && !spool_reader_at_end(reader)) {
+    while (walk->bytes < CHUNK_BYTES && !spool_reader_at_end(reader)) {
         Str packed;
 
         if (!spool_read_lasting(reader, arena, &packed, err))
             return false;
-        sweep_add(sweep, packed);
+        key_walk_add(walk, packed);
     }
     return true;
 }
 
 static bool apply_chunk(Applier *applier, Tally *tally, Err *err)
 {
-    Sweep *sweep = &applier->sweep;
-    bool ok = sweep_apply(sweep, applier->mirror, err);
+    KeyWalk *walk = &applier->walk;
+    bool ok = key_walk_apply(walk, applier->mirror, err);
 
-    for (size_t i = 0; ok && i < sweep->count; i++) {
-        Entry entry = entry_unpack_header(sweep->entries[i].packed);
+    for (size_t i = 0; ok && i < walk->count; i++) {
+        Entry entry = entry_unpack_header(walk->entries[i].packed);
 
-        ok = settle_entry(applier, tally, &entry, sweep->entries[i].is_new, err);
+        ok = settle_entry(applier, tally, &entry, walk->entries[i].is_new, err);
     }
     return ok;
 }
@@ -156,8 +156,8 @@ bool applier_apply(Applier *applier, const EventRun *run, Err *err)
     while (ok && !spool_reader_at_end(&reader)) {
         Arena arena = {0};
 
-        ok = read_chunk(&applier->sweep, &reader, &arena, err) && apply_chunk(applier, &tally, err);
-        sweep_clear(&applier->sweep);
+        ok = read_chunk(&applier->walk, &reader, &arena, err) && apply_chunk(applier, &tally, err);
+        key_walk_clear(&applier->walk);
         arena_free(&arena);
     }
     if (tally.in_transaction) {

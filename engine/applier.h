@@ -2,13 +2,13 @@
 #pragma once
 
 #include "engine/assembler.h"
-#include "engine/sweep.h"
+#include "engine/key_walk.h"
 
 enum { APPLIER_RECENT_KEYS = 64 };
 
 typedef struct {
     Mirror *mirror;
-    Sweep sweep;
+    KeyWalk walk;
     Millis applied_before; /* the newest commit time that the checkpoint had when this run began */
 
     /* Keys of the latest transactions, to tell late events from a new transaction. */

@@ -1,7 +1,7 @@
 /* Writes rows to PostgreSQL. Many new rows go by COPY. The rest go by MERGE, from one array for each column that they
- * use, which needs no staging table and so no right to make one. Rows that were just fetched are
- * first looked for where they were. Each attempt runs under a savepoint, and one that is
- * refused is halved until the rows to blame are found. */
+ * use, which needs no staging table and so no right to make one. Rows that were just fetched are first looked for where
+ * they were. Each attempt runs under a savepoint, and one that is refused is halved until the rows to blame are found.
+ */
 #include <stdlib.h>
 
 #include "sinks/postgres.h"

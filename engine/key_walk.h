@@ -7,17 +7,17 @@
 
 typedef struct {
     Str packed;
-    bool is_new; /* set by sweep_apply: some row had neither this event nor a later one */
-} SweepEntry;
+    bool is_new; /* set by key_walk_apply: some row had neither this event nor a later one */
+} WalkEntry;
 
 typedef struct Visit Visit;
 
 /* Of rows under way at once: one is gathered, one looked up, and one written. */
-enum { SWEEP_STRETCHES = 3 };
+enum { WALK_STRETCHES = 3 };
 
-/* A zeroed Sweep is empty. */
+/* A zeroed KeyWalk is empty. */
 typedef struct {
-    SweepEntry *entries; /* in the order added */
+    WalkEntry *entries; /* in the order added */
     size_t count, capacity;
     size_t bytes; /* that it borrows and needs, apart from the rows */
 
@@ -25,14 +25,14 @@ typedef struct {
     size_t visit_count, visit_capacity;
     Object **objects; /* in order of first appearance */
     size_t object_count, object_capacity;
-    Arena arenas[SWEEP_STRETCHES];
-} Sweep;
+    Arena arenas[WALK_STRETCHES];
+} KeyWalk;
 
-/* Borrows the entry until sweep_clear. One that changes no row is only kept in its place. */
-void sweep_add(Sweep *sweep, Str packed);
+/* Borrows the entry until key_walk_clear. One that changes no row is only kept in its place. */
+void key_walk_add(KeyWalk *walk, Str packed);
 
 /* Inside a transaction. */
-bool sweep_apply(Sweep *sweep, Mirror *mirror, Err *err);
+bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err);
 
-void sweep_clear(Sweep *sweep);
-void sweep_free(Sweep *sweep);
+void key_walk_clear(KeyWalk *walk);
+void key_walk_free(KeyWalk *walk);

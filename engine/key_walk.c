@@ -1,5 +1,5 @@
 /* Sorts each event's rows, and takes them through folds a stretch at a time. */
-#include "engine/sweep.h"
+#include "engine/key_walk.h"
 
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 
 /* One event at one of its rows. */
 struct Visit {
-    uint32_t object, entry; /* places in the sweep */
+    uint32_t object, entry; /* places in the walk */
     char id[ID_SIZE];
 };
 
@@ -26,32 +26,32 @@ typedef struct {
     bool shares_row; /* its first row is the last of the stretch before */
 } Stretch;
 
-static uint32_t place_of(Sweep *sweep, Object *object)
+static uint32_t place_of(KeyWalk *walk, Object *object)
 {
-    for (uint32_t i = 0; i < sweep->object_count; i++)
-        if (sweep->objects[i] == object)
+    for (uint32_t i = 0; i < walk->object_count; i++)
+        if (walk->objects[i] == object)
             return i;
-    sweep->objects = xgrow(sweep->objects, &sweep->object_capacity, sweep->object_count + 1, sizeof(Object *));
-    sweep->objects[sweep->object_count] = object;
-    return (uint32_t)sweep->object_count++;
+    walk->objects = xgrow(walk->objects, &walk->object_capacity, walk->object_count + 1, sizeof(Object *));
+    walk->objects[walk->object_count] = object;
+    return (uint32_t)walk->object_count++;
 }
 
-void sweep_add(Sweep *sweep, Str packed)
+void key_walk_add(KeyWalk *walk, Str packed)
 {
     Entry entry = entry_unpack_header(packed);
     size_t rows = entry_has_table(&entry) && !entry.rejection ? entry.id_count : 0;
 
-    sweep->visits = xgrow(sweep->visits, &sweep->visit_capacity, sweep->visit_count + rows + 1, sizeof(Visit));
+    walk->visits = xgrow(walk->visits, &walk->visit_capacity, walk->visit_count + rows + 1, sizeof(Visit));
     for (size_t i = 0; i < rows; i++) {
-        Visit *visit = &sweep->visits[sweep->visit_count++];
+        Visit *visit = &walk->visits[walk->visit_count++];
 
-        visit->object = place_of(sweep, entry.object);
-        visit->entry = (uint32_t)sweep->count;
+        visit->object = place_of(walk, entry.object);
+        visit->entry = (uint32_t)walk->count;
         memcpy(visit->id, entry.ids[i], ID_SIZE);
     }
-    sweep->entries = xgrow(sweep->entries, &sweep->capacity, sweep->count + 1, sizeof(SweepEntry));
-    sweep->entries[sweep->count++] = (SweepEntry){.packed = packed};
-    sweep->bytes += packed.len + sizeof(SweepEntry) + 2 * rows * sizeof(Visit); /* sorting copies them */
+    walk->entries = xgrow(walk->entries, &walk->capacity, walk->count + 1, sizeof(WalkEntry));
+    walk->entries[walk->count++] = (WalkEntry){.packed = packed};
+    walk->bytes += packed.len + sizeof(WalkEntry) + 2 * rows * sizeof(Visit); /* sorting copies them */
 }
 
 static int compare_visits(const void *left, const void *right)
@@ -79,17 +79,17 @@ static bool stretch_ends_before(const Visit *visit, size_t bytes)
 }
 
 /* Fills an empty stretch with the visits from `next` onwards. Returns the first that is left. */
-static size_t gather(Sweep *sweep, const Mirror *mirror, size_t next, Stretch *stretch)
+static size_t gather(KeyWalk *walk, const Mirror *mirror, size_t next, Stretch *stretch)
 {
-    const Visit *visit = &sweep->visits[next];
-    const Visit *end = sweep->visits + sweep->visit_count;
+    const Visit *visit = &walk->visits[next];
+    const Visit *end = walk->visits + walk->visit_count;
     size_t bytes = 0;
     Step **link = &stretch->steps;
 
-    stretch->events = event_fold_start(mirror, sweep->objects[visit->object], stretch->arena);
+    stretch->events = event_fold_start(mirror, walk->objects[visit->object], stretch->arena);
     stretch->shares_row = next > 0 && is_at_same_row(visit, visit - 1);
     do {
-        SweepEntry *source = &sweep->entries[visit->entry];
+        WalkEntry *source = &walk->entries[visit->entry];
         Step *step = arena_alloc(stretch->arena, sizeof *step);
 
         *step = (Step){.entry = entry_unpack(source->packed, stretch->arena),
@@ -99,7 +99,7 @@ static size_t gather(Sweep *sweep, const Mirror *mirror, size_t next, Stretch *s
         *link = step;
         link = &step->next;
     } while (++visit < end && !stretch_ends_before(visit, bytes));
-    return (size_t)(visit - sweep->visits);
+    return (size_t)(visit - walk->visits);
 }
 
 static bool land(Stretch *stretch, Mirror *mirror, Err *err)
@@ -119,20 +119,20 @@ static void empty(Stretch *stretch)
 }
 
 /* The target looks one stretch up while the one after it is gathered and the one before it is folded. */
-bool sweep_apply(Sweep *sweep, Mirror *mirror, Err *err)
+bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
 {
-    Stretch due = {.arena = &sweep->arenas[0]};
-    Stretch asked = {.arena = &sweep->arenas[1]};
-    Stretch gathered = {.arena = &sweep->arenas[2]};
+    Stretch due = {.arena = &walk->arenas[0]};
+    Stretch asked = {.arena = &walk->arenas[1]};
+    Stretch gathered = {.arena = &walk->arenas[2]};
     size_t next = 0;
     bool ok = true;
 
-    if (sweep->visit_count > 1)
-        qsort(sweep->visits, sweep->visit_count, sizeof(Visit), compare_visits);
-    while (ok && (next < sweep->visit_count || asked.steps || due.steps)) {
+    if (walk->visit_count > 1)
+        qsort(walk->visits, walk->visit_count, sizeof(Visit), compare_visits);
+    while (ok && (next < walk->visit_count || asked.steps || due.steps)) {
         ok = !asked.steps || asked.shares_row || fold_prefetch(&asked.events.fold, mirror, err);
-        if (next < sweep->visit_count)
-            next = gather(sweep, mirror, next, &gathered);
+        if (next < walk->visit_count)
+            next = gather(walk, mirror, next, &gathered);
         ok = ok && (!due.steps || land(&due, mirror, err));
         empty(&due);
 
@@ -146,16 +146,16 @@ bool sweep_apply(Sweep *sweep, Mirror *mirror, Err *err)
     return ok;
 }
 
-void sweep_clear(Sweep *sweep)
+void key_walk_clear(KeyWalk *walk)
 {
-    sweep->count = sweep->bytes = sweep->visit_count = sweep->object_count = 0;
+    walk->count = walk->bytes = walk->visit_count = walk->object_count = 0;
 }
 
-void sweep_free(Sweep *sweep)
+void key_walk_free(KeyWalk *walk)
 {
-    free(sweep->entries);
-    free(sweep->visits);
-    free(sweep->objects);
-    for (size_t i = 0; i < SWEEP_STRETCHES; i++)
-        arena_free(&sweep->arenas[i]);
+    free(walk->entries);
+    free(walk->visits);
+    free(walk->objects);
+    for (size_t i = 0; i < WALK_STRETCHES; i++)
+        arena_free(&walk->arenas[i]);
 }
