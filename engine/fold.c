@@ -93,8 +93,6 @@ static bool fetch_group(Fold *fold, Mirror *mirror, bool with_values, Err *err)
 {
     Fetch fetch = with_values ? plan_group(fold, true) : fold->versions;
 
-    if (fetch.id_count == 0)
-        return true;
     if (!sink_fetch(mirror->sink, &fetch, fold->arena, err))
         return false;
     for (size_t i = 0, fetched = 0; i < fold->count; i++) {

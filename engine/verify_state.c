@@ -88,10 +88,9 @@ Value **verifier_fetch(Verifier *verifier, size_t object, const Str *ids, size_t
                    .columns = comparison->columns,
                    .column_count = comparison->column_count,
                    .ids = ids,
-                   .id_count = count,
-                   .rows = (Value **)arena_calloc(arena, count, sizeof(Value *))};
+                   .id_count = count};
 
-    return count == 0 || sink_fetch(verifier->sink, &fetch, arena, err) ? fetch.rows : NULL;
+    return sink_fetch(verifier->sink, &fetch, arena, err) ? fetch.rows : NULL;
 }
 
 bool verifier_suspect(Verifier *verifier, size_t object, Str id, const Suspect *suspect, Err *err)

@@ -81,9 +81,6 @@ static bool take_answer(Postgres *pg, Prefetch *slot, PGresult **result, Err *er
 bool postgres_prefetch(Sink *sink, Fetch *fetch, Err *err)
 {
     Postgres *pg = postgres_of(sink);
-    if (fetch->id_count == 0)
-        return true;
-
     Prefetch *slot = slot_of(pg, ++pg->last_ticket);
     PGresult *unclaimed = NULL;
     bool ok = take_answer(pg, slot, &unclaimed, err);
@@ -95,11 +92,6 @@ bool postgres_prefetch(Sink *sink, Fetch *fetch, Err *err)
 bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 {
     Postgres *pg = postgres_of(sink);
-    fetch->rows = arena_calloc(arena, fetch->id_count, sizeof(Value *));
-    fetch->addresses = arena_calloc(arena, fetch->id_count, sizeof(RowAddress));
-    if (fetch->id_count == 0)
-        return true;
-
     Prefetch *slot = slot_of(pg, fetch->ticket);
     PGresult *found = NULL;
     bool ok = !fetch->ticket || slot->ticket != fetch->ticket || take_answer(pg, slot, &found, err);

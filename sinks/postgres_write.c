@@ -209,7 +209,7 @@ static void build_merge(Batch *batch)
     add_insert(batch, stamp_param);
 }
 
-/* Even for a table that is empty now, the plan that is kept must look each row up in the index. */
+/* Even for a table that is empty now, the plan that is kept must look each row up, by its key or its address. */
 static bool allow_other_joins(Batch *batch, const char *setting, Err *err)
 {
     static const char sql[] = "SELECT set_config('enable_hashjoin', $1, true), "

@@ -106,8 +106,8 @@ typedef struct {
     bool (*commit)(Sink *, Err *);
     void (*rollback)(Sink *);
     bool (*query)(Sink *, const Query *, Arena *, QueryResult *, Err *);
-    bool (*prefetch)(Sink *, Fetch *, Err *); /* may be NULL */
-    bool (*fetch)(Sink *, Fetch *, Arena *, Err *);
+    bool (*prefetch)(Sink *, Fetch *, Err *);       /* may be NULL */
+    bool (*fetch)(Sink *, Fetch *, Arena *, Err *); /* gets an id at least, and zeroed outputs */
     bool (*write)(Sink *, const Table *, RowWrite *rows, size_t count, Arena *, Err *);
     bool (*evolve)(Sink *, const Ddl *, Err *);
     bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
@@ -173,12 +173,14 @@ static inline bool sink_query(Sink *sink, const Query *query, Arena *arena, Quer
  * later sink_fetch of the same struct gives the rows as they were at either moment. The latest two are kept. */
 static inline bool sink_prefetch(Sink *sink, Fetch *fetch, Err *err)
 {
-    return !sink->ops->prefetch || sink->ops->prefetch(sink, fetch, err);
+    return fetch->id_count == 0 || !sink->ops->prefetch || sink->ops->prefetch(sink, fetch, err);
 }
 
 static inline bool sink_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 {
-    return sink->ops->fetch(sink, fetch, arena, err);
+    fetch->rows = arena_calloc(arena, fetch->id_count, sizeof(Value *));
+    fetch->addresses = arena_calloc(arena, fetch->id_count, sizeof(RowAddress));
+    return fetch->id_count == 0 || sink->ops->fetch(sink, fetch, arena, err);
 }
 
 /* A refused row is no failure: it gets its `refusal`, and the others are written. */

@@ -191,11 +191,6 @@ static bool fetch_row(Sqlite *lite, sqlite3_stmt *statement, Fetch *fetch, size_
 bool sqlite_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 {
     Sqlite *lite = sqlite_of(sink);
-    fetch->rows = arena_calloc(arena, fetch->id_count, sizeof(Value *));
-    fetch->addresses = arena_calloc(arena, fetch->id_count, sizeof(RowAddress));
-    if (fetch->id_count == 0)
-        return true;
-
     lite->scratch.len = 0;
     sql_add_select(&lite->scratch, fetch, "");
     buf_add_text(&lite->scratch, " WHERE t.id = ?");

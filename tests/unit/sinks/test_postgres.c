@@ -167,18 +167,10 @@ TEST(size_and_deferred_constraints_refuse_rows)
     expect_rows(target.sink, "SELECT id FROM \"case\"", "b");
 }
 
-static void expect_few_rows_read(void)
-{
-    expect_rows(
-        target.sink,
-        "SELECT seq_tup_read + idx_tup_fetch < 20 FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass",
-        "1");
-}
-
-TEST(plans_made_for_an_empty_table_stay_lookups)
+static void expect_lookups_once_the_table_has_grown(const char *analysis)
 {
     start_mirror();
-    by_hand("VACUUM ANALYZE \"case\"");
+    by_hand(analysis);
     RowWrite row = row_of(WRITE_UPDATE, "a", SUBJECT, "x"), gone = row_of(WRITE_DELETE, "7", SUBJECT, NULL);
     Fetch fetch = fetch_of("a", SUBJECT);
     begin();
@@ -190,21 +182,20 @@ TEST(plans_made_for_an_empty_table_stay_lookups)
         if (round == 0)
             by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
     }
-    expect_few_rows_read();
+    expect_rows(
+        target.sink,
+        "SELECT seq_tup_read + idx_tup_fetch < 20 FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass",
+        "1");
+}
+
+TEST(plans_made_for_an_empty_table_stay_lookups)
+{
+    expect_lookups_once_the_table_has_grown("VACUUM ANALYZE \"case\"");
 }
 
 TEST(plans_made_for_a_table_of_one_row_stay_lookups)
 {
-    start_mirror();
-    by_hand("INSERT INTO \"case\" (id) VALUES ('a'); ANALYZE \"case\"");
-    begin();
-    for (int round = 0; round < 2; round++) {
-        RowWrite row = fetched_row_of("a", SUBJECT, "x");
-        expect_ok(sink_write(target.sink, target.table, &row, 1, arena, err));
-        if (round == 0)
-            by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
-    }
-    expect_few_rows_read();
+    expect_lookups_once_the_table_has_grown("INSERT INTO \"case\" (id) VALUES ('a'); ANALYZE \"case\"");
 }
 
 TEST(a_row_may_refer_to_one_that_the_same_write_inserts)
