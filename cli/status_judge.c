@@ -193,6 +193,12 @@ static void judge_old_column(Status *status, const OldColumnUse *use)
     buf_free(&message);
 }
 
+static void judge_notice(Status *status, const Notice *notice)
+{
+    add(notice->severity == SEVERITY_PROBLEM ? &status->problems : &status->warnings,
+        (Finding){notice->code, notice->object, notice->message, notice->hint});
+}
+
 static void judge_leftovers(Status *status)
 {
     const MirrorReport *report = status->report;
@@ -234,6 +240,8 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
         judge_rejections(&status, &report->rejections[i]);
     for (size_t i = 0; i < report->old_column_count; i++)
         judge_old_column(&status, &report->old_columns[i]);
+    for (size_t i = 0; i < report->notice_count; i++)
+        judge_notice(&status, &report->notices[i]);
     judge_leftovers(&status);
     return status;
 }

@@ -77,7 +77,9 @@ static bool load_tasks(Mirror *mirror, Err *err)
 bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *err)
 {
     *mirror = (Mirror){.sink = sink, .options = options, .org_time = TIME_NONE};
-    return checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
+    mirror->notices = notices_load(sink, err);
+    return mirror->notices &&
+           checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
            load_objects(mirror, err) && load_tasks(mirror, err) &&
            (!sink->has_mirror || rejections_count_unresolved(sink, &mirror->unresolved, err));
 }
@@ -100,6 +102,7 @@ void mirror_close(Mirror *mirror)
     map_free(&mirror->by_name);
     arena_free(&mirror->names);
     checkpoint_free(&mirror->checkpoint);
+    notices_free(mirror->notices);
 }
 
 bool mirror_begin(Mirror *mirror, Err *err)
@@ -141,7 +144,7 @@ bool mirror_commit(Mirror *mirror, Err *err)
     if (mirror->rejections_changed && !rejections_count_unresolved(mirror->sink, &mirror->unresolved, err))
         return false;
     mirror->rejections_changed = false;
-    return save_and_commit(mirror, err);
+    return notices_save(mirror->notices, mirror->sink, err) && save_and_commit(mirror, err);
 }
 
 void mirror_rollback(Mirror *mirror)

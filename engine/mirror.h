@@ -4,6 +4,7 @@
  * mirror_record_failure and mirror_close. */
 #pragma once
 
+#include "engine/notices.h"
 #include "engine/options.h"
 #include "schema/binding.h"
 #include "sinks/state.h"
@@ -56,6 +57,7 @@ typedef struct {
     Sink *sink;
     const EngineOptions *options;
     Checkpoint checkpoint;
+    Notices *notices;
     Object **objects;
     size_t object_count, object_capacity;
     Map by_name;

@@ -90,7 +90,7 @@ static Millis synced_until_of(const Mirror *mirror)
 bool standing_update(Engine *engine, Err *err)
 {
     Mirror *mirror = &engine->mirror;
-    bool has_changed = engine->news.kind != ERR_NONE;
+    bool has_changed = engine->news.kind != ERR_NONE || notices_have_changed(mirror->notices);
 
     for (size_t i = 0; i < mirror->object_count; i++) {
         if (mirror->objects[i]->active)

@@ -129,6 +129,7 @@ static bool retire(Mirror *mirror, Object *object, Err *err)
 {
     log_warn("%s is no longer mirrored; its table is kept as it is", object->record.table->object);
     object->record.state = OBJECT_RETIRED;
+    notices_clear(mirror->notices, NULL, object->record.table->object);
     xreplace(&object->record.last_error, NULL);
     xreplace(&object->record.blocked_by, NULL);
     object->dirty = mirror->rejections_changed = true;

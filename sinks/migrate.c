@@ -6,25 +6,26 @@
 
 #include "sinks/state_sql.h"
 
-bool migrate_read_version(Sink *sink, StrList migrations, int64_t *version, Err *err)
+bool migrate_read_version(Sink *sink, StrList migrations, Err *err)
 {
-    *version = 0;
-    if (sink->has_mirror && !sql_number(sink, PLAIN_QUERY("SELECT max(version) FROM " MIGRATION_TABLE), version, err))
+    int64_t version = 0;
+    if (sink->has_mirror && !sql_number(sink, PLAIN_QUERY("SELECT max(version) FROM " MIGRATION_TABLE), &version, err))
         return false;
-    if (*version >= 0 && *version <= (int64_t)migrations.count)
+    if (version >= 0 && version <= (int64_t)migrations.count) {
+        sink->format = (int)version;
         return true;
+    }
     err_record(err, ERR_TARGET, SINK_LASTING,
                "the mirror was written by a newer release of sfmirror: its format is %lld, and this release knows %zu",
-               (long long)*version, migrations.count);
+               (long long)version, migrations.count);
     return err_hint(err, "upgrade sfmirror, or choose another target");
 }
 
 static bool migrate(Sink *sink, StrList migrations, ScriptRunner *run, Arena *arena, Err *err)
 {
-    int64_t version;
-    if (!migrate_read_version(sink, migrations, &version, err))
+    if (!migrate_read_version(sink, migrations, err))
         return false;
-    for (size_t done = (size_t)version; done < migrations.count; done++) {
+    for (size_t done = (size_t)sink->format; done < migrations.count; done++) {
         const Query *record = QUERY("INSERT INTO " MIGRATION_TABLE " (version, applied_at) VALUES ($1, $2)",
                                     param_number(arena, (int64_t)done + 1), param_time(arena, clock_wall()));
         if (!run(sink, migrations.items[done], err) || !sql_run(sink, record, err))

@@ -16,8 +16,8 @@ typedef struct {
 
 typedef bool ScriptRunner(Sink *sink, const char *script, Err *err);
 
-/* Gives 0 unless sink->has_mirror. Fails for a mirror from a newer release. */
-bool migrate_read_version(Sink *sink, StrList migrations, int64_t *version, Err *err);
+/* Sets sink->format, to 0 unless sink->has_mirror. Fails for a mirror from a newer release. */
+bool migrate_read_version(Sink *sink, StrList migrations, Err *err);
 
 /* Inside a transaction: runs the migrations that are due, and starts a new epoch. */
 bool migrate_and_claim(Sink *sink, StrList migrations, ScriptRunner *run, const char *command, Claim *claim, Err *err);

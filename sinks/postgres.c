@@ -49,15 +49,16 @@ static bool look(Postgres *pg, Err *err)
                                pg->schema);
     Arena arena = {0};
     QueryResult row = {0};
-    int64_t version;
     bool ok = postgres_query(&pg->sink, query, &arena, &row, err);
     pg->has_schema = ok && row.row_count > 0;
     pg->sink.has_mirror = pg->has_schema && cell_bool(row.cells[0]);
+    /* A role that may not read the version is given what every format has. */
+    pg->sink.format = pg->sink.has_mirror ? 1 : 0;
     if (pg->has_schema && !cell_bool(row.cells[1]) && (pg->sink.has_mirror || pg->role == SINK_WRITER)) {
         err_record(err, ERR_TARGET, SINK_LASTING, "the role %s may not use the schema %s", row.cells[4], row.cells[3]);
         ok = err_hint(err, "GRANT USAGE ON SCHEMA %s TO %s", row.cells[3], row.cells[4]);
     } else if (pg->sink.has_mirror && cell_bool(row.cells[2])) {
-        ok = migrate_read_version(&pg->sink, postgres_migrations, &version, err);
+        ok = migrate_read_version(&pg->sink, postgres_migrations, err);
     }
     arena_free(&arena);
     return ok;
@@ -182,6 +183,7 @@ static bool postgres_claim(Sink *sink, const char *command, Err *err)
         migrate_and_claim(sink, postgres_migrations, run_script, command, &claim, err) && finish(pg, err)) {
         pg->claim = claim;
         pg->has_schema = sink->has_mirror = true;
+        sink->format = (int)postgres_migrations.count;
         return true;
     }
     bool denied = text_equal(pg->wire.state, "42501");

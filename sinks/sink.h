@@ -119,6 +119,7 @@ typedef struct {
 struct Sink {
     const SinkOps *ops;
     bool has_mirror;            /* the bookkeeping tables exist; set by open, and again by lock and claim */
+    int format;                 /* their version, as of the same moments: 0 without them, the newest once claimed */
     bool fractions_are_doubles; /* a number that is no 64-bit integer comes back rounded */
     size_t max_columns;         /* in one table */
     Millis commit_time; /* _synced_at of the open transaction: the target's clock, and above every earlier one */

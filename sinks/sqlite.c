@@ -61,13 +61,12 @@ static bool look(Sqlite *lite, Err *err)
 {
     Arena arena = {0};
     TableFacts facts;
-    int64_t version;
     bool ok = sqlite_inspect(&lite->sink, MIGRATION_TABLE, NULL, &arena, &facts, err);
     arena_free(&arena);
     if (!ok)
         return false;
     lite->sink.has_mirror = facts.exists;
-    return migrate_read_version(&lite->sink, sqlite_migrations, &version, err);
+    return migrate_read_version(&lite->sink, sqlite_migrations, err);
 }
 
 static bool check_not_moved(Sqlite *lite, Err *err)
@@ -130,6 +129,7 @@ static bool sqlite_claim(Sink *sink, const char *command, Err *err)
     sqlite_rollback(sink);
     if (ok) {
         lite->claim = claim;
+        sink->format = (int)sqlite_migrations.count;
         sink->has_mirror = true;
     }
     return ok;

@@ -26,7 +26,7 @@ static const Member MEMBERS[] = {
     MEMBER(ObjectRecord, row_count, MEMBER_NUMBER),
     MEMBER(ObjectRecord, audit_finds, MEMBER_NUMBER),
     MEMBER(ObjectRecord, unheard, MEMBER_NUMBER),
-    {"poll_every_ms", MEMBER_NUMBER, offsetof(ObjectRecord, poll_every), NULL, 0},
+    {"poll_every_ms", MEMBER_NUMBER, offsetof(ObjectRecord, poll_every), NULL, 0, 1},
     MEMBER(ObjectRecord, stamp_field, MEMBER_TEXT),
     MEMBER(ObjectRecord, has_is_deleted, MEMBER_BOOL),
     MEMBER(ObjectRecord, table_identity, MEMBER_TEXT),

@@ -22,8 +22,10 @@ bool records_select(Sink *sink, const RecordShape *shape, Arena *arena, QueryRes
     *rows = (QueryResult){0};
     if (!sink->has_mirror)
         return true;
-    buf_add_text(&sql, "SELECT ");
-    add_columns(&sql, shape, 0, false);
+    for (size_t i = 0; i < shape->key_count; i++)
+        buf_printf(&sql, "%s%s", i == 0 ? "SELECT " : ", ", shape->keys[i]);
+    for (size_t i = 0; i < shape->member_count; i++)
+        buf_printf(&sql, ", %s", shape->members[i].since <= sink->format ? shape->members[i].column : "NULL");
     buf_printf(&sql, " FROM %s ORDER BY 1", shape->table);
 
     bool ok = sink_query(sink, PLAIN_QUERY(buf_text(&sql)), arena, rows, err);

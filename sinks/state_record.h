@@ -18,15 +18,20 @@ typedef struct {
     size_t offset;
     const char *const *names;
     size_t name_count;
+    int since; /* the format that added the column; an earlier one reads as NULL */
 } Member;
 
 #define MEMBER(type, member, kind)                                                                                     \
     {                                                                                                                  \
-#member, kind, offsetof(type, member), NULL, 0                                                                 \
+#member, kind, offsetof(type, member), NULL, 0, 1                                                              \
+    }
+#define MEMBER_SINCE(format, type, member, kind)                                                                       \
+    {                                                                                                                  \
+#member, kind, offsetof(type, member), NULL, 0, format                                                         \
     }
 #define NAMED_MEMBER(type, member, column, kind, names)                                                                \
     {                                                                                                                  \
-        column, kind, offsetof(type, member), names, COUNT_OF(names)                                                   \
+        column, kind, offsetof(type, member), names, COUNT_OF(names), 1                                                \
     }
 
 typedef struct {

@@ -107,7 +107,8 @@ static bool load_all(Sink *sink, MirrorReport *report, Err *err)
         return false;
     report->work = arena_calloc(&report->arena, report->object_count, sizeof *report->work);
     return load_repairs(sink, report, err) && load_reads(sink, report, err) && load_rejections(sink, report, err) &&
-           load_old_columns(sink, report, err);
+           load_old_columns(sink, report, err) &&
+           notice_rows_load(sink, &report->arena, &report->notices, &report->notice_count, err);
 }
 
 bool mirror_report_load(Sink *sink, MirrorReport *out, Err *err)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sinks/state.h"
+#include "sinks/state_notice.h"
 
 /* What is owed to one object. */
 typedef struct {
@@ -36,6 +37,8 @@ typedef struct {
     size_t rejection_group_count;
     OldColumnUse *old_columns;
     size_t old_column_count;
+    Notice *notices;
+    size_t notice_count;
 } MirrorReport;
 
 /* The sink must have a mirror, and no open transaction. Free the report whether or not this fails. */

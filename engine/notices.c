@@ -1,0 +1,140 @@
+/* The notices in memory, each beside what the target holds of it. */
+#include "engine/notices.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+
+typedef struct {
+    Arena texts;
+    Notice notice;
+    bool is_raised, is_stored;
+    bool is_reworded; /* since it was stored */
+    bool is_logged;
+} Held;
+
+struct Notices {
+    Held *items;
+    size_t count, capacity;
+};
+
+static const char *copy_text(Arena *arena, const char *text)
+{
+    return text ? arena_strdup(arena, text) : NULL;
+}
+
+static void hold(Held *held, Notice notice)
+{
+    Arena texts = {0};
+
+    notice.code = copy_text(&texts, notice.code);
+    notice.object = copy_text(&texts, notice.object);
+    notice.subject = copy_text(&texts, notice.subject);
+    notice.message = copy_text(&texts, notice.message);
+    notice.hint = copy_text(&texts, notice.hint);
+    arena_free(&held->texts);
+    held->texts = texts;
+    held->notice = notice;
+}
+
+static Held *find_or_add(Notices *notices, const Notice *wanted)
+{
+    for (size_t i = 0; i < notices->count; i++) {
+        const Notice *notice = &notices->items[i].notice;
+
+        if (text_equal(notice->code, wanted->code) && text_equal(notice->object, wanted->object) &&
+            text_equal(notice->subject, wanted->subject))
+            return &notices->items[i];
+    }
+    notices->items = xgrow(notices->items, &notices->capacity, notices->count + 1, sizeof(Held));
+    notices->items[notices->count] = (Held){0};
+    return &notices->items[notices->count++];
+}
+
+Notices *notices_load(Sink *sink, Err *err)
+{
+    Arena arena = {0};
+    Notice *stored = NULL;
+    size_t count = 0;
+    Notices *notices = notice_rows_load(sink, &arena, &stored, &count, err) ? xcalloc(1, sizeof *notices) : NULL;
+
+    for (size_t i = 0; notices && i < count; i++) {
+        Held *held = find_or_add(notices, &stored[i]);
+
+        hold(held, stored[i]);
+        held->is_raised = held->is_stored = true;
+    }
+    arena_free(&arena);
+    return notices;
+}
+
+void notices_free(Notices *notices)
+{
+    if (!notices)
+        return;
+    for (size_t i = 0; i < notices->count; i++)
+        arena_free(&notices->items[i].texts);
+    free(notices->items);
+    free(notices);
+}
+
+static void log_notice(const Notice *notice)
+{
+    Err told;
+
+    err_record(&told, ERR_NONE, 0, "%s", notice->message);
+    err_record_hint(&told, "%s", notice->hint ? notice->hint : "");
+    log_err(notice->severity == SEVERITY_PROBLEM ? LOG_ERROR : LOG_WARN, &told);
+}
+
+void notices_raise(Notices *notices, Notice notice)
+{
+    Held *held = find_or_add(notices, &notice);
+    bool is_reworded = !text_equal(held->notice.message, notice.message) || held->notice.severity != notice.severity;
+
+    if (is_reworded) {
+        hold(held, notice);
+        held->is_reworded = true;
+    }
+    if (is_reworded || !held->is_logged)
+        log_notice(&held->notice);
+    held->is_raised = held->is_logged = true;
+}
+
+void notices_clear(Notices *notices, const char *code, const char *object)
+{
+    for (size_t i = 0; i < notices->count; i++) {
+        Held *held = &notices->items[i];
+
+        if ((!code || text_equal(held->notice.code, code)) && text_equal(held->notice.object, object))
+            held->is_raised = false;
+    }
+}
+
+static bool has_changed(const Held *held)
+{
+    return held->is_raised != held->is_stored || (held->is_raised && held->is_reworded);
+}
+
+bool notices_have_changed(const Notices *notices)
+{
+    for (size_t i = 0; i < notices->count; i++)
+        if (has_changed(&notices->items[i]))
+            return true;
+    return false;
+}
+
+bool notices_save(Notices *notices, Sink *sink, Err *err)
+{
+    for (size_t i = 0; i < notices->count; i++) {
+        Held *held = &notices->items[i];
+
+        if (has_changed(held) && !(held->is_raised ? notice_row_save : notice_row_remove)(sink, &held->notice, err))
+            return false;
+        held->is_stored = held->is_raised;
+        held->is_reworded = false;
+        /* A condition that returns after it was seen to end is news again. */
+        held->is_logged &= held->is_raised;
+    }
+    return true;
+}

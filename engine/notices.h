@@ -1,0 +1,24 @@
+/* What the writer has to tell the operator. A notice is logged when it is raised, shown by `status` from the next
+ * commit on, and outlives the run: it lasts until something clears it. Raising and clearing are cheap, cannot fail and
+ * need no transaction, so a condition may be restated whenever it is looked at. */
+#pragma once
+
+#include "sinks/state_notice.h"
+
+typedef struct Notices Notices;
+
+/* Starts from those that are stored. NULL on failure. */
+Notices *notices_load(Sink *sink, Err *err);
+void notices_free(Notices *notices);
+
+/* Copies the notice, in place of any with its key. It is logged unless this run has logged the same message. */
+void notices_raise(Notices *notices, Notice notice);
+
+/* Clears every notice of the object, whatever its subject, that has this code, or any code if that is NULL. A NULL
+ * `object` means those of the whole mirror. */
+void notices_clear(Notices *notices, const char *code, const char *object);
+
+bool notices_have_changed(const Notices *notices);
+
+/* Inside a transaction: stores what has changed. */
+bool notices_save(Notices *notices, Sink *sink, Err *err);

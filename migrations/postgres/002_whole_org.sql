@@ -1,0 +1,14 @@
+-- What the writer has found that `status` must show. `object` and `subject` are '' where they do not apply.
+CREATE TABLE _sfmirror_notice (
+    code text NOT NULL,
+    object text NOT NULL,
+    subject text NOT NULL,
+    severity text NOT NULL, -- warning or problem
+    message text NOT NULL,
+    hint text NOT NULL,
+    since timestamptz NOT NULL,
+    PRIMARY KEY (code, object, subject)
+);
+-- A monitor's role is granted the bookkeeping table by table, and must not go blind at an upgrade. Notices hold no
+-- record contents, and reading them still takes USAGE on the schema.
+GRANT SELECT ON _sfmirror_notice TO PUBLIC;

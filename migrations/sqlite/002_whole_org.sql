@@ -1,0 +1,11 @@
+-- What the writer has found that `status` must show. `object` and `subject` are '' where they do not apply.
+CREATE TABLE _sfmirror_notice (
+    code TEXT NOT NULL,
+    object TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    severity TEXT NOT NULL, -- warning or problem
+    message TEXT NOT NULL,
+    hint TEXT NOT NULL,
+    since TEXT NOT NULL,
+    PRIMARY KEY (code, object, subject)
+);
