@@ -129,6 +129,7 @@ class Runner:
 
     def __init__(self, directory, **settings):
         self.directory = directory
+        self.binary = BINARY
         self.settings = {**DEFAULT_SETTINGS, **settings}
         self.processes = []
         self._output = directory / ".output"
@@ -145,7 +146,7 @@ class Runner:
     def start(self, *arguments, stdin=None, env=None, wrapper=(), **settings):
         """`stdin` is text, bytes or subprocess.PIPE. `wrapper` is a command to run it under, such as prlimit."""
         assert BINARY.exists(), f"{BINARY} does not exist: build it, or set SFMIRROR_BIN"
-        command = [str(word) for word in (*wrapper, BINARY, *arguments)]
+        command = [str(word) for word in (*wrapper, self.binary, *arguments)]
         process = Process(command, {**self.environment(**settings), **(env or {})}, self.directory,
                           self._output / str(len(self.processes)), stdin)
         self.processes.append(process)
