@@ -39,6 +39,20 @@ static const char *const KNOWN_UNCARRIED[] = {
     "Opportunity.HasOverdueTask",
 };
 
+/* Best first. LoginTime misses no update, since the record of a login is never edited. */
+static const struct {
+    const char *name;
+    bool misses_updates;
+} STAMPS[] = {
+    {"SystemModstamp", false}, {"LastModifiedDate", false}, {"CreatedDate", true},
+    {"LoginTime", false},      {"EventDate", true},         {"VerificationTime", true},
+};
+
+FieldType field_read_type(const Field *field)
+{
+    return type_to_read(field->type_name) == TYPE_ANY ? TYPE_ANY : field->type;
+}
+
 /* An Avro record has a name and fields too, but also a type. */
 static bool is_bare_describe(const Json *json)
 {
@@ -95,10 +109,13 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
         .type = type_from_name(type),
         .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL),
         .formula = formula,
+        .createable = !says_false(json, "createable"),
+        .updateable = !says_false(json, "updateable"),
+        .nillable = !says_false(json, "nillable"),
     };
 }
 
-/* `seen` holds the SQL names so far, because those are what must not collide. */
+/* `seen` holds the fields so far by their SQL names, because those are what must not collide. */
 static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err)
 {
     const char *name = json_text(json_get(json, "name"));
@@ -112,19 +129,31 @@ static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err
     Str column = str_of(name_to_sql(name, &describe->arena));
     if (map_get(seen, column))
         return err_set(err, ERR_INPUT, "the field %s is listed twice", name);
-    map_put(seen, column, describe);
+    map_put(seen, column, (void *)json);
     if (describe_is_mirrored_name(name) && !strlist_has(LIST_OF(UNMIRRORED_TYPES), type))
         add_field(describe, json, name, type);
     return true;
 }
 
-static const char *choose_stamp_field(const Map *seen, bool updateable)
+static bool is_filterable_time(const Json *field)
 {
-    if (map_get(seen, str_of("systemmodstamp")))
-        return "SystemModstamp";
-    if (map_get(seen, str_of("lastmodifieddate")))
-        return "LastModifiedDate";
-    return !updateable && map_get(seen, str_of("createddate")) ? "CreatedDate" : NULL;
+    return field && type_from_name(json_text(json_get(field, "type"))) == TYPE_DATETIME &&
+           !says_false(field, "filterable");
+}
+
+static void choose_stamps(Describe *describe, const Map *seen, bool updateable)
+{
+    const char **names = arena_calloc(&describe->arena, COUNT_OF(STAMPS), sizeof *names);
+    size_t count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(STAMPS); i++) {
+        const Json *field = map_get(seen, str_of(name_to_sql(STAMPS[i].name, &describe->arena)));
+
+        if (is_filterable_time(field) && !(updateable && STAMPS[i].misses_updates))
+            names[count++] = STAMPS[i].name;
+    }
+    describe->stamps = (StrList){names, count};
+    describe->stamp_field = names[0];
 }
 
 static bool read_object(Describe *describe, const Json *json, Err *err)
@@ -140,7 +169,7 @@ static bool read_object(Describe *describe, const Json *json, Err *err)
         ok = read_field(describe, field, &seen, err);
     describe->queryable = !says_false(json, "queryable");
     describe->has_is_deleted = map_get(&seen, str_of("isdeleted")) != NULL;
-    describe->stamp_field = choose_stamp_field(&seen, !says_false(json, "updateable"));
+    choose_stamps(describe, &seen, !says_false(json, "updateable"));
     map_free(&seen);
     return ok || err_wrap(err, "in the describe of %s", describe->name);
 }

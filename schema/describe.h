@@ -13,6 +13,8 @@ typedef struct {
     FieldType type;
     bool derived; /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
     bool formula; /* derived whatever an event schema says; known only from a describe */
+    /* As a describe says, and true where it is silent. A field that came from anywhere else has none of them set. */
+    bool createable, updateable, nillable;
 } Field;
 
 typedef struct {
@@ -22,10 +24,14 @@ typedef struct {
     size_t field_count;
     bool queryable;
     bool has_is_deleted;
-    /* What tells that a row changed: SystemModstamp; else LastModifiedDate; else, if rows cannot be updated,
-     * CreatedDate; else NULL. */
-    const char *stamp_field;
+    /* The times that tell that a row changed and that a query may filter by, best first: SystemModstamp,
+     * LastModifiedDate, and for rows that are only ever added, the time of that, such as CreatedDate or LoginTime. */
+    StrList stamps;
+    const char *stamp_field; /* the first of them, or NULL */
 } Describe;
+
+/* The type to read the field as: its own, or TYPE_ANY. */
+FieldType field_read_type(const Field *field);
 
 /* Whether this is a describe, bare or inside a compositeResponse or the sf CLI's result. */
 bool describe_recognize(const Json *json);

@@ -12,15 +12,22 @@ static const struct {
     {"string", TYPE_TEXT},       {"reference", TYPE_ID},   {"id", TYPE_ID},          {"boolean", TYPE_BOOL},
     {"double", TYPE_NUMBER},     {"int", TYPE_NUMBER},     {"integer", TYPE_NUMBER}, {"long", TYPE_NUMBER},
     {"currency", TYPE_NUMBER},   {"percent", TYPE_NUMBER}, {"date", TYPE_DATE},      {"time", TYPE_TIME},
-    {"datetime", TYPE_DATETIME},
+    {"datetime", TYPE_DATETIME}, {"anyType", TYPE_ANY},
 };
 
-FieldType type_from_name(const char *name)
+FieldType type_to_read(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (str_is_any_case(str_of(name), NAMES[i].name))
             return NAMES[i].type;
     return TYPE_TEXT;
+}
+
+FieldType type_from_name(const char *name)
+{
+    FieldType type = type_to_read(name);
+
+    return type == TYPE_ANY ? TYPE_TEXT : type;
 }
 
 const char *type_name(FieldType type)
@@ -33,7 +40,7 @@ const char *type_name(FieldType type)
 
 static bool is_textual(FieldType type)
 {
-    return type == TYPE_TEXT || type == TYPE_ID;
+    return type == TYPE_TEXT || type == TYPE_ID || type == TYPE_ANY;
 }
 
 bool type_shares_storage(FieldType a, FieldType b)

@@ -112,6 +112,15 @@ static Value convert_time(FieldType type, Raw raw, Arena *arena)
     return read_time(type, raw, &time) ? write_time(type, time, arena) : misfit();
 }
 
+/* JSON tells a number from text, but a time only by REST's exact way of writing one. */
+static Value convert_any(Raw raw, Arena *arena)
+{
+    Millis time = 0;
+    bool is_time = raw.text.len == strlen("2026-12-25T08:15:30.000+0000") && raw.text.data[DATE_LENGTH] == 'T' &&
+                   str_ends_with(raw.text, "+0000") && time_parse(raw.text, &time) && time_in_range(time);
+    return is_time ? write_time(TYPE_DATETIME, time, arena) : convert_text(raw, arena);
+}
+
 Value value_convert(FieldType type, Raw raw, Arena *arena)
 {
     if (raw.kind == RAW_DIFF || raw.text.len >= UINT32_MAX / 2)
@@ -132,6 +141,8 @@ Value value_convert(FieldType type, Raw raw, Arena *arena)
     case TYPE_TIME:
     case TYPE_DATETIME:
         return convert_time(type, raw, arena);
+    case TYPE_ANY:
+        return convert_any(raw, arena);
     default:
         return convert_text(raw, arena);
     }

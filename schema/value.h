@@ -6,6 +6,7 @@
  *   date       2026-12-25
  *   time       08:15:30.000
  *   datetime   2026-12-25T08:15:30.000Z
+ *   anyType    a number or a datetime as above; true or false; any other text as it is
  */
 #pragma once
 
