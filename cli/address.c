@@ -8,7 +8,7 @@
 
 #include "base/str.h"
 
-enum { PORT_MAX = 65535, BACKLOG = 16 };
+enum { PORT_MAX = 65535, BACKLOG = 512 };
 
 bool address_parse(const char *text, Address *out, Err *err)
 {

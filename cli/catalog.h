@@ -78,7 +78,7 @@ typedef struct {
     bool must_be_positive;
 } Option;
 
-enum { OPTION_COUNT = 46, OPTION_NAME_SIZE = 48 };
+enum { OPTION_COUNT = 47, OPTION_NAME_SIZE = 48 };
 extern const Option options[];
 
 #define options_each(option) for (const Option *(option) = options; (option) < options + OPTION_COUNT; (option)++)

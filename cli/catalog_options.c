@@ -104,6 +104,8 @@ const Option options[] = {
      .help = "The least severe entries to log."},
     {OPTION(log_format, CHOICE, "text|json"), .fallback = "text",
      .help = "The form of the log on standard error."},
+    {OPTION(core_dumps, CHOICE, "off|on"), .fallback = "off",
+     .help = "Whether a crash may leave a core file, within `ulimit -c`. It would hold secrets and records."},
 
     {OPTION(settle, DURATION, "DURATION"), .heading = "Tuning", .fallback = "1s",
      .help = "How long the stream must be quiet before its last transaction counts as whole."},

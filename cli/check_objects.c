@@ -21,10 +21,13 @@ static StrList mirrored_objects(Checker *checker)
 static void report_object(Checker *checker, const SurveyedObject *object)
 {
     if (!object->describe) {
+        const char *where =
+            "Setup > Object Manager has the API names, and Setup > Permission Sets > Object Settings gives Read";
+        const char *hint = object->refusal.hint;
+
         check_report(checker, CHECK_FAILED, "object",
-                     "check the API name in Setup > Object Manager, and give the user Read on it in Setup > Permission "
-                     "Sets > Object Settings",
-                     "%s", object->refusal.message);
+                     *hint ? arena_printf(&checker->arena, "%s. %s", hint, where) : where, "%s",
+                     object->refusal.message);
         return;
     }
 

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "cli/check.h"
+#include "cli/target_name.h"
 #include "schema/plan.h"
 #include "sinks/state_rows.h"
 
@@ -26,6 +27,10 @@ void check_target(Checker *checker)
     if (readable && may_write)
         check_report(checker, CHECK_OK, "target", NULL, "%s is writable, and holds %s", buf_text(&label),
                      checker->sink->has_mirror ? "a mirror" : "no mirror yet");
+    const char *kind = readable ? target_name_suggests(options.target) : NULL;
+    if (kind)
+        check_report(checker, CHECK_WARNING, "target", TARGET_NAME_FIX,
+                     "%s will be a SQLite file, though its name suggests %s", options.target, kind);
     if (!readable) {
         check_report_err(checker, "target", &err, "check `target`, and that the database is running");
         sink_close(checker->sink);

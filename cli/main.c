@@ -8,7 +8,9 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/secrecy.h"
 #include "cli/settings_load.h"
+#include "cli/target_name.h"
 
 static CommandRun *const runners[COMMAND_COUNT] = {
     [COMMAND_INIT] = cmd_init,     [COMMAND_CHECK] = cmd_check,       [COMMAND_ENABLE] = cmd_enable,
@@ -50,6 +52,15 @@ static void reserve_standard_streams(void)
             _exit(ERR_USAGE);
 }
 
+static void warn_of_target_name(const Command *command, const char *target)
+{
+    CommandId id = (CommandId)(command - commands);
+    bool creates_target = id == COMMAND_FOLLOW || id == COMMAND_BACKFILL || id == COMMAND_APPLY;
+    const char *kind = creates_target ? target_name_suggests(target) : NULL;
+    if (kind)
+        log_warn("%s will be a SQLite file, though its name suggests %s; " TARGET_NAME_FIX, target, kind);
+}
+
 static bool log_start(const Command *command, const Settings *settings, Err *err)
 {
     if (command->uses_target) {
@@ -61,6 +72,7 @@ static bool log_start(const Command *command, const Settings *settings, Err *err
         buf_free(&label);
         if (!ok)
             return false;
+        warn_of_target_name(command, settings->target);
     }
     log_debug("sfmirror " SFMIRROR_VERSION ", settings file: %s", settings->file ? settings->file : "none");
     if (settings->doubtful_value)
@@ -86,6 +98,8 @@ static int run(int argc, const char *const *argv, Invocation *invocation, Settin
     }
 
     bool loaded = settings_load(invocation, settings, err);
+    if (settings->core_dumps == CORE_DUMPS_OFF)
+        secrecy_forbid_core_dumps();
     log_configure((LogLevel)settings->log_level, settings->log_format == LOG_FORMAT_JSON);
     if (!loaded || !log_start(invocation->command, settings, err))
         return command_failure(err);
@@ -107,7 +121,7 @@ int main(int argc, char **argv)
     Invocation invocation;
     Settings settings = {0};
     Err err = {0};
-    int status = run(argc, (const char *const *)argv, &invocation, &settings, &err);
+    int status = run(argc, secrecy_take_arguments(argc, argv, &settings.arena), &invocation, &settings, &err);
     if (status > EXIT_PROBLEM)
         fflush(stdout);
     else if (!flush_output(&err))

@@ -4,16 +4,20 @@
 #include <microhttpd.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "base/log.h"
 #include "cli/address.h"
 #include "cli/metrics_text.h"
 
-enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 10 };
+/* The server's own limit leaves room for connections that were dropped and are not closed yet. */
+enum { MOST_CONNECTIONS = 96, SERVER_LIMIT = 2 * MOST_CONNECTIONS, IDLE_SECONDS = 10 };
 
 struct Metrics {
     struct MHD_Daemon *daemon;
     Address address;
+    struct MHD_Connection *connections[MOST_CONNECTIONS]; /* oldest first; only the server's thread uses them */
+    size_t connection_count;
     pthread_mutex_t lock; /* for what follows */
     Buf text;
     const char *verdict;
@@ -73,6 +77,39 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return result;
 }
 
+static void forget_connection(Metrics *metrics, const struct MHD_Connection *connection)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < metrics->connection_count; i++)
+        if (metrics->connections[i] != connection)
+            metrics->connections[kept++] = metrics->connections[i];
+    metrics->connection_count = kept;
+}
+
+static void drop_oldest_connection(Metrics *metrics)
+{
+    struct MHD_Connection *oldest = metrics->connections[0];
+    const union MHD_ConnectionInfo *info = MHD_get_connection_info(oldest, MHD_CONNECTION_INFO_CONNECTION_FD);
+    if (info)
+        shutdown(info->connect_fd, SHUT_RDWR);
+    forget_connection(metrics, oldest);
+}
+
+/* A new connection displaces the oldest, so that no number of idle ones keeps a probe waiting. */
+static void track_connection(void *context, struct MHD_Connection *connection, void **connection_state,
+                             enum MHD_ConnectionNotificationCode event)
+{
+    (void)connection_state;
+    Metrics *metrics = context;
+    if (event != MHD_CONNECTION_NOTIFY_STARTED) {
+        forget_connection(metrics, connection);
+        return;
+    }
+    if (metrics->connection_count == MOST_CONNECTIONS)
+        drop_oldest_connection(metrics);
+    metrics->connections[metrics->connection_count++] = connection;
+}
+
 static bool serve(Metrics *metrics, const char *address, Err *err)
 {
     if (!address_parse(address, &metrics->address, err))
@@ -80,10 +117,10 @@ static bool serve(Metrics *metrics, const char *address, Err *err)
     int listener = address_listen(&metrics->address, err);
     if (listener < 0)
         return err_hint(err, "give each follow on this host a free address of its own");
-    metrics->daemon =
-        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, metrics,
-                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    metrics->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, metrics,
+                                       MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+                                       (unsigned)SERVER_LIMIT, MHD_OPTION_NOTIFY_CONNECTION, track_connection, metrics,
+                                       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     return metrics->daemon || err_set(err, ERR_USAGE, "cannot start the HTTP server");
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     const char *metrics;
     int log_level;  /* a LogLevel */
     int log_format; /* a LogFormat */
+    int core_dumps; /* a CoreDumps */
     Millis settle, audit_every, audit_delay, poll_every, refresh_every, stall_after;
 
     /* The command's own flags. */
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef enum { DELETES_HARD, DELETES_SOFT } Deletes;
 typedef enum { LOG_FORMAT_TEXT, LOG_FORMAT_JSON } LogFormat;
+typedef enum { CORE_DUMPS_OFF, CORE_DUMPS_ON } CoreDumps;
 
 void settings_free(Settings *settings);
 

@@ -46,6 +46,29 @@ static Style run_style(const Status *status)
     return status->writer_alive && state != RUN_PAUSED && state != RUN_POLLING ? STYLE_GOOD : STYLE_WARNING;
 }
 
+/* A writer that was killed left its last state behind, which is no longer true. */
+static bool has_vanished(const Status *status)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    return checkpoint->exists && !status->writer_alive && checkpoint->state != RUN_STOPPED &&
+           checkpoint->state != RUN_FAILED;
+}
+
+static void add_state(Buf *out, const Status *status)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    char time[TIME_TEXT_SIZE];
+    if (!has_vanished(status)) {
+        buf_add_text(out, run_state_name(checkpoint->state));
+        add_age(out, ", since", checkpoint->state_since, status->now);
+        return;
+    }
+    buf_add_text(out, "stopped unexpectedly");
+    add_age(out, "", checkpoint->heartbeat_at, status->now);
+    if (time_in_range(checkpoint->heartbeat_at) && time_format(checkpoint->heartbeat_at, time))
+        buf_printf(out, ", at %s", time);
+}
+
 static void print_run(const Status *status, const Terminal *terminal, Buf *line)
 {
     const Checkpoint *checkpoint = status->checkpoint;
@@ -56,8 +79,7 @@ static void print_run(const Status *status, const Terminal *terminal, Buf *line)
                    str_of(checkpoint->transport).data);
     print_fact(terminal, "Source", STYLE_PLAIN, line);
 
-    buf_add_text(line, run_state_name(checkpoint->state));
-    add_age(line, ", since", checkpoint->state_since, status->now);
+    add_state(line, status);
     print_fact(terminal, "State", run_style(status), line);
 
     const WriterRecord *writer = &status->report->writer;
@@ -179,7 +201,7 @@ void status_print(const Status *status, const Terminal *terminal)
     buf_free(&line);
 
     terminal_newline(terminal);
-    if (status->problems.count == 0)
+    if (status->problems.count == 0 && !has_vanished(status))
         terminal_wrap(terminal, STYLE_GOOD, 0, "No problems.");
     print_findings(&status->problems, "problem", STYLE_BAD, terminal);
     print_findings(&status->warnings, "warning", STYLE_WARNING, terminal);

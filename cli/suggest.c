@@ -4,38 +4,10 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
+
 /* More digits than this are rare in a mistyped word, and usual in a secret. */
 enum { MOST_DIGITS_SHOWN = 2 };
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static bool alike(char a, char b)
-{
-    return tolower((unsigned char)a) == tolower((unsigned char)b) || (strchr("-_", a) && strchr("-_", b));
-}
-
-/* Insertions, deletions, replacements and swaps of neighbours. Both words are shorter than OPTION_NAME_SIZE. */
-static size_t edit_distance(Str a, Str b)
-{
-    size_t cost[OPTION_NAME_SIZE][OPTION_NAME_SIZE] = {{0}};
-    for (size_t i = 0; i <= a.len; i++) {
-        for (size_t j = 0; j <= b.len; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            size_t best = cost[i - 1][j - 1] + !alike(a.data[i - 1], b.data[j - 1]);
-            best = least(best, least(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && alike(a.data[i - 1], b.data[j - 2]) && alike(a.data[i - 2], b.data[j - 1]))
-                best = least(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[a.len][b.len];
-}
 
 static bool contains(Str whole, Str part)
 {
@@ -47,7 +19,7 @@ static size_t remoteness(Str typed, const char *name)
 {
     if (typed.len >= OPTION_NAME_SIZE)
         return SIZE_MAX;
-    size_t distance = edit_distance(typed, str_of(name));
+    size_t distance = spelling_distance(typed, str_of(name));
     if (distance <= 1 + typed.len / 6)
         return distance;
     return contains(str_of(name), typed) || contains(typed, str_of(name)) ? OPTION_NAME_SIZE + distance : SIZE_MAX;

@@ -125,9 +125,27 @@ static bool forget_org(Engine *engine, Err *err)
     return tombstones_forget_versions(mirror->sink, err);
 }
 
+/* `backfill --objects Case` looks much like `backfill Case`, and means something else. */
+static void warn_of_retiring(const EngineOptions *options, const char *name)
+{
+    Buf chosen = {0};
+    Err told;
+
+    err_record(&told, ERR_NONE, 0, "%s is retired: it is no longer mirrored, and its table is kept as it is", name);
+    for (size_t i = 0; i < options->objects.count; i++)
+        buf_printf(&chosen, " %s", options->objects.items[i]);
+    if (chosen.len > 0)
+        err_record_hint(&told,
+                        "objects lists all that is mirrored, so add %s to have it loaded again. To update some objects "
+                        "and keep the rest, name them as arguments: sfmirror backfill%s",
+                        name, buf_text(&chosen));
+    log_err(LOG_WARN, &told);
+    buf_free(&chosen);
+}
+
 static bool retire(Mirror *mirror, Object *object, Err *err)
 {
-    log_warn("%s is no longer mirrored; its table is kept as it is", object->record.table->object);
+    warn_of_retiring(mirror->options, object->record.table->object);
     object->record.state = OBJECT_RETIRED;
     notices_clear(mirror->notices, NULL, object->record.table->object);
     xreplace(&object->record.last_error, NULL);

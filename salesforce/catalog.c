@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "events/avro_schema.h"
+#include "salesforce/object_hint.h"
 #include "salesforce/rest.h"
 #include "schema/name.h"
 
@@ -56,6 +57,8 @@ static Describe *fetch_describe(OrgClient *client, const char *object, Err *err)
     Json *json = rest_json(client, NULL, path, NULL, &failure, err);
     if (!json && (failure.status == 404 || strcmp(failure.code, "INSUFFICIENT_ACCESS") == 0)) {
         fail_unknown_object(object, err);
+        if (failure.status == 404)
+            object_hint_add(client, object, err);
         return NULL;
     }
     Describe *describe = json ? describe_parse(json, err) : NULL;

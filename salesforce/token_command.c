@@ -80,6 +80,16 @@ static bool collect(pid_t pid, int from, Millis timeout, const Cancel *cancel, B
 
 static bool check_exit(int status, Err *err)
 {
+    enum { SHELL_CANNOT_EXECUTE = 126, SHELL_NOT_FOUND = 127 };
+
+    if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_NOT_FOUND) {
+        err_record(err, ERR_ORG, ORG_LOGIN, "token_command failed: command not found (exit status 127)");
+        return err_hint(err, "install the program, or give its full path: a service has a shorter PATH than a shell");
+    }
+    if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_CANNOT_EXECUTE) {
+        err_record(err, ERR_ORG, ORG_LOGIN, "token_command failed: the program is not executable (exit status 126)");
+        return err_hint(err, "let the user that runs sfmirror execute it, as with chmod +x");
+    }
     if (WIFSIGNALED(status))
         err_record(err, ERR_ORG, ORG_LOGIN, "token_command was ended by signal %d", WTERMSIG(status));
     else if (WEXITSTATUS(status) != 0)
