@@ -131,6 +131,15 @@ static void review_doubts(Engine *engine, Object *object, bool has_changed)
         ask_later(engine, object, backoff_delay(fewest_asks, SECONDS(1), MINUTES(1), &engine->random));
 }
 
+/* A new schema id with the same fields: one may have been replaced by another of its name and type. */
+static bool suspect_replaced_field(Engine *engine, Object *object, Err *err)
+{
+    if (object->unexplained != ASKS_FOR_A_SCHEMA || !object->active || object->record.loaded_at == TIME_NONE)
+        return true;
+    log_info("%s has a new event schema but the same fields, so it gets a spot check", object->record.table->object);
+    return engine_begin(engine, err) && tasks_add(&engine->mirror, object, READ_SPOT_CHECK, err);
+}
+
 static bool wait_for_ddl(Engine *engine, Object *object, const Err *failure, Err *err)
 {
     Retry *retry = &object->ddl_retry;
@@ -173,7 +182,11 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
     }
     describe_free(object->pending);
     object->pending = NULL;
-    review_doubts(engine, object, mirror->schema_changes != changes_before);
+
+    bool has_changed = mirror->schema_changes != changes_before;
+    if (!has_changed && !suspect_replaced_field(engine, object, err))
+        return false;
+    review_doubts(engine, object, has_changed);
     if (!object->active) {
         log_info("%s is on the channel, so it is mirrored from now on", object->record.table->object);
         if (!startup_activate(engine, object, false, err))

@@ -11,7 +11,7 @@ bool read_is_of_whole_rows(const ObjectRecord *record, ReadKind kind)
     /* Any other stamp misses what the system changes, and only a refresh of everything finds that. */
     if (is_refresh(kind))
         return !text_equal(record->stamp_field, "SystemModstamp");
-    return kind != READ_COLUMN_LOAD;
+    return kind != READ_COLUMN_LOAD && kind != READ_SPOT_CHECK;
 }
 
 static bool is_asked_for(const ObjectRecord *record, ReadKind kind, const Column *column)
@@ -20,6 +20,8 @@ static bool is_asked_for(const ObjectRecord *record, ReadKind kind, const Column
         return false;
     if (read_is_of_whole_rows(record, kind))
         return true;
+    if (kind == READ_SPOT_CHECK)
+        return sample_covers(column);
     if (kind == READ_COLUMN_LOAD)
         return column->state == COLUMN_LOADING;
     /* A stored stamp says how new the whole row is, so it is never read without the rest. */
@@ -29,7 +31,7 @@ static bool is_asked_for(const ObjectRecord *record, ReadKind kind, const Column
 const char *layout_choose(const ObjectRecord *record, ReadKind kind, Arena *arena)
 {
     const Table *table = record->table;
-    bool needs_stamp = kind == READ_AUDIT && record->stamp_field;
+    bool needs_stamp = (kind == READ_AUDIT || kind == READ_SPOT_CHECK) && record->stamp_field;
     size_t asked = 0;
     Buf list = {0};
 

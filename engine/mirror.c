@@ -93,6 +93,7 @@ void mirror_close(Mirror *mirror)
         for (size_t task = 0; task < object->task_count; task++)
             read_task_free(&object->tasks[task]);
         free(object->tasks);
+        sample_free(object->sample);
         describe_free(object->pending);
         bindings_free(&object->bindings);
         object_record_free(&object->record);

@@ -6,6 +6,7 @@
 
 #include "engine/notices.h"
 #include "engine/options.h"
+#include "engine/sample.h"
 #include "schema/binding.h"
 #include "sinks/state.h"
 #include "sinks/state_read.h"
@@ -32,6 +33,7 @@ typedef struct {
     bool any_touched;     /* _sfmirror_touched may have rows for it */
     bool halted;          /* by the mass-delete stop, which holds repairs too */
     int64_t furthest;     /* the most rows that any attempt at the first has got to */
+    Sample *sample;       /* the rows for the first, if it is a spot check; else NULL */
     Retry read_retry;
     Millis requested_at; /* monotonic: when the read in flight was made, if by this run */
     Millis caught_up_at; /* the same for the last finished read that left nothing behind */

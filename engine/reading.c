@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "engine/core.h"
 #include "engine/reconcile.h"
+#include "engine/spot_check.h"
 #include "engine/tasks.h"
 #include "sinks/state_rejected.h"
 #include "sinks/state_repair.h"
@@ -15,6 +16,7 @@ static const char *const READ_TITLES[] = {
     [READ_CATCH_UP] = "catch-up",
     [READ_REFRESH] = "refresh",
     [READ_RECHECK] = "check for deletes",
+    [READ_SPOT_CHECK] = "spot check",
 };
 
 static bool is_windowed(ReadKind kind)
@@ -46,6 +48,8 @@ Request *reading_request(Engine *engine, const Object *object, const ReadTask *t
                                .from = task->window_from,
                                .until = task->window_until,
                                .cursor = arena_strdup(arena, task->resume_at)};
+    if (task->kind == READ_SPOT_CHECK)
+        request->read.ids = spot_check_ids(object, arena);
     return request;
 }
 
@@ -131,18 +135,34 @@ static Object *next_to_read(Engine *engine)
     for (size_t i = 0; i < engine->mirror.object_count; i++) {
         Object *object = engine->mirror.objects[i];
 
-        if (object->task_count > 0 && !object->read_ticket && reading_is_possible(engine, object) &&
-            engine_is_due(engine, object->read_retry.at) && has_room(&engine->mirror, object) &&
-            (!next || object->tasks[0].number < next->tasks[0].number))
+        if (object->task_count > 0 && !object->read_ticket && !spot_check_is_choosing(object) &&
+            reading_is_possible(engine, object) && engine_is_due(engine, object->read_retry.at) &&
+            has_room(&engine->mirror, object) && (!next || object->tasks[0].number < next->tasks[0].number))
             next = object;
     }
     return next;
+}
+
+/* One step in each tick, between which the stream goes on. */
+static bool choose_samples(Engine *engine, Err *err)
+{
+    for (size_t i = 0; i < engine->mirror.object_count; i++) {
+        Object *object = engine->mirror.objects[i];
+
+        if (spot_check_is_choosing(object) && reading_is_possible(engine, object)) {
+            engine->deadline = engine->now.monotonic;
+            return engine_begin(engine, err) && spot_check_choose(&engine->mirror, object, err);
+        }
+    }
+    return true;
 }
 
 bool reading_tick(Engine *engine, Err *err)
 {
     if (engine->options->mode == MODE_REPAIR)
         return true;
+    if (!choose_samples(engine, err))
+        return false;
     for (Object *object = next_to_read(engine); object; object = next_to_read(engine)) {
         if (!tasks_running(object) && !request_task(engine, object, err))
             return false;
@@ -176,8 +196,10 @@ bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err
 {
     ReadTask *task = &object->tasks[0];
 
-    if (!reconcile_page(&engine->mirror, object, task, page, &engine->scratch, err))
+    if (task->kind == READ_SPOT_CHECK ? !spot_check_page(&engine->mirror, object, page, &engine->scratch, err)
+                                      : !reconcile_page(&engine->mirror, object, task, page, &engine->scratch, err))
         return false;
+    task = &object->tasks[0]; /* a spot check may have added to them, which moves them */
     task->rows_read += (int64_t)page->row_count;
     if (page->total >= 0)
         task->rows_total = page->total;

@@ -26,7 +26,8 @@ typedef struct {
 
 bool read_is_of_all_records(const ReadTask *task)
 {
-    return task->kind != READ_REPAIR && task->window_from == TIME_NONE && task->window_until == TIME_NONE;
+    return task->kind != READ_REPAIR && task->kind != READ_SPOT_CHECK && task->window_from == TIME_NONE &&
+           task->window_until == TIME_NONE;
 }
 
 static const char *object_name(const Landing *landing)

@@ -1,6 +1,7 @@
 /* The queues of reads. */
 #include "engine/tasks.h"
 
+#include "engine/layout.h"
 #include "sinks/state_repair.h"
 
 bool tasks_have(const Object *object, ReadKind kind)
@@ -34,7 +35,7 @@ static ReadTask *find_waiting(const Object *object, ReadKind kind)
     return NULL;
 }
 
-bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
+static bool add_one(Mirror *mirror, Object *object, ReadKind kind, Err *err)
 {
     if (find_waiting(object, kind) || find_waiting(object, READ_LOAD))
         return true;
@@ -48,6 +49,23 @@ bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
     return read_task_save(mirror->sink, &task, err);
 }
 
+/* A refresh of whole rows leaves a spot check nothing to find. A recheck stands in for a refresh and puts the next one
+ * off, so it brings a spot check too, unless the load itself is recent. */
+static bool brings_spot_check(const Mirror *mirror, const ObjectRecord *record, ReadKind kind)
+{
+    if (read_is_of_whole_rows(record, kind) || record->loaded_at == TIME_NONE)
+        return false;
+    return kind == READ_REFRESH ||
+           (kind == READ_RECHECK && mirror->org_time >= record->loaded_at + mirror->options->refresh_every);
+}
+
+bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
+{
+    if (brings_spot_check(mirror, &object->record, kind) && !add_one(mirror, object, READ_SPOT_CHECK, err))
+        return false;
+    return add_one(mirror, object, kind, err);
+}
+
 static bool forget_marks(Mirror *mirror, Object *object, Err *err)
 {
     object->resumed = object->any_touched = false;
@@ -59,6 +77,8 @@ bool tasks_finish(Mirror *mirror, Object *object, Err *err)
     ReadTask finished = object->tasks[0];
 
     object->furthest = 0;
+    sample_free(object->sample);
+    object->sample = NULL;
     memmove(object->tasks, object->tasks + 1, --object->task_count * sizeof finished);
 
     bool ok = read_task_delete(mirror->sink, &finished, err) && forget_marks(mirror, object, err);

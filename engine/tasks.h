@@ -16,7 +16,7 @@ bool tasks_have(const Object *object, ReadKind kind);
 ReadTask *tasks_running(const Object *object);
 
 /* Queues a read behind the others. It never merges into one that has been requested, which may have passed the change
- * that calls for this one; an equal one that has yet to start serves for both. */
+ * that calls for this one; an equal one that has yet to start serves for both. A refresh brings a spot check. */
 bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err);
 
 /* Removes the first read, or makes it start over as a new request. Either forgets its marks. */

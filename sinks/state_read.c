@@ -3,7 +3,8 @@
 
 #include "sinks/state_record.h"
 
-static const char *const KINDS[] = {"load", "column_load", "audit", "poll", "catch_up", "refresh", "recheck", "repair"};
+static const char *const KINDS[] = {"load",    "column_load", "audit",      "poll",  "catch_up",
+                                    "refresh", "recheck",     "spot_check", "repair"};
 
 static const char *const KEYS[] = {"number"};
 static const Member MEMBERS[] = {

@@ -10,8 +10,9 @@ typedef enum {
     READ_POLL,     /* the routine read of an object that no replay id covers */
     READ_CATCH_UP, /* the same read, when changes are known to have been missed */
     READ_REFRESH,
-    READ_RECHECK, /* a refresh, when deletes are known to have been missed */
-    READ_REPAIR,  /* never stored: the repair queue stands for it */
+    READ_RECHECK,    /* a refresh, when deletes are known to have been missed */
+    READ_SPOT_CHECK, /* a sample of whole rows, which is only compared */
+    READ_REPAIR,     /* never stored: the repair queue stands for it */
 } ReadKind;
 
 const char *read_kind_name(ReadKind kind);

@@ -1,0 +1,97 @@
+/* The statements that pick a sample. */
+#include "sinks/state_sample.h"
+
+#include "schema/name.h"
+#include "sinks/state_sql.h"
+
+bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, size_t *rows, Err *err)
+{
+    const char *sql =
+        sql_about(arena, "SELECT max(id), count(*) FROM (SELECT id FROM @ WHERE id > $1 ORDER BY id LIMIT $2) AS next",
+                  stretch->table);
+    QueryResult end = {0};
+
+    if (!sink_query(sink, QUERY(sql, stretch->after, param_number(arena, (int64_t)most)), arena, &end, err))
+        return false;
+    stretch->last = end.cells[0];
+    *rows = (size_t)cell_number(end.cells[1]);
+    return true;
+}
+
+static void add_rows(Buf *sql, const Stretch *stretch)
+{
+    buf_add_text(sql, " FROM ");
+    sql_add_name(sql, stretch->table->name);
+    buf_add_text(sql, " WHERE id > $1 AND id <= $2 AND isdeleted IS NOT TRUE AND (_commit_at < $3) IS NOT FALSE"
+                      " AND id NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
+                      " WHERE r.object = $4 AND r.id IS NOT NULL AND r.resolved_at IS NULL)");
+    if (stretch->stamp_column == NO_COLUMN)
+        return;
+    buf_add_text(sql, " AND (");
+    sql_add_name(sql, stretch->table->columns[stretch->stamp_column].name);
+    buf_add_text(sql, " < $3) IS NOT FALSE");
+}
+
+/* Frees the SQL. */
+static bool query_rows(Sink *sink, const Stretch *stretch, Buf *sql, Arena *arena, QueryResult *result, Err *err)
+{
+    const char *before = param_time(arena, stretch->before);
+    bool ok = sink_query(sink, QUERY(buf_text(sql), stretch->after, stretch->last, before, stretch->table->object),
+                         arena, result, err);
+
+    buf_free(sql);
+    return ok;
+}
+
+bool stretch_pick_random(Sink *sink, const Stretch *stretch, size_t most, Arena *arena, StrList *ids, Err *err)
+{
+    QueryResult picked = {0};
+    Buf sql = {0};
+
+    buf_add_text(&sql, "SELECT id");
+    add_rows(&sql, stretch);
+    buf_printf(&sql, " ORDER BY random() LIMIT %zu", most);
+
+    bool ok = query_rows(sink, stretch, &sql, arena, &picked, err);
+    *ids = (StrList){picked.cells, picked.row_count};
+    return ok;
+}
+
+/* A text that sorts older rows first, and ends in the id. A row with no stamp has come by an event, so it is young. */
+static void add_age(Buf *sql, const Stretch *stretch)
+{
+    buf_add_text(sql, "CAST(coalesce(");
+    if (stretch->stamp_column != NO_COLUMN) {
+        sql_add_name(sql, stretch->table->columns[stretch->stamp_column].name);
+        buf_add_text(sql, ", ");
+    }
+    buf_add_text(sql, "_commit_at, _synced_at) AS text) || id");
+}
+
+bool stretch_pick_filled(Sink *sink, const Stretch *stretch, const size_t *columns, size_t count, Arena *arena,
+                         const char **ids, Err *err)
+{
+    QueryResult oldest = {0};
+    Buf sql = {0};
+
+    if (count == 0)
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        const Column *column = &stretch->table->columns[columns[i]];
+
+        buf_add_text(&sql, i == 0 ? "SELECT min(" : ", min(");
+        add_age(&sql, stretch);
+        buf_add_text(&sql, ") FILTER (WHERE ");
+        sql_add_name(&sql, column->name);
+        buf_add_text(&sql, column->field.type == TYPE_BOOL ? " IS TRUE)" : " IS NOT NULL)");
+    }
+    add_rows(&sql, stretch);
+    if (!query_rows(sink, stretch, &sql, arena, &oldest, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Str age = str_of(oldest.cells[i]);
+
+        ids[i] = age.len >= ID_LENGTH ? age.data + age.len - ID_LENGTH : NULL;
+    }
+    return true;
+}
