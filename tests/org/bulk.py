@@ -23,7 +23,8 @@ class Export:
         self._line_ending = LINE_ENDINGS[line_ending]
         self._pages = {}
         self.rows = query.rows(include_deleted)
-        computed = [field for field in query.fields if field.formula]
+        computed = [field for field in query.fields
+                    if field.formula or (field.type == "id" and not query.sobject.has_ids)]
         if computed:
             self.rows = [{**row, **{field.name: org.value(field, row) for field in computed}} for row in self.rows]
 
@@ -70,12 +71,25 @@ class Bulk:
         self.page_size = 50_000
         self.polls_until_complete = 1
         self.allowance = 10_000
+        self.used_by_others = 0
+        self.is_storage_spent = False
         self.gzip = True
         self.reuse_exports = False
         self.jobs = {}
         self._failures = []
         self._exports = {}
         self._offsets = {}
+
+    @property
+    def remaining(self):
+        return max(0, self.allowance - self.used_by_others - len(self.jobs))
+
+    def spend_allowance(self, leaving=0):
+        self.used_by_others = self.allowance - len(self.jobs) - leaving
+
+    def restore_allowance(self):
+        self.used_by_others = -len(self.jobs)
+        self.is_storage_spent = False
 
     def fail_next_job(self, message="INTERNAL_ERROR: simulated failure", times=1):
         self._failures += [message] * times
@@ -90,7 +104,10 @@ class Bulk:
             return Export(self._org, self._parse(text), False, "COMMA", "LF").csv()
 
     def _parse(self, text):
-        query = soql.parse(self._org, text, self._org.rest.find_object)
+        try:
+            query = soql.parse(self._org, text, self._org.rest.find_object)
+        except soql.RestrictionError as error:
+            raise ApiError(400, "API_ERROR", error.message) from None
         if not query.sobject.bulk:
             raise ApiError(400, "INVALIDENTITY", f"Entity '{query.sobject.name}' is not supported by the Bulk API.")
         if not query.fields or query.offset:
@@ -117,17 +134,22 @@ class Bulk:
         if (operation not in ("query", "queryAll") or not text or delimiter not in DELIMITERS
                 or line_ending not in LINE_ENDINGS or body.get("contentType", "CSV") != "CSV"):
             raise ApiError(400, "INVALIDJOB", "Invalid job request")
-        if len(self.jobs) >= self.allowance:
+        if not self.remaining:
             raise ApiError(400, "LIMIT_EXCEEDED", f"Max bulk v2 query jobs ({self.allowance}) per 24 hrs reached")
+        if self.is_storage_spent:
+            raise ApiError(400, "LIMIT_EXCEEDED",
+                           "Max bulk v2 query result size stored (1000000000) kb per 24 hrs has been exceeded")
+        query = self._parse(text)
         export = self._export(text, operation == "queryAll", delimiter, line_ending)
         now = as_text("datetime", self._org.now(), "+0000")
         info = {
             "id": make_id("750", len(self.jobs) + 1), "operation": operation,
-            "object": self._parse(text).sobject.name, "createdById": self._org.user_id, "createdDate": now,
+            "object": query.sobject.name, "createdById": self._org.user_id, "createdDate": now,
             "systemModstamp": now, "concurrencyMode": "Parallel", "contentType": "CSV",
             "apiVersion": Raw(f"{version}.0"), "lineEnding": line_ending, "columnDelimiter": delimiter}
-        job = self.jobs[info["id"]] = Job(text, version, info, export,
-                                          self._failures.pop(0) if self._failures else None)
+        failure = (self._failures.pop(0) if self._failures
+                   else self._org.refusals.job_failure(query, operation == "queryAll"))
+        job = self.jobs[info["id"]] = Job(text, version, info, export, failure)
         return json_response({**info, "state": job.state})
 
     def _job(self, job_id):
@@ -176,4 +198,4 @@ class Bulk:
         response = job.export.page(start, end, self.gzip and request.accepts_gzip)
         response.headers["Sforce-Locator"] = _locator(end) if end < total else "null"
         response.headers["Sforce-NumberOfRecords"] = end - start
-        return response
+        return self._org.refusals.page_reply(job.info["object"], end - start, response)

@@ -19,6 +19,8 @@ class Bus:
         self.delivered = 0
         self.allowance = 10_000_000
         self.used_by_others = 0
+        self.monthly_entitlement = None
+        self.used_this_month = 0
         self.replay_id_length = 10
         self.head = 1_234_000
         self._oldest_valid = self.head

@@ -1,10 +1,15 @@
 """Ready-made objects. Each call gives a new, empty one."""
 
-from .model import Field, SObject, address, geolocation, person_name
+from .model import AUDIT_FIELDS, Field, SObject, address, geolocation, person_name
 
 
 def _lookup(name, *targets):
     return Field(name, "reference", reference_to=targets)
+
+
+def _derived(name, field_type="string"):
+    """Drawn from another record, yet not described as a formula."""
+    return Field(name, field_type, in_events=False)
 
 
 def _per_user_dates():
@@ -35,9 +40,10 @@ def account(person_accounts=False):
 
 def case():
     return SObject("Case", prefix="500", fields=[
-        Field("CaseNumber"), _lookup("AccountId", "Account"), _lookup("ContactId", "Contact"), Field("Subject"),
-        Field("Status", "picklist"), Field("Priority", "picklist"), Field("Origin", "picklist"),
-        Field("Description", "textarea"), Field("IsClosed", "boolean"), Field("ClosedDate", "datetime"),
+        Field("CaseNumber", read_only=True), _lookup("AccountId", "Account"), _lookup("ContactId", "Contact"),
+        Field("Subject"), Field("Status", "picklist"), Field("Priority", "picklist"), Field("Origin", "picklist"),
+        Field("Description", "textarea"), Field("IsClosed", "boolean", read_only=True),
+        Field("ClosedDate", "datetime", read_only=True),
         Field("IsEscalated", "boolean"), _lookup("OwnerId", "Group", "User"), _per_user_dates()])
 
 
@@ -81,8 +87,9 @@ def account_history():
     """No CDC, CreatedDate as its only timestamp, and anyType fields."""
     return SObject(
         "AccountHistory", prefix="017", cdc=False, without=["SystemModstamp", "LastModifiedDate", "LastModifiedById"],
-        fields=[_lookup("AccountId", "Account"), Field("Field", "picklist"), Field("OldValue", "anyType"),
-                Field("NewValue", "anyType")])
+        fields=[_lookup("AccountId", "Account"), Field("Field", "picklist", read_only=True),
+                Field("OldValue", "anyType", read_only=True),
+                Field("NewValue", "anyType", read_only=True)])
 
 
 def user():
@@ -94,3 +101,106 @@ def user():
 def wide(field_count=800, name="Wide__c"):
     """Too many long field names for one URL."""
     return SObject(name, [Field(f"A_Rather_Long_Field_Name_{n:04}__c") for n in range(field_count)])
+
+
+def many_formulas(count=12, name="Score__c"):
+    """Formula n is Base__c plus n."""
+    def plus(n):
+        return lambda org, row: None if row.get("Base__c") is None else row["Base__c"] + n
+    return SObject(name, [Field("Name"), Field("Base__c", "double"),
+                          [Field(f"Plus_{n}__c", "double", formula=plus(n)) for n in range(count)]])
+
+
+# Activities: no View All Records, and old ones are archived
+
+def _activity(name, prefix, fields):
+    return SObject(name, prefix=prefix, seen_whole_with="view_all_data", fields=[
+        Field("Subject", "combobox"), _lookup("WhoId", "Contact"), _lookup("WhatId", "Account", "Case"),
+        Field("ActivityDate", "date"), Field("Description", "textarea"), _lookup("OwnerId", "User"),
+        Field("IsArchived", "boolean", in_events=False), fields])
+
+
+def task():
+    return _activity("Task", "00T", [Field("Status", "picklist"), Field("Priority", "picklist")])
+
+
+def event():
+    return _activity("Event", "00U", [Field("Location"), Field("DurationInMinutes", "int")])
+
+
+# Files
+
+def content_document():
+    return SObject("ContentDocument", prefix="069", cdc=False, seen_whole_with="query_all_files", fields=[
+        Field("Title"), Field("ContentSize", "int", read_only=True), _lookup("OwnerId", "User")])
+
+
+def content_version():
+    return SObject("ContentVersion", prefix="068", seen_whole_with="query_all_files", fields=[
+        _lookup("ContentDocumentId", "ContentDocument"), Field("Title"), Field("PathOnClient"),
+        Field("VersionData", "base64"), _lookup("OwnerId", "User")])
+
+
+def content_document_link():
+    return SObject(
+        "ContentDocumentLink", prefix="06A", cdc=False, seen_whole_with="view_all_data",
+        needs_filter=("Id", "ContentDocumentId", "LinkedEntityId"),
+        without=["CreatedDate", "CreatedById", "LastModifiedDate", "LastModifiedById"],
+        fields=[_lookup("ContentDocumentId", "ContentDocument"), _lookup("LinkedEntityId", "Account", "Case", "User"),
+                Field("ShareType", "picklist")])
+
+
+# Logs
+
+def login_history():
+    """LoginTime is its only timestamp."""
+    return SObject("LoginHistory", prefix="0Ya", cdc=False, without=AUDIT_FIELDS, seen_whole_with="view_all_data",
+                   fields=[_lookup("UserId", "User"), Field("LoginTime", "datetime", read_only=True, nillable=False),
+                           Field("SourceIp", read_only=True), Field("Status", read_only=True, filterable=False)])
+
+
+def login_event():
+    """Every row shows the same dummy id."""
+    return SObject("LoginEvent", prefix="1HB", cdc=False, has_ids=False, seen_whole_with="view_all_data",
+                   without=set(AUDIT_FIELDS) - {"CreatedDate"},
+                   fields=[Field("EventIdentifier", read_only=True), Field("EventDate", "datetime", read_only=True),
+                           Field("Username", read_only=True, filterable=False, sortable=False)])
+
+
+def setup_audit_trail():
+    """Does not exist for a user without View Setup and Configuration."""
+    return SObject("SetupAuditTrail", prefix="0Ym", cdc=False, needs_view_setup=True, seen_whole_with="view_all_data",
+                   without=set(AUDIT_FIELDS) - {"CreatedDate", "CreatedById"},
+                   fields=[Field(name, read_only=True) for name in ("Action", "Section", "Display")])
+
+
+# Objects with a field that changes without a new SystemModstamp
+
+def contract(writable_status=False):
+    """With `writable_status`, nothing in the describe sets Status apart from an ordinary picklist."""
+    return SObject("Contract", prefix="800", fields=[
+        _lookup("AccountId", "Account"), Field("Status", "picklist", read_only=not writable_status),
+        Field("StartDate", "date"), Field("ContractTerm", "int"), Field("Description", "textarea")])
+
+
+def service_contract():
+    return SObject("ServiceContract", prefix="810", fields=[
+        Field("Name"), Field("Status", "picklist", read_only=True), Field("EndDate", "date")])
+
+
+def contract_line_item():
+    return SObject("ContractLineItem", prefix="811", fields=[
+        _lookup("ServiceContractId", "ServiceContract"), Field("Status", "picklist", read_only=True),
+        Field("Quantity", "double"), Field("EndDate", "date")])
+
+
+def pricebook_entry():
+    """Its CREATE events lack the audit fields."""
+    return SObject("PricebookEntry", prefix="01u", fields=[
+        _derived("Name"), _lookup("Product2Id", "Product2"), Field("UnitPrice", "currency"),
+        Field("IsActive", "boolean")])
+
+
+def campaign_member():
+    return SObject("CampaignMember", prefix="00v", seen_whole_with="view_all_data", fields=[
+        _lookup("ContactId", "Contact"), Field("Status", "picklist"), _derived("Email", "email")])

@@ -1,5 +1,6 @@
 """The JSON of the object list and of an object's describe."""
 
+from .model import COMPOUND_TYPES
 from .values import INTEGER_TYPES, NUMBER_TYPES
 
 SOAP_TYPES = {
@@ -21,13 +22,26 @@ def _length(field):
     return field.length or (32000 if field.is_long_text else 1300 if field.formula else 255)
 
 
+def _is_comparable(field):
+    return not (field.is_long_text or field.encrypted or field.type in ("base64", "address", "location", "anyType"))
+
+
 def is_filterable(field):
-    return not field.is_long_text and field.type not in ("base64", "address", "location", "anyType")
+    return field.filterable and _is_comparable(field)
+
+
+def is_sortable(field):
+    return field.sortable and _is_comparable(field)
+
+
+def _is_writable(field):
+    is_joined = field.type in COMPOUND_TYPES or (field.is_person_name and field.extra == "personname")
+    return field.in_events and not (field.formula or field.read_only or is_joined)
 
 
 def _describe_field(field):
     is_fraction = field.type in NUMBER_TYPES - INTEGER_TYPES
-    is_writable = field.in_events and not field.formula
+    is_writable = _is_writable(field)
     return {
         "autoNumber": False, "byteLength": _length(field) * (1 if field.type in SOAP_TYPES else 3),
         "calculated": bool(field.formula), "calculatedFormula": "SIMULATED()" if field.formula else None,
@@ -38,10 +52,10 @@ def _describe_field(field):
         "filterable": is_filterable(field), "htmlFormatted": field.extra == "richtextarea",
         "idLookup": field.type == "id", "inlineHelpText": None, "label": field.label or _label(field.name),
         "length": _length(field), "name": field.name, "nameField": field.name == "Name",
-        "nillable": field.type not in ("id", "boolean"), "picklistValues": [],
+        "nillable": field.nillable and field.type not in ("id", "boolean"), "picklistValues": [],
         "polymorphicForeignKey": len(field.reference_to) > 1, "precision": 18 if is_fraction else 0,
         "referenceTo": list(field.reference_to), "relationshipName": None, "scale": 2 if is_fraction else 0,
-        "soapType": SOAP_TYPES.get(field.type, "xsd:string"), "sortable": is_filterable(field), "type": field.type,
+        "soapType": SOAP_TYPES.get(field.type, "xsd:string"), "sortable": is_sortable(field), "type": field.type,
         "unique": False, "updateable": is_writable}
 
 
@@ -50,7 +64,7 @@ def summary(sobject):
         "associateEntityType": None, "associateParentEntity": None, "custom": sobject.name.endswith("__c"),
         "customSetting": False, "deletable": True, "deprecatedAndHidden": False, "keyPrefix": sobject.prefix,
         "label": _label(sobject.name), "labelPlural": _label(sobject.name) + "s", "mergeable": False,
-        "name": sobject.name, "queryable": True, "replicateable": True, "retrieveable": True,
+        "name": sobject.name, "queryable": True, "replicateable": sobject.has_ids, "retrieveable": sobject.has_ids,
         "undeletable": sobject.has("IsDeleted")}
 
 

@@ -89,6 +89,12 @@ class Faults:
     def error(self, pattern, status=503, code="SERVER_UNAVAILABLE", message="Simulated failure", **when):
         return self._replace(pattern, lambda _: ApiError(status, code, message).response(), when)
 
+    def metering_error(self, pattern, **when):
+        """What an org sends when its transaction security policies are too slow."""
+        return self.error(pattern, 400, "TXN_SECURITY_METERING_ERROR", (
+            "We can't complete the action because enabled transaction security policies took too long to complete."),
+            **when)
+
     def reply(self, pattern, status, body=b"", headers=None, **when):
         """`body` is bytes, or a value to send as JSON."""
         return self._replace(pattern, lambda _: (

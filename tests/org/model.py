@@ -19,6 +19,11 @@ class Field:
     extra: Optional[str] = None         # describe's extraTypeInfo
     encrypted: bool = False             # by Shield
     label: Optional[str] = None
+    read_only: bool = False             # described as neither createable nor updateable; tests may still set it
+    nillable: bool = True
+    filterable: bool = True
+    sortable: bool = True
+    generation: int = 0                 # how many fields had this name before
     compound: Optional[str] = None      # the parent's name, on a compound's part
     part: Optional[str] = None          # the part's name inside an event
 
@@ -70,22 +75,28 @@ def flatten(fields):
 
 def _audit_field(name):
     if name.endswith("ById"):
-        return Field(name, "reference", reference_to=("User",))
-    return Field(name, "boolean" if name == "IsDeleted" else "datetime",
+        return Field(name, "reference", reference_to=("User",), read_only=True, nillable=False)
+    return Field(name, "boolean" if name == "IsDeleted" else "datetime", read_only=True, nillable=False,
                  in_events=name not in ("IsDeleted", "SystemModstamp"))
 
 
 class SObject:
     """An object's definition and rows. A stored row is never changed, only replaced, so snapshots are cheap."""
 
-    def __init__(self, name, fields, prefix=None, cdc=True, bulk=True, without=()):
+    def __init__(self, name, fields, prefix=None, cdc=True, bulk=True, without=(), needs_filter=(), has_ids=True,
+                 seen_whole_with="view_all_records", needs_view_setup=False):
         self.name = name
         self.prefix = prefix
         self.cdc = cdc
         self.bulk = bulk
+        self.needs_filter = needs_filter        # fields of which a query must fix one, by = or IN
+        self.has_ids = has_ids                  # without, every row shows the dummy id
+        self.seen_whole_with = seen_whole_with  # the least permission that shows `private` rows
+        self.needs_view_setup = needs_view_setup
         self.readable = True
         self.rows = {}
         self.unshared = set()
+        self.private = set()
         self.hidden = set()
         self.removed = {}
         audit = [_audit_field(name) for name in AUDIT_FIELDS if name not in without]

@@ -103,15 +103,18 @@ class Rest:
         org = self._org
         if not org.permissions.view_setup:
             raise ApiError(403, "API_DISABLED_FOR_ORG", "limits resource is not enabled")
+        monthly = org.bus.monthly_entitlement
         return json_response({name: {"Max": maximum, "Remaining": remaining} for name, maximum, remaining in (
             ("DailyApiRequests", self.allowance, self.remaining),
-            ("DailyBulkV2QueryFileStorageMB", 976_562, 976_562),
-            ("DailyBulkV2QueryJobs", org.bulk.allowance, max(0, org.bulk.allowance - len(org.bulk.jobs))),
+            ("DailyBulkV2QueryFileStorageMB", 976_562, 0 if org.bulk.is_storage_spent else 976_562),
+            ("DailyBulkV2QueryJobs", org.bulk.allowance, org.bulk.remaining),
             ("DailyDeliveredPlatformEvents", org.bus.allowance, org.bus.remaining),
-            ("DurableStreamingApiConcurrentClients", 1000, 1000 - org.cometd.live))})
+            ("DurableStreamingApiConcurrentClients", 1000, 1000 - org.cometd.live),
+            ("MonthlyPlatformEventsUsageEntitlement" if version >= 48 else "MonthlyPlatformEvents",
+             monthly, monthly and monthly - org.bus.used_this_month)) if maximum is not None})
 
     def _list_objects(self, request, version):
-        readable = [sobject for sobject in self._org.objects.values() if sobject.readable]
+        readable = [sobject for sobject in self._org.objects.values() if self._org.may_read(sobject)]
         entries = [*map(summary, readable), *(event_summary(sobject) for sobject in readable if sobject.cdc)]
         return json_response({"encoding": "UTF-8", "maxBatchSize": 200,
                               "sobjects": sorted(entries, key=lambda entry: entry["name"])})
@@ -139,10 +142,11 @@ class Rest:
         is_tooling = resource == "tooling/query"
         query = soql.parse(self._org, text, self._org.tooling.find_object if is_tooling else self.find_object)
         include_deleted = resource == "queryAll"
+        self._org.refusals.check_query(query, include_deleted)
         rows = query.rows(include_deleted)
         if not query.fields:
             return json_response({"totalSize": len(rows), "done": True, "records": []})
-        if is_tooling and len(rows) > 1 and any(field.name == "FullName" for field in query.fields):
+        if is_tooling and len(rows) > 1 and any(field.name in ("FullName", "Metadata") for field in query.fields):
             raise soql.malformed("When retrieving results with Metadata or FullName fields, the query "
                                  "qualifications must specify no more than one row for retrieval.")
         self._cursors_opened += 1
@@ -163,7 +167,7 @@ class Rest:
             resource = "tooling/query" if "/tooling/" in request.path else "query"
             page["nextRecordsUrl"] = f"/services/data/v{version}.0/{resource}/{cursor_id}-{end}"
         page["records"] = [self._record(version, query.sobject, fields, row) for row in rows
-                           if include_deleted or not row.get("IsDeleted")]
+                           if include_deleted or not soql.needs_query_all(row)]
         return json_response(page)
 
     def _page_size(self, request, fields):
@@ -182,13 +186,15 @@ class Rest:
         if len(asked["ids"]) > MAX_RETRIEVED_IDS:
             raise ApiError(400, "EXCEEDED_ID_LIMIT", f"record limit reached. cannot retrieve {len(asked['ids'])} ids")
         fields = [soql.require_field(sobject, field_name) for field_name in asked["fields"]]
+        self._org.refusals.check_fields(sobject, fields)
+        unseen = self._org.unseen_ids(sobject)
         rows = [sobject.rows.get(long_form(record_id)) for record_id in asked["ids"]]
         return json_response([
             self._record(version, sobject, fields, row)
-            if row and not row.get("IsDeleted") and row["Id"] not in sobject.unshared else None for row in rows])
+            if row and not soql.needs_query_all(row) and row["Id"] not in unseen else None for row in rows])
 
     def _record(self, version, sobject, fields, row):
-        url = f"/services/data/v{version}.0/sobjects/{sobject.name}/{row['Id']}"
+        url = f"/services/data/v{version}.0/sobjects/{sobject.name}/{row.get('ShownId') or row['Id']}"
         record = {"attributes": {"type": sobject.name, "url": url}}
         for field in fields:
             value = as_json(field.type, self._org.value(field, row))

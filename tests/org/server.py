@@ -12,6 +12,7 @@ from .ids import make_id
 from .network import LOOPBACK
 from .oauth import OAuth
 from .pubsub import PubSub, PubSubError
+from .refusals import Refusals
 from .rest import Rest
 from .state import OrgState
 from .tooling import Tooling
@@ -29,6 +30,7 @@ class Org(OrgState):
         self.crashes = []
         self.ca_file = certificates.ca_file()
         self.faults = Faults()
+        self.refusals = Refusals()
         self.oauth = OAuth(self)
         self.tooling = Tooling(self)
         self.bulk = Bulk(self)

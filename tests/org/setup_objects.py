@@ -26,7 +26,7 @@ def _user_permissions(org, prefix=""):
         "ApiEnabled": granted.api_enabled, "ViewAllData": granted.view_all_data, "ModifyAllData": False,
         "ViewAllUsers": granted.view_all_users, "ViewSetup": granted.view_setup,
         "CustomizeApplication": granted.customize_application, "ViewEncryptedData": True,
-        "QueryAllFiles": True}.items()}
+        "QueryAllFiles": granted.query_all_files}.items()}
 
 
 def _object_permissions(org):
@@ -35,7 +35,8 @@ def _object_permissions(org):
     return table("ObjectPermissions", "110", columns, [
         {"ParentId": PERMISSION_SET_ID, "SobjectType": name, "PermissionsRead": True,
          "PermissionsViewAllRecords": org.may_view_all(name)}
-        for name, sobject in org.objects.items() if sobject.readable and name != "User"])
+        for name, sobject in org.objects.items()
+        if org.may_read(sobject) and name != "User" and sobject.seen_whole_with == "view_all_records"])
 
 
 def _tenant_secrets(org):

@@ -5,7 +5,7 @@ import re
 from datetime import date, datetime
 from decimal import Decimal
 
-from .describe import is_filterable
+from .describe import is_filterable, is_sortable
 from .ids import long_form
 from .values import NUMBER_TYPES
 from .web import ApiError
@@ -35,6 +35,20 @@ def require_field(sobject, name):
     return field
 
 
+def needs_query_all(row):
+    return row.get("IsDeleted") or row.get("IsArchived")
+
+
+class RestrictionError(ApiError):
+    """An object that cannot be scanned was queried without the filter it needs."""
+
+    def __init__(self, sobject):
+        names = " or ".join(name for name in sobject.needs_filter if name != "Id")
+        super().__init__(400, "MALFORMED_QUERY", (
+            f"Implementation restriction: {sobject.name} requires a filter by a single Id on {names} using the equals "
+            "operator or multiple Id's using the IN operator."))
+
+
 def _tokenize(text):
     if len(text) > MAX_LENGTH:
         raise malformed(f"SOQL statements can not be longer than {MAX_LENGTH} characters")
@@ -59,6 +73,7 @@ class Query:
         self.sobject = sobject
         self.fields = fields  # empty for COUNT()
         self.condition = None
+        self.fixed = set()  # the fields that the condition as a whole holds to listed values
         self.order = []
         self.limit = None
         self.offset = 0
@@ -66,15 +81,19 @@ class Query:
     def reader(self, field):
         return lambda row: _comparable(field, self._org.value(field, row))
 
-    def rows(self, include_deleted):
-        unshared = self.sobject.unshared
+    def matching(self, include_deleted):
+        """The rows that meet the condition, before any order or limit."""
+        unseen = self._org.unseen_ids(self.sobject)
         rows = [row for record_id, row in self.sobject.rows.items()
-                if (include_deleted or not row.get("IsDeleted")) and record_id not in unshared]
-        if self.condition:
-            rows = list(filter(self.condition, rows))
-        for field, descending in reversed(self.order):
+                if (include_deleted or not needs_query_all(row)) and record_id not in unseen]
+        return list(filter(self.condition, rows)) if self.condition else rows
+
+    def rows(self, include_deleted):
+        rows = self.matching(include_deleted)
+        for field, descending, nulls_last in reversed(self.order):
             read = self.reader(field)
-            rows.sort(key=lambda row: ((value := read(row)) is not None, value), reverse=descending)
+            rows.sort(key=lambda row: (((value := read(row)) is None) == (descending != nulls_last), value),
+                      reverse=descending)
         return rows[self.offset:][:self.limit]
 
 
@@ -89,6 +108,12 @@ class _Parser:
         if self._tokens:
             raise self._unexpected()
         return query
+
+    def parse_condition(self, sobject):
+        condition = self._condition(Query(self._org, sobject, []))
+        if self._tokens:
+            raise self._unexpected()
+        return condition
 
     def _peek(self):
         return self._tokens[-1].upper() if self._tokens else "<EOF>"
@@ -139,7 +164,11 @@ class _Parser:
             raise malformed("duplicate field selected")
         if self._accept("WHERE"):
             query.condition = self._condition(query)
+        if sobject.needs_filter and query.fixed.isdisjoint(sobject.needs_filter):
+            raise RestrictionError(sobject)
         if self._accept("ORDER"):
+            if not names:
+                raise malformed("COUNT() and ORDER BY may not be used together")
             self._expect("BY")
             query.order = self._list(lambda: self._ordering(query))
         if self._accept("LIMIT"):
@@ -150,35 +179,46 @@ class _Parser:
                 raise ApiError(400, "NUMBER_OUTSIDE_VALID_RANGE", "Maximum SOQL offset allowed is 2000")
         return query
 
-    def _filterable_field(self, query, verb):
+    def _usable_field(self, query, is_usable, verb):
         field = require_field(query.sobject, self._name())
-        if not is_filterable(field):
+        if not is_usable(field):
             raise ApiError(400, "INVALID_FIELD", f"field '{field.name}' can not be {verb} in a query call")
         return field
 
     def _ordering(self, query):
-        field = self._filterable_field(query, "sorted")
-        return field, not self._accept("ASC") and self._accept("DESC")
+        field = self._usable_field(query, is_sortable, "sorted")
+        descending = not self._accept("ASC") and self._accept("DESC")
+        return field, descending, self._accept("NULLS") and self._take("(?i)FIRST|LAST").upper() == "LAST"
 
     def _condition(self, query):
         """SOQL has no precedence: mixing AND with OR takes parentheses."""
+        fixed_before = set(query.fixed)
         terms = [self._term(query)]
         joiner = self._peek()
         while joiner in ("AND", "OR") and self._accept(joiner):
             terms.append(self._term(query))
+        if joiner == "OR":
+            query.fixed = fixed_before
         combine = any if joiner == "OR" else all
         return terms[0] if len(terms) == 1 else lambda row: combine(term(row) for term in terms)
 
     def _term(self, query):
         if self._accept("NOT"):
+            fixed_before = set(query.fixed)
             negated = self._term(query)
+            query.fixed = fixed_before
             return lambda row: not negated(row)
         if self._accept("("):
             condition = self._condition(query)
             self._expect(")")
             return condition
-        field = self._filterable_field(query, "filtered")
+        field = self._usable_field(query, is_filterable, "filtered")
         read = query.reader(field)
+        if self._peek() in ("=", "IN") and "SELECT" not in map(str.upper, self._tokens[-3:]):
+            query.fixed.add(field.name)
+        if self._accept("LIKE"):
+            pattern = re.escape(self._literal(field) or "").replace("%", ".*").replace("_", ".")
+            return lambda row: bool(re.fullmatch(pattern, read(row) or "", re.DOTALL))
         if self._peek() in ("IN", "NOT"):
             is_wanted = not self._accept("NOT")
             members = self._members(field)
@@ -225,3 +265,8 @@ class _Parser:
 def parse(org, text, find_object):
     """`find_object(name)` gives an SObject or None. Raises the ApiError that Salesforce would send."""
     return _Parser(org, text, find_object).parse()
+
+
+def parse_condition(org, sobject, text):
+    """What follows WHERE, as a function of a row."""
+    return _Parser(org, text, None).parse_condition(sobject)

@@ -10,7 +10,7 @@ from . import catalog
 from .bus import Bus
 from .describe import describe
 from .event_schema import CHANGE_TYPES, EventSchema
-from .ids import BASE62, make_id, scattered_id
+from .ids import BASE62, OVERFLOW_ID, make_id, scattered_id
 from .model import COMPOUND_TYPES, flatten
 from .transaction import Transaction
 from .values import coerce
@@ -22,6 +22,7 @@ class Permissions:
     api_enabled: bool = True
     view_all_data: bool = True
     view_all_users: bool = True
+    query_all_files: bool = True
     view_setup: bool = True
     customize_application: bool = True
     view_all_records: set = dataclasses.field(default_factory=set)
@@ -65,8 +66,20 @@ class OrgState:
     def may_view_all(self, object_name):
         if object_name == "User":
             return self.permissions.view_all_users
-        return self.objects[object_name].readable and (
-            self.permissions.view_all_data or object_name in self.permissions.view_all_records)
+        sobject = self.objects[object_name]
+        is_granted = sobject.seen_whole_with == "view_all_records" and object_name in self.permissions.view_all_records
+        return self.may_read(sobject) and (self.permissions.view_all_data or is_granted)
+
+    def may_read(self, sobject):
+        return sobject.readable and (self.permissions.view_setup or not sobject.needs_view_setup)
+
+    def unseen_ids(self, sobject):
+        """The rows that the user's queries leave out."""
+        if not sobject.private:
+            return sobject.unshared
+        sees_all = self.may_view_all(sobject.name) and (
+            self.permissions.query_all_files or sobject.seen_whole_with != "query_all_files")
+        return sobject.unshared if sees_all else sobject.unshared | sobject.private
 
     @property
     def lacks_event_bus_secret(self):
@@ -83,6 +96,11 @@ class OrgState:
 
     def update(self, ids, /, **values):
         with self.transaction() as transaction:
+            transaction.update(ids, **values)
+
+    def drift(self, ids, /, **values):
+        """Changes values as the passing of time or an edit to another record does: no event, and no new stamp."""
+        with self.transaction(silent=True, stamp=False) as transaction:
             transaction.update(ids, **values)
 
     def delete(self, ids, purge=False):
@@ -119,14 +137,17 @@ class OrgState:
 
     def blank_row(self, sobject, at):
         audit = {"CreatedDate": at, "LastModifiedDate": at, "SystemModstamp": at, "CreatedById": self.user_id,
-                 "LastModifiedById": self.user_id, "OwnerId": self.user_id}
+                 "LastModifiedById": self.user_id, "OwnerId": self.user_id, "LoginTime": at, "EventDate": at}
         return {**{field.name: False for field in sobject.fields if field.type == "boolean"},
+                **({} if sobject.has_ids else {"ShownId": OVERFLOW_ID}),
                 **{name: value for name, value in audit.items() if sobject.has(name)}}
 
     def object_of(self, record_id):
         return {sobject.prefix: sobject for sobject in self.objects.values()}[record_id[:3]]
 
     def value(self, field, row):
+        if field.type == "id":
+            return row.get("ShownId") or row["Id"]
         if field.formula:
             return coerce(field.type, field.formula(self, row))
         return row.get(field.name, False if field.type == "boolean" else None)
@@ -156,7 +177,7 @@ class OrgState:
     def find_object(self, name):
         """The object as the API user finds it: by any case of its name, and only if readable."""
         return next((sobject for sobject in self.objects.values()
-                     if sobject.name.lower() == name.lower() and sobject.readable), None)
+                     if sobject.name.lower() == name.lower() and self.may_read(sobject)), None)
 
     def event_schema(self, object_name, change_type="UPDATE"):
         """The object's present schema; for a change type that nobody knows, a variant that has its symbol."""
@@ -188,6 +209,22 @@ class OrgState:
             self._rewrite(sobject, new, lambda row: (
                 convert(row[new.name]) if convert and row.get(new.name) is not None else None))
             transaction.wildcard(object_name)
+
+    def alter_field(self, object_name, name, /, **traits):
+        """Changes what describe says of a field, such as filterable=False, and keeps its values."""
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            old = sobject.field(name)
+            sobject.set_fields([dataclasses.replace(old, **traits) if field is old else field
+                                for field in sobject.fields])
+
+    def remake_field(self, object_name, name, values=None):
+        """Deletes a field and makes another like it, empty but for `values` by id. No event announces it."""
+        with self.transaction(silent=True):
+            sobject = self.objects[object_name]
+            for field in sobject.with_parts(name):
+                self._rewrite(sobject, field, lambda row: (values or {}).get(row["Id"]))
+            self.alter_field(object_name, name, generation=sobject.field(name).generation + 1)
 
     def remove_field(self, object_name, name):
         with self.transaction(silent=True):

@@ -4,7 +4,7 @@ import uuid
 
 from .event import Event, text_diff
 from .ids import OVERFLOW_ID
-from .model import COMPOUND_TYPES
+from .model import AUDIT_FIELDS, COMPOUND_TYPES
 from .values import coerce, epoch_ms
 
 
@@ -140,18 +140,20 @@ class Transaction:
         self._pending.append(event)
         return event
 
-    def _filled(self, sobject, record_id):
-        return {name: value for name, value in self._sendable(sobject, record_id).items() if value is not None}
+    def _filled(self, sobject, record_id, change_type):
+        left_out = AUDIT_FIELDS if (sobject.name, change_type) == ("PricebookEntry", "CREATE") else ()
+        return {name: value for name, value in self._sendable(sobject, record_id).items()
+                if value is not None and name not in left_out}
 
     def _add_whole(self, sobject, change_type, record_id):
-        return self._add(sobject, change_type, [record_id], values=self._filled(sobject, record_id))
+        return self._add(sobject, change_type, [record_id], values=self._filled(sobject, record_id, change_type))
 
     def _add_update(self, sobject, ids, changed, old_row):
         sendable = self._sendable(sobject, ids[0])
         earlier = self._foldable.get(ids[0]) if self._fold and len(ids) == 1 else None
         if earlier and earlier.change_type != "UPDATE":
             earlier.schema = self._org.event_schema(sobject.name)
-            earlier.values = self._filled(sobject, ids[0])
+            earlier.values = self._filled(sobject, ids[0], earlier.change_type)
             return
         changed = frozenset(changed.union(earlier.changed if earlier else ()) & sendable.keys())
         values = {name: sendable[name] for name in changed | self._geolocation_siblings(sobject, changed, ids)

@@ -7,6 +7,7 @@ from decimal import Decimal
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 INTEGER_TYPES = {"int", "long"}
 NUMBER_TYPES = INTEGER_TYPES | {"double", "currency", "percent"}
+ANY_TYPES = {int: "double", float: "double", datetime: "datetime", time: "time"}
 
 
 class Raw(str):
@@ -30,6 +31,8 @@ def coerce(field_type, value):
         return bool(value)
     if value is None:
         return None
+    if field_type == "anyType":
+        field_type = ANY_TYPES.get(type(value), field_type)
     if field_type in NUMBER_TYPES:
         return Decimal(str(value))
     if field_type == "datetime":

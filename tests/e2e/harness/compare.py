@@ -48,12 +48,24 @@ def _is_same_number(kind, value, stored):
     return stored in (value, Decimal(repr(float(value)))) and not has_trailing_zero
 
 
+def _spells(value, text):
+    """Whether the text is some spelling of a number, date or time."""
+    try:
+        if isinstance(value, Decimal):
+            return Decimal(text) == value
+        return type(value).fromisoformat(text.removesuffix("Z") if isinstance(value, time) else text) == value
+    except (ArithmeticError, ValueError):
+        return False
+
+
 def is_stored_as(kind, field_type, value, stored):
     """Whether `stored`, read from a database of this kind, is the right form of the org's `value`."""
     if isinstance(value, str):
         return stored == (value.replace("\0", "") or None)
     if value is None or stored is None:
         return value is stored
+    if field_type == "anyType" and isinstance(value, (Decimal, date, time)):
+        return _spells(value, stored)
     if field_type in NUMBER_TYPES:
         return _is_same_number(kind, value, stored)
     if field_type == "boolean" or (kind == "postgres" and isinstance(value, (date, time))):
