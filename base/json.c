@@ -5,7 +5,7 @@
 #include "base/json_scan.h"
 #include "base/text.h"
 
-enum { DELETE = 0x7F, C1_LEAD = 0xC2, C1_END = 0xA0 };
+enum { DELETE = 0x7F, LAST_C1 = 0x9F, LAST_CONTROL = 0xFFFF };
 
 void json_free(Json *json)
 {
@@ -70,21 +70,24 @@ size_t json_count(const Json *parent)
     return (size_t)cJSON_GetArraySize(parent);
 }
 
-/* JSON allows DEL and the C1 controls in a string, but a terminal may obey them. */
-static void add_plain(Buf *out, Str plain)
+/* JSON allows DEL and the controls above it in a string, but a terminal may obey them. Those up to `last` are escaped.
+ */
+static void add_plain(Buf *out, Str plain, uint32_t last)
 {
-    const unsigned char *bytes = (const unsigned char *)plain.data;
     size_t start = 0;
     for (size_t i = 0; i < plain.len; i++) {
-        bool is_c1 = bytes[i] == C1_LEAD && bytes[i + 1] < C1_END;
-        if (bytes[i] != DELETE && !is_c1)
+        size_t length = (unsigned char)plain.data[i] < DELETE ? 0 : utf8_character_length(str_after(plain, i));
+        if (length == 0)
             continue;
-        buf_add(out, bytes + start, i - start);
-        i += is_c1;
-        buf_printf(out, "\\u%04x", bytes[i]);
-        start = i + 1;
+        uint32_t code_point = utf8_code_point(plain.data + i, length);
+        if (code_point <= last && unicode_is_control(code_point)) {
+            buf_add(out, plain.data + start, i - start);
+            buf_printf(out, "\\u%04x", (unsigned)code_point);
+            start = i + length;
+        }
+        i += length - 1;
     }
-    buf_add(out, bytes + start, plain.len - start);
+    buf_add(out, plain.data + start, plain.len - start);
 }
 
 static void add_escape(Buf *out, char byte)
@@ -108,7 +111,7 @@ void json_add_string(Buf *out, Str text)
     while (text.len > 0) {
         size_t plain = json_plain_length(text);
         if (plain > 0)
-            add_plain(out, (Str){text.data, plain});
+            add_plain(out, (Str){text.data, plain}, LAST_CONTROL);
         else
             add_escape(out, text.data[0]);
         text = str_after(text, plain > 0 ? plain : 1);
@@ -125,6 +128,7 @@ void json_add_value(Buf *out, const Json *json)
     char *text = cJSON_PrintUnformatted(json);
     if (!text)
         out_of("memory");
-    add_plain(out, str_of(text));
+    /* This text is also stored as a field's value, so its spelling must stay the same in every release. */
+    add_plain(out, str_of(text), LAST_C1);
     cJSON_free(text);
 }

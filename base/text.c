@@ -74,6 +74,26 @@ uint32_t utf16_join(uint32_t high, uint32_t low)
     return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
 }
 
+uint32_t utf8_code_point(const char *character, size_t length)
+{
+    const unsigned char *bytes = (const unsigned char *)character;
+    uint32_t code_point = length == 1 ? bytes[0] : bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++)
+        code_point = code_point << 6 | (bytes[i] & 0x3FU);
+    return code_point;
+}
+
+bool unicode_is_control(uint32_t code_point)
+{
+    static const struct {
+        uint32_t first, last;
+    } controls[] = {{0x00, 0x1F}, {0x7F, 0x9F}, {0x061C, 0x061C}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x206F}};
+    for (size_t i = 0; i < COUNT_OF(controls) && code_point >= controls[i].first; i++)
+        if (code_point <= controls[i].last)
+            return true;
+    return false;
+}
+
 void text_add_printable(Buf *out, Str text)
 {
     while (text.len > 0) {
@@ -87,8 +107,8 @@ void text_add_printable(Buf *out, Str text)
             buf_add_text(out, "\\t");
         else if (length == 0 || bytes[0] < ' ' || bytes[0] == 0x7F)
             buf_printf(out, "\\x%02x", bytes[0]);
-        else if (bytes[0] == 0xC2 && bytes[1] < 0xA0)
-            buf_printf(out, "\\u%04x", bytes[1]);
+        else if (unicode_is_control(utf8_code_point(text.data, length)))
+            buf_printf(out, "\\u%04x", (unsigned)utf8_code_point(text.data, length));
         else
             buf_add(out, bytes, length);
         text = str_after(text, length > 0 ? length : 1);

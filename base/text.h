@@ -20,7 +20,14 @@ void utf8_add(Buf *out, uint32_t code_point);
 /* The code point that a UTF-16 surrogate pair stands for, or 0 if the two units are no such pair. */
 uint32_t utf16_join(uint32_t high, uint32_t low);
 
-/* Appends text that is safe on a terminal: control characters (C0, DEL, C1) and invalid bytes become escapes. */
+/* The code point of a well-formed character of `length` bytes. */
+uint32_t utf8_code_point(const char *character, size_t length);
+
+/* Whether a terminal or a viewer may obey it rather than show it: C0, DEL, C1, the line and paragraph separators, and
+ * the marks, embeddings, overrides and isolates that reorder text. All of them are below U+10000. */
+bool unicode_is_control(uint32_t code_point);
+
+/* Appends text that is safe on a terminal: controls and invalid bytes become escapes. */
 void text_add_printable(Buf *out, Str text);
 
 /* Turns a stream of bytes into UTF-8. It drops a byte-order mark, and converts UTF-16 and UTF-32 of either byte

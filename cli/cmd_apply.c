@@ -18,6 +18,7 @@ static void print_tally(const RecordedTally *tally)
     print_count(tally->duplicates, "duplicate", "skipped: the mirror had the same change, or a newer one");
     print_count(tally->ignored, "event", "ignored, of objects that are not mirrored");
     print_count(tally->rejected, "event", "rejected, and kept in _sfmirror_rejected");
+    print_count(tally->rows_rejected, "row", "rejected by the target, and kept in _sfmirror_rejected");
     print_count(tally->repairs_queued, "row", "queued to be read from the org by follow or backfill");
 }
 
@@ -32,7 +33,7 @@ int cmd_apply(const Settings *settings, const Cancel *stop, Err *err)
     };
     RecordedTally tally;
     bool ok = recorded_apply(&run, &tally, err);
-    if (ok || tally.events > 0 || tally.rejected > 0)
+    if (ok || tally.events > 0 || tally.rejected > 0 || tally.rows_rejected > 0)
         print_tally(&tally);
     return ok ? EXIT_DONE : command_failure(err);
 }

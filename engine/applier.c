@@ -99,8 +99,13 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
 {
     Mirror *mirror = applier->mirror;
 
-    if (entry->rejection)
-        return reject(mirror, entry, err);
+    if (entry->rejection) {
+        uint64_t before = mirror->rejections;
+        bool ok = reject(mirror, entry, err);
+
+        applier->event_rejections += mirror->rejections - before;
+        return ok;
+    }
     if (!entry_has_table(entry))
         return true;
     if (!entry->continues) {

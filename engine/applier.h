@@ -9,7 +9,8 @@ enum { APPLIER_RECENT_KEYS = 64 };
 typedef struct {
     Mirror *mirror;
     KeyWalk walk;
-    Millis applied_before; /* the newest commit time that the checkpoint had when this run began */
+    Millis applied_before;     /* the newest commit time that the checkpoint had when this run began */
+    uint64_t event_rejections; /* those of the mirror's rejections that were of bad events */
 
     /* Keys of the latest transactions, to tell late events from a new transaction. */
     char recent[APPLIER_RECENT_KEYS][TRANSACTION_KEY_MAX + 1];

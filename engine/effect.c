@@ -95,7 +95,8 @@ static void set_value(EventFold *events, FoldRow *row, const EntryField *field)
     size_t column = field->binding->column;
     const Table *table = events->fold.object->record.table;
     FieldType type = table->columns[column].field.type;
-    Value value = value_convert(type, field->value, arena);
+    Value value =
+        value_within_range(type, value_convert(type, field->value, arena), events->mirror->sink->fractions_are_doubles);
 
     /* The org always sends whole ids, but a file that went through a report or a spreadsheet may not. */
     if (type == TYPE_ID && value.kind == VALUE_SET && value.len < ID_LENGTH && !mirror_has_org(events->mirror)) {
@@ -112,7 +113,9 @@ static void set_value(EventFold *events, FoldRow *row, const EntryField *field)
         log_warn("%s.%s of %.*s is no %s%s, so it is left out and the row is queued to be read from the org; further"
                  " ones are only queued",
                  table->object, field->binding->field, (int)row->id.len, row->id.data, type_name(type),
-                 type_is_temporal(type) ? " in ISO 8601" : "");
+                 type_is_temporal(type) ? " in ISO 8601"
+                 : type == TYPE_NUMBER  ? " that the target can hold"
+                                        : "");
     field->binding->has_misfit = true;
 }
 

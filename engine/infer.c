@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "base/log.h"
 #include "schema/person.h"
 
 typedef struct {
@@ -96,4 +97,43 @@ Plan infer_plan(const Mirror *mirror, Object *object, const Change *change, cons
     for (size_t i = 0; i < change->field_count; i++)
         consider(&inference, &change->fields[i]);
     return inference.plan;
+}
+
+/* Whole days are a date in any century. Otherwise it takes a time of ours, or a name that speaks of one. */
+static bool looks_like_time(const ChangeField *field)
+{
+    static const Millis YEAR_1980 = 315532800000, YEAR_2100 = 4102444800000;
+    Millis time = 0;
+
+    if (field->type != TYPE_UNKNOWN || field->value.kind != RAW_NUMBER || !str_to_int64(field->value.text, &time) ||
+        (time > -MINUTES(1) && time < MINUTES(1)) || !time_in_range(time))
+        return false;
+    if (time % DAYS(1) == 0 || (time >= YEAR_1980 && time < YEAR_2100))
+        return true;
+    if (time > 0 && time < DAYS(1))
+        return time % MINUTES(1) == 0 && strstr(field->path, "Time");
+    return strstr(field->path, "Date") || strstr(field->path, "Time");
+}
+
+void infer_warn_of_times(const Mirror *mirror, Object *object, const Change *change, Map *warned)
+{
+    const Table *table = object->record.table;
+
+    for (size_t i = 0; i < change->field_count; i++) {
+        if (!looks_like_time(&change->fields[i]))
+            continue;
+
+        Binding *binding = bindings_get(&object->bindings, change->fields[i].path, table, &mirror->options->filter);
+        Str key = {(const char *)&binding->path, sizeof binding->path};
+        const Column *column =
+            binding->allowed && binding->column != NO_COLUMN ? &table->columns[binding->column] : NULL;
+        if (!column || column->typed_by == 0 || type_is_temporal(column->field.type) || map_get(warned, key))
+            continue;
+        map_put(warned, key, binding);
+        log_warn(
+            "%s.%s looks like a date or a time in milliseconds, but nothing gives its type, so it is stored as a"
+            " number; if it is one, apply the events to a new mirror with --schemas, naming a folder that holds the"
+            " object's Avro schema or describe",
+            table->object, binding->field);
+    }
 }

@@ -86,14 +86,16 @@ static bool set_touched_aside(Landing *landing, Err *err)
 }
 
 /* Copies the values that fit. Returns the first field whose value does not, or NO_COLUMN. */
-static size_t copy_values(const Layout *layout, const Value *record, Value *row)
+static size_t copy_values(const Landing *landing, const Value *record, Value *row)
 {
+    const Layout *layout = landing->layout;
+    bool as_doubles = landing->mirror->sink->fractions_are_doubles;
     size_t misfit = NO_COLUMN;
 
     for (size_t i = layout->field_count; i-- > 0;) {
         if (layout->columns[i] == NO_COLUMN)
             continue;
-        if (record[i].kind == VALUE_MISFIT)
+        if (value_within_range(layout->fields[i].type, record[i], as_doubles).kind == VALUE_MISFIT)
             misfit = i;
         else
             row[layout->columns[i]] = record[i];
@@ -104,9 +106,9 @@ static size_t copy_values(const Layout *layout, const Value *record, Value *row)
 static bool reject_misfit(Landing *landing, const Value *row, size_t misfit, Err *err)
 {
     const ReadField *field = &landing->layout->fields[misfit];
-    const char *reason =
-        arena_printf(landing->arena, "the org's value of %s is no %s, so only the other fields are stored", field->name,
-                     type_name(field->type));
+    const char *reason = arena_printf(
+        landing->arena, "the org's value of %s is no %s%s, so only the other fields are stored", field->name,
+        type_name(field->type), field->type == TYPE_NUMBER ? " that the target can hold" : "");
 
     /* The likeliest cause is a field retyped since it was described. */
     landing->object->describe_wanted = true;
@@ -126,7 +128,7 @@ static bool insert_all(Landing *landing, Err *err)
             continue;
 
         Value *row = arena_calloc(landing->arena, table->column_count, sizeof *row);
-        size_t misfit = copy_values(landing->layout, landing->records[i], row);
+        size_t misfit = copy_values(landing, landing->records[i], row);
         row[COLUMN_ID] = value_of(landing->ids[i]);
         row[COLUMN_IS_DELETED] = value_bool(false);
         writes[count++] = (RowWrite){.kind = WRITE_INSERT, .values = row};
@@ -195,7 +197,7 @@ static bool merge_record(Landing *landing, Fold *fold, const PersonColumns *pers
             difference = compare(landing, person, record, row->stored);
         *unannounced = difference.unannounced;
 
-        size_t misfit = difference.any ? copy_values(landing->layout, record, fold_store(fold, row)) : NO_COLUMN;
+        size_t misfit = difference.any ? copy_values(landing, record, fold_store(fold, row)) : NO_COLUMN;
         if (misfit != NO_COLUMN)
             return reject_misfit(landing, row->write, misfit, err);
     }

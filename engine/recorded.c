@@ -9,6 +9,7 @@
 #include "engine/custody.h"
 #include "engine/evolve.h"
 #include "engine/infer.h"
+#include "engine/repeats.h"
 #include "engine/writer.h"
 #include "events/file_source.h"
 #include "sinks/state_repair.h"
@@ -23,7 +24,10 @@ typedef struct {
     Mirror mirror;
     Assembler assembler;
     Applier applier;
+    Repeats repeats;
     bool has_started;
+    bool table_refused; /* the target cannot hold an event's table, which leaves the mirror usable */
+    Map warned_of_times;
 
     /* The schema that the last event had, and its place among its object's. */
     const Object *last_object;
@@ -46,6 +50,7 @@ static bool begin(Application *run, Err *err)
     run->has_started = true;
     if (!custody_apply_settings(mirror, err))
         return false;
+    repeats_start(&run->repeats, mirror);
     mirror_set_state(mirror, RUN_STREAMING);
     mirror_note_error(mirror, NULL);
     return true;
@@ -85,6 +90,7 @@ static bool commit_ready(Application *run, Err *err)
         return false;
     run->tally->events += checkpoint->events - before.events;
     run->tally->transactions += checkpoint->transactions - before.transactions;
+    run->tally->rows_rejected = (int64_t)(mirror->rejections - run->applier.event_rejections);
     return true;
 }
 
@@ -97,20 +103,31 @@ static bool should_retry_ddl(const Application *run, const Err *failure)
     return cancel_sleep(run->options->sink.cancel, DDL_RETRY);
 }
 
+static bool fail_table(Application *run, bool recoverable, const Err *failure)
+{
+    run->table_refused = recoverable && err_is(failure, ERR_TARGET, SINK_LASTING);
+    return false;
+}
+
+static bool check_table(Application *run, const Object *object, const Plan *plan, Err *err)
+{
+    return evolve_check(&run->mirror, object, plan, err) || fail_table(run, true, err);
+}
+
 static bool evolve(Application *run, Object *object, const Plan *plan, const Describe *describe, Err *err)
 {
     Mirror *mirror = &run->mirror;
     bool recoverable = false;
 
-    if (!evolve_check(mirror, object, plan, err) || !begin(run, err))
+    if (!check_table(run, object, plan, err) || !begin(run, err))
         return false;
     while (describe ? !evolve_to_describe(mirror, object, describe, &recoverable, err)
                     : !evolve_apply(mirror, object, plan, &recoverable, err))
         if (!should_retry_ddl(run, err))
-            return false;
+            return fail_table(run, recoverable, err);
     while (evolve_wants_upkeep(object) && !evolve_upkeep(mirror, object, &recoverable, err))
         if (!should_retry_ddl(run, err))
-            return false;
+            return fail_table(run, recoverable, err);
     return true;
 }
 
@@ -130,7 +147,7 @@ static bool find_object(Application *run, const char *name, Object **object, Err
         return true;
     (*object)->active = true;
     if (!(*object)->created)
-        return evolve_check(mirror, *object, &(Plan){0}, err);
+        return check_table(run, *object, &(Plan){0}, err);
     (*object)->wants_indexes = options->index.count > 0;
     if (!begin(run, err) || !custody_mend_table(mirror, *object, err))
         return false;
@@ -195,6 +212,8 @@ static bool fit_table(Application *run, Object *object, const FileEvent *event, 
     bool ok = (plan_count(&plan, STEP_RETYPE) == 0 || commit_ready(run, err)) &&
               (!has_work || evolve(run, object, &plan, NULL, err));
     plan_free(&plan);
+    if (ok)
+        infer_warn_of_times(&run->mirror, object, &event->change, &run->warned_of_times);
     return ok;
 }
 
@@ -206,6 +225,8 @@ static bool take_event(Application *run, const FileEvent *event, Err *err)
         !find_object(run, event->change.object, &object, err) || (object && !fit_table(run, object, event, err)))
         return false;
     run->tally->ignored += !object;
+    if (object)
+        repeats_note(&run->repeats, &event->change);
     return assembler_add(&run->assembler, &run->mirror, object, &event->change, err);
 }
 
@@ -239,6 +260,18 @@ static bool take_quiet(Application *run, Millis *wait, Err *err)
     return commit_ready(run, err);
 }
 
+static bool end_input(Application *run, Err *err)
+{
+    bool is_repeat = false;
+
+    if (run->repeats.trace.len == 0)
+        return true;
+    if (!begin(run, err) || !repeats_end_input(&run->repeats, &run->mirror, &is_repeat, err))
+        return false;
+    return !is_repeat || (assembler_end_transaction(&run->assembler, err) && commit_ready(run, err) &&
+                          repeats_withdraw(&run->repeats, &run->mirror, err));
+}
+
 static bool read_source(Application *run, FileSource *source, Err *err)
 {
     Millis wait = 0;
@@ -248,8 +281,10 @@ static bool read_source(Application *run, FileSource *source, Err *err)
         FileStep step = file_source_next(source, wait, &event, err);
         bool ok = false;
 
-        if (step == FILE_END || is_stopping(run))
+        if (is_stopping(run))
             return true;
+        if (step == FILE_END)
+            return end_input(run, err);
         if (step == FILE_QUIET)
             ok = take_quiet(run, &wait, err);
         else if (step != FILE_FAILED)
@@ -276,12 +311,14 @@ static bool read_files(Application *run, Err *err)
     return ok && (is_stopping(run) || assembler_end_transaction(&run->assembler, err));
 }
 
-/* `failure` is bad input, which leaves the transactions before it good. */
+/* `failure` is one that leaves the transactions before it good. */
 static bool finish(Application *run, const Err *failure, Err *err)
 {
     Mirror *mirror = &run->mirror;
 
     if (!commit_ready(run, err) || !begin(run, err) || !repairs_count(mirror->sink, &run->tally->repairs_queued, err))
+        return false;
+    if (!failure && !is_stopping(run) && !repeats_save(&run->repeats, mirror, err))
         return false;
     mirror_set_state(mirror, failure ? RUN_FAILED : RUN_STOPPED);
     mirror_note_error(mirror, failure);
@@ -295,7 +332,8 @@ static bool apply_all(Application *run, Err *err)
 
     Err failure = *err;
     Err ignored;
-    if (failure.kind == ERR_INPUT && finish(run, &failure, err))
+    bool is_usable = failure.kind == ERR_INPUT || (run->table_refused && run->assembler.ready.event_count > 0);
+    if (is_usable && finish(run, &failure, err))
         *err = failure;
     else if (run->has_started)
         mirror_record_failure(&run->mirror, RUN_FAILED, err, &ignored);
@@ -321,8 +359,10 @@ static bool apply_to_sink(Application *run, Sink *sink, Err *err)
     ok = ok && apply_all(run, err);
     run->tally->duplicates = (int64_t)run->mirror.duplicates;
     applier_free(&run->applier);
+    repeats_free(&run->repeats);
     assembler_free(&run->assembler);
     buf_free(&run->last_schema_id);
+    map_free(&run->warned_of_times);
     mirror_close(&run->mirror);
     return ok;
 }

@@ -16,9 +16,11 @@ typedef struct {
     int64_t events, transactions; /* applied by this run */
     int64_t duplicates;           /* events that the mirror had already, or had something newer for */
     int64_t ignored;              /* events of objects that are not mirrored */
-    int64_t rejected;
-    int64_t repairs_queued; /* rows that wait to be read from the org, at the end */
+    int64_t rejected;             /* bad events */
+    int64_t rows_rejected;        /* rows of good events, which the target refused */
+    int64_t repairs_queued;       /* rows that wait to be read from the org, at the end */
 } RecordedTally;
 
-/* At bad input it fails with ERR_INPUT, after committing the transactions that had finished. *tally is always set. */
+/* At bad input, or at an event for which the target cannot make a table or a column, it fails after committing the
+ * transactions that had finished. *tally is always set. */
 bool recorded_apply(const RecordedOptions *options, RecordedTally *tally, Err *err);

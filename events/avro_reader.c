@@ -145,11 +145,11 @@ static void skip_items(AvroReader *reader, const AvroType *type, unsigned depth)
 
 static void skip_at(AvroReader *reader, const AvroType *type, unsigned depth)
 {
-    if (depth > AVRO_MAX_DEPTH) {
+    type = avro_read_branch(reader, type);
+    if (depth > AVRO_MAX_DEPTH && (type->kind == AVRO_RECORD || type->kind == AVRO_ARRAY || type->kind == AVRO_MAP)) {
         avro_reader_fail(reader, AVRO_TOO_DEEP);
         return;
     }
-    type = avro_read_branch(reader, type);
     switch (type->kind) {
     case AVRO_BOOLEAN:
         avro_read_boolean(reader);

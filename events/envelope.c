@@ -56,7 +56,7 @@ static const Shape shapes[] = {
 /* How far the opening has come: what is known so far of the events below. */
 typedef struct {
     Enclosed known;
-    unsigned depth;
+    unsigned depth;     /* envelopes so far; the list or the string in which one keeps its events is part of it */
     bool text_is_exact; /* known.text is the text of the very value that is being opened */
 } Trail;
 
@@ -192,7 +192,10 @@ static void open_list(Envelope *envelope, const Json *list, Trail trail)
         trail.text_is_exact = trail.text_is_exact && json_walk_next(&walk, NULL, &text);
         if (trail.text_is_exact)
             move_to(&trail.known, text);
-        open_value(envelope, item, trail);
+
+        Trail inner = trail;
+        inner.depth += !json_is_object(item);
+        open_value(envelope, item, inner);
     }
 }
 
@@ -231,6 +234,7 @@ static void open_object(Envelope *envelope, const Json *json, Trail trail)
         } else if (shape->holds == HOLDS_JSON) {
             trail.text_is_exact =
                 trail.text_is_exact && json_is_array(value) && move_to_member(&trail.known, json, value);
+            trail.depth++;
             open_value(envelope, value, trail);
         }
         return;
@@ -240,7 +244,7 @@ static void open_object(Envelope *envelope, const Json *json, Trail trail)
 
 static void open_value(Envelope *envelope, const Json *json, Trail trail)
 {
-    if (++trail.depth > ENVELOPE_MAX_DEPTH)
+    if (trail.depth > ENVELOPE_MAX_DEPTH)
         add_event(envelope, &trail.known, &refusal_too_deep);
     else if (json_get(json, HEADER_KEY))
         add_json_event(envelope, json, &trail.known);

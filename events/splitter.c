@@ -104,7 +104,7 @@ static Scanned scan_value(ValueScan *scan, Str text)
             scan->in_string = true;
         else if (byte == '{' || byte == '[' || byte == '}' || byte == ']')
             result = scan_bracket(scan, byte);
-        else if (byte == ',' && ++scan->items > SPLITTER_MAX_ITEMS)
+        else if (byte == ',' && ++scan->items >= SPLITTER_MAX_ITEMS) /* one more value follows */
             result = SCAN_TOO_MANY;
         if (!is_space(byte))
             scan->previous = byte;

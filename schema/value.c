@@ -271,6 +271,21 @@ static double double_of(Value number)
     return result;
 }
 
+Value value_within_range(FieldType type, Value value, bool as_doubles)
+{
+    enum { NUMERIC_WHOLE_DIGITS = 131072, NUMERIC_FRACTION_DIGITS = 16383 };
+
+    if (type != TYPE_NUMBER || value.kind != VALUE_SET || value.len <= DBL_MAX_10_EXP)
+        return value;
+    if (as_doubles)
+        return isfinite(double_of(value)) ? value : misfit();
+    Str rest = value_str(value);
+    str_take(&rest, '-');
+    size_t whole_digits = str_take_digits(&rest).len;
+    str_take(&rest, '.');
+    return whole_digits <= NUMERIC_WHOLE_DIGITS && rest.len <= NUMERIC_FRACTION_DIGITS ? value : misfit();
+}
+
 bool value_equal(FieldType type, Value a, Value b, bool as_doubles)
 {
     if (a.kind != VALUE_SET || b.kind != VALUE_SET)

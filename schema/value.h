@@ -75,6 +75,10 @@ static inline bool value_is_true(Value value)
  * whose exponent is beyond 400, and a year outside 1 to 9999 are misfits. */
 Value value_convert(FieldType type, Raw raw, Arena *arena);
 
+/* The value, or a misfit if it is a number beyond what the target holds: a double's range if `as_doubles`, and
+ * otherwise the digits of PostgreSQL's numeric. */
+Value value_within_range(FieldType type, Value value, bool as_doubles);
+
 Value value_from_int64(int64_t number, Arena *arena);
 Value value_from_time(Millis time, Arena *arena); /* NULL for TIME_NONE */
 Millis value_time(Value value);                   /* of a datetime; TIME_NONE unless it is set */

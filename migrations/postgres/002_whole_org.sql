@@ -12,3 +12,9 @@ CREATE TABLE _sfmirror_notice (
 -- A monitor's role is granted the bookkeeping table by table, and must not go blind at an upgrade. Notices hold no
 -- record contents, and reading them still takes USAGE on the schema.
 GRANT SELECT ON _sfmirror_notice TO PUBLIC;
+
+-- The inputs that apply has committed whole, so that it knows one that comes again.
+CREATE TABLE _sfmirror_applied (
+    digest text PRIMARY KEY,
+    applied_at timestamptz NOT NULL
+);

@@ -9,3 +9,9 @@ CREATE TABLE _sfmirror_notice (
     since TEXT NOT NULL,
     PRIMARY KEY (code, object, subject)
 );
+
+-- The inputs that apply has committed whole, so that it knows one that comes again.
+CREATE TABLE _sfmirror_applied (
+    digest TEXT PRIMARY KEY,
+    applied_at TEXT NOT NULL
+);

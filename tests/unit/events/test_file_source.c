@@ -63,7 +63,7 @@ TEST(envelopes)
         {"protobuf text", "events {\n  event {\n    id: 'x'\n  }\n}\n" P, "1! 6{}", "protobuf text"},
         {"gzip", "\x1f\x8b\x08", "1!", "gzip"},
         {"other text in an envelope", "{'value':'hello'}", "1!", "neither valid JSON"},
-        {"endless envelopes", "{'data':[[[[[[[[[[[[[[[[" P "]]]]]]]]]]]]]]]]}", "1!", "limit of 16 levels"},
+        {"endless envelopes", "{'data':[[[[[[[[[[[[[[[[[" P "]]]]]]]]]]]]]]]]]}", "1!", "limit of 16 levels"},
     };
     check_cases(cases, COUNT_OF(cases), NULL);
     check_bytes("Python's print", str_of("{'A': None}"), NULL, "1!", "Python");
