@@ -49,6 +49,7 @@ bool check_is_streamed(const Checker *checker, const SurveyedObject *object);
 
 /* In the order that they run. One that returns false leaves nothing for the rest of its group to work with. */
 void check_target(Checker *checker);
+void check_temporary_folder(Checker *checker);
 
 bool check_settings(Checker *checker);
 bool check_login(Checker *checker);

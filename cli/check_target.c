@@ -3,6 +3,7 @@
 
 #include "cli/check.h"
 #include "cli/target_name.h"
+#include "engine/spool.h"
 #include "schema/plan.h"
 #include "sinks/state_rows.h"
 
@@ -37,6 +38,14 @@ void check_target(Checker *checker)
         checker->sink = NULL;
     }
     buf_free(&label);
+}
+
+void check_temporary_folder(Checker *checker)
+{
+    Err err = {0};
+
+    if (!spool_probe(&err))
+        check_report_err(checker, "TMPDIR", &err, NULL);
 }
 
 void check_org_identity(Checker *checker)

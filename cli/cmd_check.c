@@ -23,6 +23,7 @@ static void run_checks(Checker *checker)
     bool has_settings = check_settings(checker);
 
     check_target(checker);
+    check_temporary_folder(checker);
     bool logged_in = has_settings && check_login(checker);
     if (logged_in && check_api(checker))
         check_org(checker);

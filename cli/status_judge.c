@@ -7,6 +7,8 @@
 
 /* Three of the writer's heartbeats. */
 #define LONGEST_SILENCE SECONDS(30)
+/* Three of Pub/Sub's keepalives, and a little more. */
+#define LONGEST_USUAL_LAG MINUTES(15)
 
 static void add(Findings *findings, Finding finding)
 {
@@ -117,6 +119,33 @@ static void judge_lag(Status *status, Millis max_lag)
                                          arena_printf(&status->arena, "The lag is unknown: %s has not been in step yet",
                                                       unknown ? unknown : "the mirror"),
                                          hint});
+}
+
+/* Goes by the outcome alone, so that it also shows what no other finding explains. */
+static void judge_progress(Status *status)
+{
+    const MirrorReport *report = status->report;
+    const char *slowest = NULL;
+    Millis longest = LONGEST_USUAL_LAG;
+    int64_t count = 0;
+    for (size_t i = 0; is_alive(&report->org, status->now) && i < report->object_count; i++) {
+        const ObjectRecord *object = &report->objects[i];
+        Millis lag = object->state == OBJECT_FAILED ? TIME_NONE : object_lag(object, status->now);
+        count += lag > LONGEST_USUAL_LAG;
+        if (lag > longest) {
+            longest = lag;
+            slowest = object->table->object;
+        }
+    }
+    if (!slowest)
+        return;
+    const char *others =
+        count > 1 ? arena_printf(&status->arena, ", the slowest of %s that lag", counted(status, count, "object")) : "";
+    add(&status->warnings, (Finding){"behind", slowest,
+                                     arena_printf(&status->arena, "A writer is running, but %s is %s behind%s", slowest,
+                                                  duration_text(status, longest), others),
+                                     "A backlog or a long read passes. If the lag keeps growing, see the writer's log, "
+                                     "and run `sfmirror check`."});
 }
 
 static void judge_object(Status *status, const ObjectRecord *object)
@@ -231,6 +260,7 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
 
     judge_writer(&status);
     judge_run(&status);
+    judge_progress(&status);
     if (max_lag != TIME_NEVER)
         judge_lag(&status, max_lag);
     for (size_t i = 0; i < report->object_count; i++)

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "engine/mirror.h"
 #include "engine/pump.h"
+#include "engine/spool_wait.h"
 #include "engine/writer.h"
 
 enum {
@@ -74,6 +75,7 @@ static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
     bool ok = run->logged_in &&
               survey_take(run->client, org_id(run->org), &run->options->engine, (StrList){known, count}, survey, err);
     free(known);
+    survey->is_restart = run->holder != NULL;
     if (!ok && err_is(err, ERR_ORG, ORG_REPLACED))
         err->kind = ERR_USAGE;
     return ok;
@@ -123,7 +125,8 @@ static bool survey_patiently(Run *run, Sink *sink, Survey *survey, Err *err)
 
         survey_free(survey);
         ok = delay > 0 && wait_for_org(run, &mirror, &failure, delay, err);
-        if (delay == 0 && failure.kind == ERR_ORG && mirror.checkpoint.exists)
+        if (delay == 0 && (failure.kind == ERR_ORG || err_is(&failure, ERR_USAGE, ORG_REPLACED)) &&
+            mirror.checkpoint.exists)
             mirror_record_failure(&mirror, is_stopping(run) ? RUN_STOPPED : RUN_FAILED,
                                   is_stopping(run) ? NULL : &failure, &ignored);
     }
@@ -148,12 +151,31 @@ static bool target_may_recover(const Err *failure)
     return failure->kind == ERR_TARGET && failure->fault != SINK_LASTING;
 }
 
+static bool ends_the_run(const Run *run, const Err *failure)
+{
+    return !target_may_recover(failure) && failure->kind != ERR_LOCKED && !is_stopping(run);
+}
+
+/* A first start that is refused writes nothing, but a restart must not leave this process's `streaming` behind. */
+static void record_refused_restart(const Run *run, Sink *sink, const Survey *survey, const Err *failure)
+{
+    Mirror mirror;
+    Err ignored;
+
+    if (mirror_open(&mirror, sink, &run->options->engine, &ignored) && mirror.checkpoint.org_id &&
+        is_same_org(mirror.checkpoint.org_id, survey->org_id))
+        mirror_record_failure(&mirror, RUN_FAILED, failure, &ignored);
+    mirror_close(&mirror);
+}
+
 static bool run_engine(Run *run, Sink *sink, Survey *survey, Err *err)
 {
     Engine *engine = engine_open(sink, &run->options->engine, survey, pump_now(run->org), err);
     Millis started_at = clock_monotonic();
     Err ignored;
 
+    if (!engine && survey->is_restart && ends_the_run(run, err))
+        record_refused_restart(run, sink, survey, err);
     if (!engine)
         return false;
 
@@ -161,8 +183,7 @@ static bool run_engine(Run *run, Sink *sink, Survey *survey, Err *err)
     run->engine_ran = clock_monotonic() - started_at;
     if (ok)
         ok = engine_stop(engine, NULL, pump_now(run->org), err) && (is_stopping(run) || engine_outcome(engine, err));
-    else if (!target_may_recover(err) && err->kind != ERR_LOCKED && !is_stopping(run) &&
-             !err_is(err, ERR_USAGE, ORG_REPLACED))
+    else if (ends_the_run(run, err))
         engine_stop(engine, err, pump_now(run->org), &ignored);
     pump_observe(engine, run->options);
     engine_close(engine);
@@ -211,8 +232,8 @@ static bool run_session(Run *run, Err *err)
     run->has_asked_org = false;
     run->engine_ran = 0;
 
-    bool ok = sink && take_lock(run, sink, err) && survey_patiently(run, sink, &survey, err) &&
-              run_engine(run, sink, &survey, err);
+    bool ok = sink && take_lock(run, sink, err) && spool_wait_for_room(sink, run->options, err) &&
+              survey_patiently(run, sink, &survey, err) && run_engine(run, sink, &survey, err);
     survey_free(&survey);
     sink_close(sink);
     return ok;
@@ -256,6 +277,8 @@ bool follow_run(const FollowOptions *options, Err *err)
     if (!run.org)
         return false;
     run.client = org_client_new(run.org, options->sink.cancel);
+    if (engine->mode == MODE_FOLLOW)
+        spool_warn_if_unusable();
 
     bool ok = (engine->mode != MODE_FOLLOW || stream_check(run.org, engine->transport, engine->channel, err)) &&
               run_sessions(&run, err);

@@ -10,6 +10,9 @@
 
 enum { WRITE_BYTES = 1 << 20, WINDOW_BYTES = 64 << 10 };
 
+/* The folder is the process's, and what it lacked outlives the spools, which are thrown away when one fails. */
+static size_t bytes_in_files, bytes_wanted;
+
 static const char *spool_folder(void)
 {
     const char *folder = getenv("TMPDIR");
@@ -38,7 +41,7 @@ static bool open_file(Spool *spool, Err *err)
     return ok;
 }
 
-static bool spill(Spool *spool, Err *err)
+static bool write_tail(Spool *spool, Err *err)
 {
     if (!spool->has_file && !open_file(spool, err))
         return false;
@@ -49,6 +52,16 @@ static bool spill(Spool *spool, Err *err)
             return fail("write", err);
         done += written > 0 ? (size_t)written : 0;
     }
+    return true;
+}
+
+static bool spill(Spool *spool, Err *err)
+{
+    if (!write_tail(spool, err)) {
+        bytes_wanted = bytes_in_files + spool->tail.len;
+        return false;
+    }
+    bytes_in_files += spool->tail.len;
     spool->file_size += spool->tail.len;
     buf_free(&spool->tail);
     return true;
@@ -85,8 +98,34 @@ bool spool_move(Spool *to, Spool *from, Err *err)
     return ok;
 }
 
+bool spool_has_failed(void)
+{
+    return bytes_wanted > 0;
+}
+
+static bool reserve(const Spool *spool, size_t size, Err *err)
+{
+    errno = posix_fallocate(spool->file, 0, (off_t)size);
+    if (errno != 0 && errno != EOPNOTSUPP && errno != EINVAL)
+        return fail("write", err);
+    return pwrite(spool->file, "", 1, (off_t)size) == 1 || fail("write", err);
+}
+
+bool spool_probe(Err *err)
+{
+    Spool trial = {0};
+    bool ok = open_file(&trial, err) &&
+              reserve(&trial, bytes_wanted > SPOOL_MEMORY_BYTES ? bytes_wanted : SPOOL_MEMORY_BYTES, err);
+
+    spool_free(&trial);
+    if (ok)
+        bytes_wanted = 0;
+    return ok;
+}
+
 void spool_clear(Spool *spool)
 {
+    bytes_in_files -= spool->file_size;
     if (spool->has_file)
         close(spool->file);
     *spool = (Spool){.tail = {spool->tail.data, 0, spool->tail.capacity}};

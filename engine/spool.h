@@ -1,5 +1,6 @@
 /* Records in order of arrival: in memory while they are few, and beyond that in a private temporary file that has no
- * name. Failures are ERR_TARGET with SINK_PASSING, since a full disk is the likely cause. */
+ * name. Failures are ERR_TARGET with SINK_PASSING, since a full disk is the likely cause. All spools belong to one
+ * thread. */
 #pragma once
 
 #include "base/arena.h"
@@ -26,6 +27,12 @@ bool spool_add(Spool *spool, Str record, Err *err);
 
 /* Moves every record of `from` to the end of `to`. */
 bool spool_move(Spool *to, Spool *from, Err *err);
+
+/* Whether a spool of this process has failed since the last probe that passed. */
+bool spool_has_failed(void);
+
+/* Tries the temporary folder: for the room that spools lacked when one failed, and at least for a first spill. */
+bool spool_probe(Err *err);
 
 void spool_clear(Spool *spool);
 void spool_free(Spool *spool);

@@ -6,6 +6,7 @@
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
+#include "engine/spool_wait.h"
 #include "engine/tasks.h"
 #include "sinks/state_rejected.h"
 #include "sinks/state_repair.h"
@@ -279,6 +280,7 @@ bool startup_run(Engine *engine, Survey *survey, Err *err)
         return false;
     xreplace(&mirror->checkpoint.org_id, survey->org_id);
     mirror_note_error(mirror, NULL);
+    notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);
     if (!custody_apply_settings(mirror, err) || !retire_the_rest(mirror, survey, err) || !review_position(engine, err))
         return false;

@@ -17,6 +17,7 @@ typedef struct {
     SurveyedObject *objects;
     size_t count;
     bool complete;         /* these are all that should be mirrored, so any other is to be retired */
+    bool is_restart;       /* this process has mirrored before, and is starting again after an outage */
     bool channel_is_known; /* its members could be listed, so on_channel is no guess */
     bool wants_subscribe;  /* the channel may carry an object that is not always polled */
 } Survey;
