@@ -5,6 +5,8 @@ import dataclasses
 import itertools
 import threading
 
+from .members import Member
+
 STANDARD_CHANNEL = "/data/ChangeEvents"
 REPLAY_ID_SUFFIXES = {8: b"", 10: b"\0\0", 29: b"\0\x13bus.core1.simulated"}
 
@@ -14,6 +16,8 @@ class Bus:
         self._org = org
         self.changed = threading.Condition(org.lock)
         self.channels = {STANDARD_CHANNEL: []}
+        self.members = {}  # by (channel, object), those with a filter or enriched fields
+        self.refuses_unselected = True
         self.events = []
         self.published = 0
         self.delivered = 0
@@ -27,15 +31,28 @@ class Bus:
         self._newest_dropped = 0
         self._hold_at = None
 
-    def select(self, *objects, channel=STANDARD_CHANNEL):
+    def select(self, *objects, channel=STANDARD_CHANNEL, where=None, enriched=()):
         """Turns CDC on for objects, creating the channel if need be. Unlike the Tooling API, it knows no limit."""
+        if where and channel == STANDARD_CHANNEL:
+            raise ValueError("Only a member of a custom channel can have a filter expression")
         with self.changed:
+            for name in objects if where or enriched else ():
+                self.members[channel, name] = Member(self._org, self._org.objects[name], where, enriched)
             members = self.channels.setdefault(channel, [])
             members += [name for name in objects if name not in members]
 
     def deselect(self, *objects, channel=STANDARD_CHANNEL):
         with self.changed:
             self.channels[channel] = [name for name in self.channels[channel] if name not in objects]
+            for name in objects:
+                self.members.pop((channel, name), None)
+
+    def is_selected(self, object_name):
+        return any(object_name in members for members in self.channels.values())
+
+    def is_refused_as_unselected(self, channel):
+        sobject = self.object_of(channel)
+        return self.refuses_unselected and sobject is not None and not self.is_selected(sobject.name)
 
     def object_of(self, channel):
         """The object whose own channel this is, or None."""
@@ -78,6 +95,11 @@ class Bus:
             self.events = [event for event in self.events if event.position > through]
             self._oldest_valid = through + 1
             self.head = max(self.head, self._oldest_valid)
+
+    def destroy_key(self):
+        """Shield: the stored events can no longer be decrypted, and are skipped without an error."""
+        with self.changed:
+            self.events = []
 
     def is_valid(self, position):
         return self._oldest_valid <= position <= self.head
@@ -123,13 +145,13 @@ class Bus:
         self.used_by_others = -self.delivered
 
     def _waiting(self, channel, position):
-        if self._org.lacks_event_bus_secret:
-            return
         first = bisect.bisect_right(self.events, position, key=lambda event: event.position)
         for index in range(first, len(self.events)):
             event = self.events[index]
-            if channel in event.channels and self._org.may_view_all(event.entity):
-                yield event
+            if channel not in event.channels or not self._org.may_view_all(event.entity):
+                continue
+            member = self.members.get((channel, event.entity))
+            yield from [piece for piece in member.shape(event) if piece.progress > position] if member else [event]
 
     def has_waiting(self, channel, position):
         return any(self._waiting(channel, position))

@@ -3,8 +3,12 @@
 from .model import AUDIT_FIELDS, Field, SObject, address, geolocation, person_name
 
 
-def _lookup(name, *targets):
-    return Field(name, "reference", reference_to=targets)
+def _lookup(name, *targets, on_delete=None):
+    return Field(name, "reference", reference_to=targets, on_delete=on_delete)
+
+
+def _master_record(object_name):
+    return Field("MasterRecordId", "reference", reference_to=(object_name,), in_events=False)
 
 
 def _derived(name, field_type="string"):
@@ -27,11 +31,13 @@ def _annual_salary(org, row):
 def account(person_accounts=False):
     person_fields = [
         Field("IsPersonAccount", "boolean", in_events=False), Field("PersonEmail", "email"),
-        Field("PersonBirthdate", "date"), *address("PersonMailingAddress"), Field("Nickname__pc")]
+        Field("PersonBirthdate", "date"), *address("PersonMailingAddress"), Field("Nickname__pc"),
+        Field("PersonContactId", "reference", reference_to=("Contact",), read_only=True)]
     name = person_name(switchable=True)
     return SObject("Account", prefix="001", fields=[
-        name if person_accounts else name[:1], Field("Type", "picklist"), _lookup("ParentId", "Account"),
-        address("BillingAddress"), address("ShippingAddress"), Field("Phone", "phone"), Field("AccountNumber"),
+        name if person_accounts else name[:1], Field("Type", "picklist"), _master_record("Account"),
+        _lookup("ParentId", "Account", on_delete="clear"), address("BillingAddress"), address("ShippingAddress"),
+        Field("Phone", "phone"), Field("AccountNumber"),
         Field("Website", "url"), Field("Industry", "picklist"), Field("AnnualRevenue", "currency"),
         Field("NumberOfEmployees", "int"), Field("Description", "textarea"), _lookup("OwnerId", "User"),
         Field("LastActivityDate", "date", in_events=False), _per_user_dates(),
@@ -47,18 +53,26 @@ def case():
         Field("IsEscalated", "boolean"), _lookup("OwnerId", "Group", "User"), _per_user_dates()])
 
 
-def contact():
+def contact(person_accounts=False):
+    person_fields = [Field("IsPersonAccount", "boolean", read_only=True), Field("Nickname__c")]
     return SObject("Contact", prefix="003", fields=[
-        _lookup("AccountId", "Account"), person_name(), address("MailingAddress"), Field("Phone", "phone"),
+        _master_record("Contact"), _lookup("AccountId", "Account", on_delete="cascade"), person_name(),
+        address("MailingAddress"), Field("Phone", "phone"),
         Field("Email", "email"), Field("Title"), Field("Birthdate", "date"), Field("DoNotCall", "boolean"),
-        Field("Description", "textarea"), _per_user_dates(), Field("Account_Name__c", formula=_account_name)])
+        Field("Description", "textarea"), _per_user_dates(), Field("Account_Name__c", formula=_account_name),
+        person_fields if person_accounts else []])
+
+
+def person_account_objects():
+    return [account(person_accounts=True), contact(person_accounts=True)]
 
 
 def employee():
     """A custom object with every type that an admin can choose."""
     return SObject("Employee__c", prefix="a00", fields=[
-        Field("Name"), _lookup("Account__c", "Account"), Field("Active__c", "boolean"), Field("Tenure__c", "double"),
-        Field("Salary__c", "currency"), Field("Bonus__c", "percent"), Field("Hired__c", "date"),
+        Field("Name"), _lookup("Account__c", "Account", on_delete="clear"), Field("Active__c", "boolean"),
+        Field("Tenure__c", "double"), Field("Salary__c", "currency"), Field("Bonus__c", "percent"),
+        Field("Hired__c", "date"),
         Field("Reviewed__c", "datetime"), Field("Shift__c", "time"), Field("Email__c", "email"),
         Field("Phone__c", "phone"), Field("Profile__c", "url"), Field("Level__c", "picklist"),
         Field("Skills__c", "multipicklist"), Field("Code__c"), Field("Summary__c", "textarea", length=255),
@@ -74,7 +88,8 @@ def standard_objects():
 def attachment():
     """No CDC, and a base64 field."""
     return SObject("Attachment", prefix="00P", cdc=False, fields=[
-        Field("Name"), _lookup("ParentId", "Account", "Case"), Field("BodyLength", "int"), Field("Body", "base64")])
+        Field("Name"), _lookup("ParentId", "Account", "Case", on_delete="cascade"), Field("BodyLength", "int"),
+        Field("Body", "base64")])
 
 
 def case_status():
@@ -111,11 +126,24 @@ def many_formulas(count=12, name="Score__c"):
                           [Field(f"Plus_{n}__c", "double", formula=plus(n)) for n in range(count)]])
 
 
+def invoice():
+    """A detail of Account."""
+    return SObject("Invoice__c", prefix="a01", fields=[
+        Field("Name"), _lookup("Account__c", "Account", on_delete="master_detail")])
+
+
+def invoice_line():
+    """A detail of a detail."""
+    return SObject("Invoice_Line__c", prefix="a02", fields=[
+        Field("Name"), _lookup("Invoice__c", "Invoice__c", on_delete="master_detail"), Field("Amount__c", "currency")])
+
+
 # Activities: no View All Records, and old ones are archived
 
 def _activity(name, prefix, fields):
     return SObject(name, prefix=prefix, seen_whole_with="view_all_data", fields=[
-        Field("Subject", "combobox"), _lookup("WhoId", "Contact"), _lookup("WhatId", "Account", "Case"),
+        Field("Subject", "combobox"), _lookup("WhoId", "Contact", on_delete="cascade"),
+        _lookup("WhatId", "Account", "Case", on_delete="cascade"),
         Field("ActivityDate", "date"), Field("Description", "textarea"), _lookup("OwnerId", "User"),
         Field("IsArchived", "boolean", in_events=False), fields])
 
@@ -190,8 +218,8 @@ def service_contract():
 
 def contract_line_item():
     return SObject("ContractLineItem", prefix="811", fields=[
-        _lookup("ServiceContractId", "ServiceContract"), Field("Status", "picklist", read_only=True),
-        Field("Quantity", "double"), Field("EndDate", "date")])
+        _lookup("ServiceContractId", "ServiceContract", on_delete="master_detail"),
+        Field("Status", "picklist", read_only=True), Field("Quantity", "double"), Field("EndDate", "date")])
 
 
 def pricebook_entry():

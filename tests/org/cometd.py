@@ -32,6 +32,7 @@ ERRORS = {
     "restricted_channel": ("403::Restricted channel", None, None),
     "cannot_create_channel": ("403::Cannot create channel {%s}", None, None),
     "no_such_channel": ("400::The channel you requested to subscribe to doesn't exist {%s}", None, None),
+    "invalid_channel": ("400::The channel specified is not valid", None, None),
     "no_channel": ("400::Channel name not specified", None, None),
     "no_leading_slash": ("400::Channel subscriptions must start with a leading '/'", None, None),
     "no_version": ("400::API version in the URI is mandatory. URI format: '/cometd/66.0'", "none", None),
@@ -79,6 +80,7 @@ class Session:
         self.can_replay = can_replay
         self.cookies = {name: secrets.token_hex(8) for name in COOKIES}
         self.positions = {}
+        self.subscribed_at = None
         self.polls = 0
         self.is_polling = False
         self.is_open = True
@@ -94,6 +96,7 @@ class CometD:
         self.reply_size = 1000
         self.session_timeout = 40
         self.interval_ms = 0
+        self.first_reply_delay = 0
         self.sessions = {}
         self.subscriptions = []
         self.most_live = 0
@@ -198,6 +201,8 @@ class CometD:
             raise BayeuxError("no_leading_slash")
         if not self._bus.exists(channel):
             raise BayeuxError("no_such_channel", channel)
+        if self._bus.is_refused_as_unselected(channel):
+            raise BayeuxError("invalid_channel")
         if not self._bus.may_subscribe(channel):
             raise BayeuxError("view_all")
         if not self._bus.remaining:
@@ -206,6 +211,7 @@ class CometD:
         if not isinstance(replay, int) or not (replay in (-1, -2) or self._bus.is_valid(replay)):
             raise BayeuxError("replay_id", replay)
         session.positions[channel] = {-1: self._bus.head, -2: 0}.get(replay, replay)
+        session.subscribed_at = time.monotonic()
         self.subscriptions.append((channel, replay))
         self.most_live = max(self.most_live, self.live)
         self._bus.changed.notify_all()
@@ -240,11 +246,12 @@ class CometD:
             if session.positions and not self._bus.remaining:
                 session.is_open = False
                 raise BayeuxError("daily_limit")
-            for channel, position in session.positions.items():
+            is_starting = session.positions and time.monotonic() - session.subscribed_at < self.first_reply_delay
+            for channel, position in () if is_starting else session.positions.items():
                 if events := self._bus.take(channel, position, self.reply_size):
-                    session.positions[channel] = events[-1].position
+                    session.positions[channel] = events[-1].progress
                     return [event.bayeux(channel) for event in events]
-            is_held = any(self._bus.has_waiting(*subscribed) for subscribed in session.positions.items())
+            is_held = is_starting or any(self._bus.has_waiting(*entry) for entry in session.positions.items())
             if not wait or (time.monotonic() - started_at >= self.hold and not is_held):
                 self.empty_polls += 1
                 break

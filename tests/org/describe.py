@@ -45,6 +45,7 @@ def _describe_field(field):
     return {
         "autoNumber": False, "byteLength": _length(field) * (1 if field.type in SOAP_TYPES else 3),
         "calculated": bool(field.formula), "calculatedFormula": "SIMULATED()" if field.formula else None,
+        "cascadeDelete": field.on_delete == "master_detail",
         "caseSensitive": False, "compoundFieldName": field.compound, "createable": is_writable,
         "custom": field.name.endswith(("__c", "__s", "__pc")), "defaultValue": None, "deprecatedAndHidden": False,
         "digits": 8 if field.type in INTEGER_TYPES else 0, "encrypted": field.encrypted, "externalId": False,
@@ -63,8 +64,9 @@ def summary(sobject):
     return {
         "associateEntityType": None, "associateParentEntity": None, "custom": sobject.name.endswith("__c"),
         "customSetting": False, "deletable": True, "deprecatedAndHidden": False, "keyPrefix": sobject.prefix,
-        "label": _label(sobject.name), "labelPlural": _label(sobject.name) + "s", "mergeable": False,
-        "name": sobject.name, "queryable": True, "replicateable": sobject.has_ids, "retrieveable": sobject.has_ids,
+        "label": _label(sobject.name), "labelPlural": _label(sobject.name) + "s",
+        "mergeable": sobject.has("MasterRecordId"), "name": sobject.name, "queryable": True,
+        "replicateable": sobject.has_ids, "retrieveable": sobject.has_ids,
         "undeletable": sobject.has("IsDeleted")}
 
 

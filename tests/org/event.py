@@ -52,8 +52,14 @@ class Event:
     commit_user: str = ""
     corrupt: bool = False
     position: int = 0
+    share: float = 1  # of a merged event that was split: how much of it has gone out with this piece
     channels: frozenset = frozenset()
     uuid: str = dataclasses.field(default_factory=lambda: str(uuid.uuid4()))
+
+    @property
+    def progress(self):
+        """Where an open subscription stands after this event: short of `position` while more pieces follow."""
+        return self.position if self.share == 1 else self.position - 1 + self.share
 
     def _header(self):
         return {

@@ -59,12 +59,16 @@ def _record(name):
         for part in RECORD_PARTS[name]]}
 
 
+def custom_field_id(field):
+    return f"00NAb{zlib.crc32(field.name.encode(), field.generation):010}"
+
+
 def _doc(field, doc_type):
     if field.is_long_text:
         doc_type = "HtmlStringPlusClob" if field.extra == "richtextarea" else "StringPlusClob"
     role = ("Formula" if field.formula else "ForeignKey" if field.type == "reference"
             else "CreatedDate" if field.name == "CreatedDate" else "Data")
-    field_id = f":00NAb{zlib.crc32(field.name.encode(), field.generation):010}" if field.name.endswith("__c") else ""
+    field_id = ":" + custom_field_id(field) if field.name.endswith("__c") else ""
     return f"{role}:{doc_type}{field_id}"
 
 

@@ -16,6 +16,7 @@ class Field:
     formula: Optional[Callable] = None  # formula(org, row), evaluated at every read
     in_events: bool = True              # False for derived fields, which no event carries
     reference_to: tuple = ()
+    on_delete: Optional[str] = None     # when the parent is deleted: "master_detail", "cascade" or "clear"
     extra: Optional[str] = None         # describe's extraTypeInfo
     encrypted: bool = False             # by Shield
     label: Optional[str] = None

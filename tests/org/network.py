@@ -2,10 +2,14 @@
 
 import contextlib
 import queue
+import select
 import socket
+import ssl
 import struct
 import threading
 import time
+
+from . import certificates
 
 LOOPBACK = "127.0.0.1"
 
@@ -187,19 +191,53 @@ class Relay(Listener):
                 link.doomed = True
 
 
-class ConnectProxy(Relay):
-    """An HTTP proxy that tunnels to loopback ports only. `authorization` is a Proxy-Authorization to demand."""
+def _bridge(secure, plain):
+    """Copies both ways in one thread, since a TLS connection cannot be used by two at once."""
+    while True:
+        readable = [secure] if secure.pending() else select.select([secure, plain], [], [])[0]
+        for source in readable:
+            secure.setblocking(False)
+            try:
+                data = source.recv(1 << 16)
+            except ssl.SSLWantReadError:
+                continue
+            if not data:
+                return
+            secure.setblocking(True)
+            (plain if source is secure else secure).sendall(data)
 
-    def __init__(self, authorization=None):
+
+class ConnectProxy(Relay):
+    """An HTTP proxy that tunnels to loopback ports only. `authorization` is a Proxy-Authorization to demand.
+
+    With `tls` ("trusted", "wrong_host" or "untrusted") it is itself reached by https.
+    """
+
+    def __init__(self, authorization=None, tls=None):
         self.authorization = authorization
+        self._tls_context = tls and certificates.server_identity(tls).context
         self.tunnels = []
         super().__init__(target_port=None)
-        self.url = f"http://{LOOPBACK}:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://{LOOPBACK}:{self.port}"
 
     def carried(self, port):
         return any(tunnel.endswith(f":{port}") for tunnel in self.tunnels)
 
     def serve(self, connection):
+        if not self._tls_context:
+            self._tunnel(connection)
+            return
+        with self._tls_context.wrap_socket(connection.dup(), server_side=True) as secure:
+            near, far = socket.socketpair()
+            spawn(self._tunnel_and_close, far)
+            with near:
+                _bridge(secure, near)
+
+    def _tunnel_and_close(self, connection):
+        with connection, contextlib.suppress(OSError):
+            self._tunnel(connection)
+
+    def _tunnel(self, connection):
         head = b""
         while not head.endswith(b"\r\n\r\n"):
             byte = connection.recv(1)

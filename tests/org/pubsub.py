@@ -32,7 +32,7 @@ ERRORS = {
     "schema.api.unavailable": ("UNAVAILABLE", "Schema information is unavailable."),
     "schema.validation.failed": ("INVALID_ARGUMENT", "The schema ID cannot be blank."),
     "subscription.fetch.replayid.corrupted": ("INVALID_ARGUMENT", "The Replay ID validation failed."),
-    "subscription.fetch.replayid.validation.failed": ("INVALID_ARGUMENT", "The CUSTOM preset needs a Replay ID."),
+    "subscription.fetch.replayid.validation.failed": ("INVALID_ARGUMENT", "The Replay ID is missing or invalid."),
     "subscription.fetch.replay.repeated": ("INTERNAL", "A Replay ID was lower than the previous one."),
     "subscription.limit.exceeded": ("RESOURCE_EXHAUSTED", "You have exceeded the event delivery limit for your org."),
     "subscription.fetch.overflow": ("INVALID_ARGUMENT", "Too many events are requested and outstanding."),
@@ -49,6 +49,13 @@ class PubSubError(Exception):
         super().__init__(code)
         self.code = code
         self.status, self.text = ERRORS[code]
+
+
+def _stall(context, seconds):
+    """Says nothing for `seconds()`, which a test may shorten meanwhile, or until the client leaves."""
+    started_at = time.monotonic()
+    while time.monotonic() - started_at < seconds() and context.is_active():
+        time.sleep(0.02)
 
 
 class Subscription:
@@ -83,6 +90,9 @@ class PubSub:
         self.reply_size = MAX_CREDIT
         self.keepalive_every = 0.25
         self.close_without_credit_after = 60
+        self.refusal_delay = 0
+        self.first_reply_delay = 0
+        self.bad_replay_code = "subscription.fetch.replayid.corrupted"
         self.subscriptions = []
         self.most_live = 0
         self.keepalives = 0
@@ -145,6 +155,7 @@ class PubSub:
         try:
             yield rpc_id
         except PubSubError as error:
+            _stall(context, lambda: self.refusal_delay)
             self.errors.append(error.code)
             context.set_trailing_metadata([("error-code", ERROR_PREFIX + error.code), ("rpc-id", rpc_id)])
             context.abort(grpc.StatusCode[error.status], f"{error.text} rpcId: {rpc_id}")
@@ -170,7 +181,7 @@ class PubSub:
     def _check_topic(self, topic):
         if not topic:
             raise PubSubError("topic.validation.empty")
-        if not self._bus.exists(topic):
+        if not self._bus.exists(topic) or self._bus.is_refused_as_unselected(topic):
             raise PubSubError("topic.not.found")
 
     def _get_schema(self, request, context):
@@ -202,6 +213,7 @@ class PubSub:
                                        lambda token: self._open(first, token, context))
             try:
                 spawn(self._read_credit, subscription, requests)
+                _stall(context, lambda: self.first_reply_delay)
                 while reply := self._next_reply(subscription):
                     yield self._fetch_response(*reply, rpc_id)
             finally:
@@ -234,7 +246,7 @@ class PubSub:
             raise PubSubError("subscription.fetch.replayid.validation.failed")
         position = self._bus.position_of(request.replay_id)
         if position is None:
-            raise PubSubError("subscription.fetch.replayid.corrupted")
+            raise PubSubError(self.bad_replay_code)
         return position
 
     def _read_credit(self, subscription, requests):
@@ -253,7 +265,7 @@ class PubSub:
                 quiet_for = time.monotonic() - quiet_since
                 events = self._take(subscription)
                 if events:
-                    return events, subscription.position, subscription.credit
+                    return events, events[-1].position, subscription.credit
                 if not subscription.credit:
                     if quiet_for >= self.close_without_credit_after:
                         return None
@@ -274,7 +286,7 @@ class PubSub:
         if not self._bus.remaining:
             raise PubSubError("subscription.limit.exceeded")
         if self._bus.has_dropped_after(subscription.position):
-            raise PubSubError("subscription.fetch.replayid.corrupted")
+            raise PubSubError(self.bad_replay_code)
 
     def _take(self, subscription):
         sizes = []
@@ -286,7 +298,7 @@ class PubSub:
                                 min(subscription.credit, self.reply_size), fits)
         if events:
             subscription.credit -= len(events)
-            subscription.position = events[-1].position
+            subscription.position = events[-1].progress
         return events
 
     def _fetch_response(self, events, position, credit, rpc_id):

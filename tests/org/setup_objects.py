@@ -40,7 +40,7 @@ def _object_permissions(org):
 
 
 def _tenant_secrets(org):
-    if org.tenant_secrets is None:
+    if org.tenant_secrets is None or not org.permissions.manage_encryption_keys:
         return None
     return table("TenantSecret", "02G", {"Type": "picklist", "Status": "picklist", "Version": "int"},
                  [{"Type": kind, "Status": "Active", "Version": 1} for kind in org.tenant_secrets])

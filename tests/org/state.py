@@ -8,11 +8,11 @@ from datetime import datetime, timezone
 
 from . import catalog
 from .bus import Bus
+from .cascades import CascadingTransaction
 from .describe import describe
 from .event_schema import CHANGE_TYPES, EventSchema
 from .ids import BASE62, OVERFLOW_ID, make_id, scattered_id
 from .model import COMPOUND_TYPES, flatten
-from .transaction import Transaction
 from .values import coerce
 
 
@@ -25,6 +25,7 @@ class Permissions:
     query_all_files: bool = True
     view_setup: bool = True
     customize_application: bool = True
+    manage_encryption_keys: bool = True
     view_all_records: set = dataclasses.field(default_factory=set)
 
 
@@ -40,6 +41,8 @@ class OrgState:
         self.permissions = Permissions()
         self.tenant_secrets = None
         self.gnu_diff_numbering = True
+        self.cascades = False
+        self.taken_along = {}  # by deleted id: (child, the field cleared or None if deleted), for an undelete
         self.data_version = 0
         self.objects = {}
         self.schemas = {}
@@ -81,14 +84,10 @@ class OrgState:
             self.permissions.query_all_files or sobject.seen_whole_with != "query_all_files")
         return sobject.unshared if sees_all else sobject.unshared | sobject.private
 
-    @property
-    def lacks_event_bus_secret(self):
-        return self.tenant_secrets is not None and "EventBus" not in self.tenant_secrets
-
     # Rows
 
     def transaction(self, **options):
-        return Transaction(self, **options)
+        return CascadingTransaction(self, **options)
 
     def create(self, object_name, /, **values):
         with self.transaction() as transaction:
@@ -110,6 +109,14 @@ class OrgState:
     def undelete(self, ids):
         with self.transaction() as transaction:
             transaction.undelete(ids)
+
+    def merge(self, winner, losers, announce_children=True, **values):
+        with self.transaction() as transaction:
+            transaction.merge(winner, losers, announce_children, **values)
+
+    def archive(self, ids):
+        with self.transaction() as transaction:
+            transaction.archive(ids)
 
     def empty_recycle_bin(self):
         with self.transaction(silent=True):

@@ -3,7 +3,8 @@
 import re
 
 from .bus import STANDARD_CHANNEL
-from .ids import make_id
+from .event_schema import custom_field_id
+from .ids import make_id, with_checksum
 from .setup_objects import table
 from .web import ApiError, json_response, not_found
 
@@ -31,8 +32,9 @@ class Tooling:
     def find_object(self, name):
         if not self._org.permissions.view_setup:
             return None
-        return {"platformeventchannel": self._channels, "platformeventchannelmember": self._members}.get(
-            name.lower(), lambda: None)()
+        tables = {"platformeventchannel": self._channels, "platformeventchannelmember": self._members,
+                  "enrichedfield": self._enriched_fields}
+        return tables.get(name.lower(), lambda: None)()
 
     def _channels(self):
         columns = dict.fromkeys(["DeveloperName", "MasterLabel", "ChannelType", "NamespacePrefix", "FullName"],
@@ -46,13 +48,30 @@ class Tooling:
         columns = dict.fromkeys(["DeveloperName", "MasterLabel", "EventChannel", "SelectedEntity", "FilterExpression",
                                  "NamespacePrefix", "FullName"], "string")
         rows = []
-        for channel, members in self._org.bus.channels.items():
-            for event_name in (self._org.objects[name].event_name for name in members):
-                rows.append({
-                    **dict.fromkeys(["DeveloperName", "MasterLabel", "FullName"], _member_name(channel, event_name)),
-                    "EventChannel": "ChangeEvents" if channel == STANDARD_CHANNEL else self._channel_id(channel),
-                    "SelectedEntity": event_name})
-        return table("PlatformEventChannelMember", "0v8", columns, rows)
+        for channel, name, expression, enriched in self._selections():
+            event_name = self._org.objects[name].event_name
+            rows.append({
+                **dict.fromkeys(["DeveloperName", "MasterLabel", "FullName"], _member_name(channel, event_name)),
+                "EventChannel": "ChangeEvents" if channel == STANDARD_CHANNEL else self._channel_id(channel),
+                "SelectedEntity": event_name, "FilterExpression": expression,
+                "Metadata": {"enrichedFields": [{"name": field.name} for field in enriched],
+                             "eventChannel": _channel_name(channel), "filterExpression": expression,
+                             "selectedEntity": event_name}})
+        return table("PlatformEventChannelMember", "0v8", {**columns, "Metadata": "complexvalue"}, rows)
+
+    def _enriched_fields(self):
+        """A custom field goes by its id."""
+        return table("EnrichedField", "0v9", {"ChannelMemberId": "reference", "Field": "picklist"}, [
+            {"ChannelMemberId": make_id("0v8", number),
+             "Field": with_checksum(custom_field_id(field)) if field.name.endswith("__c") else field.name}
+            for number, (*_, enriched) in enumerate(self._selections(), start=1) for field in enriched])
+
+    def _selections(self):
+        """Yields (channel, object, filter expression, enriched fields)."""
+        for channel, names in self._org.bus.channels.items():
+            for name in names:
+                member = self._org.bus.members.get((channel, name))
+                yield channel, name, member and member.expression, member.enriched if member else []
 
     def create(self, request, version, kind):
         create = {"PlatformEventChannel": self._create_channel, "PlatformEventChannelMember": self._create_member}
@@ -93,5 +112,9 @@ class Tooling:
             raise ApiError(400, "LIMIT_EXCEEDED", (
                 f"You can track up to {self.object_allowance} entities with Change Data Capture. "
                 "To select more, purchase an add-on license."))
-        bus.select(sobject.name, channel=channel)
+        try:
+            bus.select(sobject.name, channel=channel, where=metadata.get("filterExpression"),
+                       enriched=[field["name"] for field in metadata.get("enrichedFields") or []])
+        except (KeyError, ValueError) as error:
+            raise ApiError(400, "FIELD_INTEGRITY_EXCEPTION", error.args[0]) from None
         return _created(make_id("0v8", sum(map(len, bus.channels.values()))))

@@ -8,7 +8,7 @@ from .model import AUDIT_FIELDS, COMPOUND_TYPES
 from .values import coerce, epoch_ms
 
 
-def _as_list(ids):
+def as_list(ids):
     return [ids] if isinstance(ids, str) else list(ids)
 
 
@@ -69,7 +69,7 @@ class Transaction:
 
     def update(self, ids, /, **values):
         """Several ids give one merged event."""
-        ids = _as_list(ids)
+        ids = as_list(ids)
         sobject = self._org.object_of(ids[0])
         values = _coerce_all(sobject, values)
         old_rows = [self._row(sobject, record_id, deleted=False) for record_id in ids]
@@ -81,7 +81,7 @@ class Transaction:
 
     def delete(self, ids, purge=False):
         """Moves rows to the recycle bin; past it with `purge`, or if the object has no IsDeleted."""
-        ids = _as_list(ids)
+        ids = as_list(ids)
         sobject = self._org.object_of(ids[0])
         for record_id in ids:
             row = self._row(sobject, record_id, deleted=False)
@@ -92,7 +92,7 @@ class Transaction:
         self._add(sobject, "DELETE", ids)
 
     def undelete(self, ids):
-        for record_id in _as_list(ids):
+        for record_id in as_list(ids):
             sobject = self._org.object_of(record_id)
             row = self._row(sobject, record_id, deleted=True)
             self._store(sobject, {**row, **self._stamps(sobject, "SystemModstamp"), "IsDeleted": False})
@@ -100,7 +100,7 @@ class Transaction:
 
     def announce(self, object_name, change_type, ids):
         """Adds an event of any type with no values, and changes no row."""
-        return self._add(self._org.objects[object_name], change_type, _as_list(ids))
+        return self._add(self._org.objects[object_name], change_type, as_list(ids))
 
     def wildcard(self, object_name):
         return self.announce(object_name, "UPDATE", self._org.objects[object_name].prefix + "*")
@@ -120,7 +120,7 @@ class Transaction:
     def _store(self, sobject, row):
         if _has_joined_name(sobject, row):
             row["Name"] = " ".join(filter(None, (row.get("FirstName"), row.get("LastName")))) or None
-        if sobject.has("IsPersonAccount"):
+        if sobject.name == "Account" and sobject.has("IsPersonAccount"):
             row["IsPersonAccount"] = _has_joined_name(sobject, row)
         sobject.rows[row["Id"]] = row
 
