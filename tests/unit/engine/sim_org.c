@@ -182,11 +182,12 @@ static char *encode(const SimOrg *org, Draft *draft, int first_id, int id_count,
 
     buf_printf(
         &json,
-        "{\"channel\":\"/data/ChangeEvents\",\"data\":{\"schema\":\"schema%d%d\",\"payload\":{\"ChangeEventHeader\":"
+        "{\"channel\":\"/data/ChangeEvents\",\"data\":{\"schema\":\"schema%d%d-%d\",\"payload\":{\"ChangeEventHeader\":"
         "{\"entityName\":\"%s\",\"changeType\":\"%s\",\"transactionKey\":\"key-%zu\",\"sequenceNumber\":%d,"
         "\"commitTimestamp\":%lld,\"commitNumber\":%lld,\"commitUser\":\"005000000000001AAA\",\"recordIds\":[",
-        org->state.has_extra, org->state.has_extra && org->state.extra_is_text, SIM_OBJECT_NAMES[draft->object],
-        draft->type, org->history_count, sequence, (long long)commit_at, (long long)org->commit_number);
+        org->state.has_extra, org->state.has_extra && org->state.extra_is_text, org->state.replacements,
+        SIM_OBJECT_NAMES[draft->object], draft->type, org->history_count, sequence, (long long)commit_at,
+        (long long)org->commit_number);
     for (int i = 0; i < id_count; i++)
         buf_printf(&json, "%s\"%s\"", i > 0 ? "," : "", draft->ids[first_id + i]);
     buf_printf(&json, "]}%s},\"event\":{\"replayId\":", buf_text(&draft->body));

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     SimRecord records[SIM_MAX_OBJECTS][SIM_RECORDS];
     bool has_extra, extra_is_hidden, extra_is_text;
+    int replacements; /* how often a field was replaced by another of its name and type; part of the schema id */
 } SimState;
 
 typedef enum { SIM_SET, SIM_SET_ALL, SIM_DELETE, SIM_PURGE } SimOpKind;

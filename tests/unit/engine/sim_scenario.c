@@ -21,6 +21,7 @@ typedef enum {
     ACT_BACKFILL,
     ACT_ANNOUNCED_COUNT,
     ACT_HIDE_FIELD = ACT_ANNOUNCED_COUNT,
+    ACT_REPLACE_FIELD,
     ACT_COUNT,
 } Act;
 
@@ -141,6 +142,16 @@ static void change_schema(Sim *sim)
     touch_every_object(sim);
 }
 
+/* A field is deleted and made anew, with no event and no new stamp. Only sometimes does an event show the new schema.
+ */
+static void replace_field(Sim *sim, int size)
+{
+    sim_org_fill(&sim->org, size % 2 == 0 ? SIM_AMOUNT : SIM_NOTE, size / 4);
+    sim->org.state.replacements++;
+    if (sim_random(sim, 2) == 0)
+        touch_every_object(sim);
+}
+
 static void perform(Story *story, Act act)
 {
     Sim *sim = story->sim;
@@ -171,6 +182,8 @@ static void perform(Story *story, Act act)
         change_schema(sim);
     if (act == ACT_HIDE_FIELD)
         sim->org.state.extra_is_hidden = !sim->org.state.extra_is_hidden;
+    if (act == ACT_REPLACE_FIELD)
+        replace_field(sim, size);
     if (act == ACT_SPEND_EVENTS)
         sim->events_refused_until = sim->tick + 4L * size;
     if (act == ACT_SPEND_CALLS)
@@ -213,7 +226,8 @@ static bool is_at_rest(Story *story)
     Sim *sim = story->sim;
 
     return sim_stream_is_drained(sim) && sim->tick >= sim->stalled_until &&
-           sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read WHERE kind NOT IN ('audit', 'poll', 'refresh'))"
+           sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read"
+                          " WHERE kind NOT IN ('audit', 'poll', 'refresh', 'spot_check'))"
                           " + (SELECT count(*) FROM _sfmirror_repair)"
                           " + (SELECT count(*) FROM _sfmirror_object WHERE state <> 'live' OR blocked_by IS NOT NULL)"
                           " + (SELECT count(*) FROM _sfmirror_column WHERE state = 'loading')"
