@@ -15,7 +15,8 @@ EventFold event_fold_start(const Mirror *mirror, Object *object, Arena *arena)
 {
     const Table *table = object->record.table;
 
-    return (EventFold){fold_start(object, arena), mirror, person_columns(table), table_find(table, "SystemModstamp")};
+    return (EventFold){fold_start(object, arena), mirror, person_columns(table), table_find(table, "SystemModstamp"),
+                       table_find(table, MERGED_INTO_FIELD)};
 }
 
 static bool is_written(const Table *table, const Binding *binding)
@@ -178,6 +179,30 @@ static void set_fields(EventFold *events, FoldRow *row, const Entry *entry)
         join_name(events, row);
 }
 
+/* An event of a whole record can lack fields that every record has, as a PricebookEntry's lacks the audit fields. What
+ * a read has stored for them stays until the repair. */
+static void owe_required_fields(const EventFold *events, FoldRow *row)
+{
+    const Table *table = events->fold.object->record.table;
+
+    for (size_t i = FIRST_FIELD_COLUMN; mirror_has_org(events->mirror) && i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (column->field.required && !column->field.derived && column_is_written(column) &&
+            row->write[i].kind != VALUE_SET) {
+            row->write[i] = (Value){.kind = VALUE_ABSENT};
+            queue_repair(row, "missing_field");
+        }
+    }
+}
+
+/* Whether flagged rows say what they were merged into. */
+static bool keeps_merges(const EventFold *events)
+{
+    return events->mirror->options->soft_deletes && events->merged_into_column != NO_COLUMN &&
+           column_is_written(&events->fold.object->record.table->columns[events->merged_into_column]);
+}
+
 /* False if the event is to be skipped. */
 static bool take_version(const EventFold *events, FoldRow *row, const Entry *entry)
 {
@@ -213,11 +238,18 @@ bool effect_apply(EventFold *events, FoldRow *row, const Entry *entry)
 
     row->touched = true;
     if (entry->type == CHANGE_DELETE) {
+        /* A merge looks like any other delete. */
+        if (keeps_merges(events) && mirror_has_org(events->mirror) && (row->stored || row->write))
+            queue_repair(row, "may_be_merged");
         fold_delete(row, entry->version.commit_at, entry->version.commit_user);
         return true;
     }
     if (entry->type == CHANGE_UPDATE && !row->exists)
         queue_repair(row, "missing_row");
     set_fields(events, row, entry);
+    if (entry->type != CHANGE_UPDATE)
+        owe_required_fields(events, row);
+    if (entry->type == CHANGE_UNDELETE && keeps_merges(events))
+        row->write[events->merged_into_column] = value_null();
     return true;
 }

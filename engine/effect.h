@@ -10,7 +10,7 @@ typedef struct {
     Fold fold;
     const Mirror *mirror;
     PersonColumns person;
-    size_t stamp_column;
+    size_t stamp_column, merged_into_column;
 } EventFold;
 
 EventFold event_fold_start(const Mirror *mirror, Object *object, Arena *arena);

@@ -66,7 +66,7 @@ static size_t column_for(const Table *table, const ReadField *field)
 
 Layout layout_parse(const ObjectRecord *record, const char *fields, Arena *arena)
 {
-    Layout layout = {.is_deleted = NO_COLUMN, .stamp = NO_COLUMN};
+    Layout layout = {.is_deleted = NO_COLUMN, .stamp = NO_COLUMN, .merged_into = NO_COLUMN};
     Str rest = str_of(fields);
     Str item;
     size_t most = 1;
@@ -86,6 +86,8 @@ Layout layout_parse(const ObjectRecord *record, const char *fields, Arena *arena
             layout.is_deleted = index;
         if (text_equal(layout.fields[index].name, record->stamp_field))
             layout.stamp = index;
+        if (str_is(name, MERGED_INTO_FIELD) && layout.columns[index] != NO_COLUMN)
+            layout.merged_into = index;
     }
     return layout;
 }

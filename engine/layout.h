@@ -7,9 +7,10 @@
 typedef struct {
     ReadField *fields;
     size_t field_count;
-    size_t *columns;   /* for each field; NO_COLUMN if it is not stored, or its column has changed since */
-    size_t is_deleted; /* which field that is, or NO_COLUMN */
-    size_t stamp;      /* likewise */
+    size_t *columns;    /* for each field; NO_COLUMN if it is not stored, or its column has changed since */
+    size_t is_deleted;  /* which field that is, or NO_COLUMN */
+    size_t stamp;       /* likewise */
+    size_t merged_into; /* likewise, if it is stored */
 } Layout;
 
 /* Whether such a read asks for whole rows, and so may insert them. */

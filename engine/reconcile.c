@@ -174,6 +174,22 @@ static Difference compare(const Landing *landing, const PersonColumns *person, c
     return difference;
 }
 
+/* A record that was merged into another names the winner only once it is deleted, and no event says so. */
+static void note_merge(const Landing *landing, Fold *fold, FoldRow *row, const Value *record)
+{
+    size_t field = landing->layout->merged_into;
+
+    if (!landing->mirror->options->soft_deletes || !row->stored || field == NO_COLUMN ||
+        record[field].kind != VALUE_SET)
+        return;
+
+    size_t column = landing->layout->columns[field];
+    if (value_equal(TYPE_ID, record[field], row->stored[column], false))
+        return;
+    fold_store(fold, row)[column] = record[field];
+    fold_delete(row, row->deleted_at, row->deleted_by);
+}
+
 /* Sets *unannounced if the mirror was wrong about the record in a way that an event should have prevented. */
 static bool merge_record(Landing *landing, Fold *fold, const PersonColumns *person, size_t index, bool *unannounced,
                          Err *err)
@@ -189,6 +205,7 @@ static bool merge_record(Landing *landing, Fold *fold, const PersonColumns *pers
         *unannounced = row->exists;
         if (row->exists)
             fold_delete(row, stamp != TIME_NONE ? stamp : landing->mirror->org_time, NULL);
+        note_merge(landing, fold, row, record);
     } else if (!row->exists && !landing->whole_rows) {
         row->repair = "missing_row";
         return true;

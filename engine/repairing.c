@@ -5,6 +5,7 @@
 #include "engine/reconcile.h"
 #include "engine/tasks.h"
 #include "sinks/state_repair.h"
+#include "sinks/state_rows.h"
 
 void repair_free(Repair *repair)
 {
@@ -94,13 +95,16 @@ static bool finish(Engine *engine, Err *err)
     Sink *sink = engine->mirror.sink;
     Str *denied = arena_alloc(&repair->arena, repair->ids.count * sizeof *denied);
     size_t count = 0;
+    int64_t doomed = 0;
 
     for (size_t i = 0; i < repair->ids.count; i++)
         if (!map_get(&repair->returned, str_of(repair->ids.items[i])))
             denied[count++] = str_of(repair->ids.items[i]);
     /* An object that was never loaded is reread by repairs, so they must mind what a load's sweep would. */
     if (!object_is_loaded_or_loading(object) && engine->options->mode == MODE_FOLLOW &&
-        mass_delete_stops(engine, object, &object->repair_retry, (int64_t)count, (int64_t)repair->ids.count))
+        !rows_count_live_among(sink, object->record.table, denied, count, &doomed, err))
+        return false;
+    if (mass_delete_stops(engine, object, &object->repair_retry, doomed, (int64_t)repair->ids.count))
         return engine_begin(engine, err);
     engine->mirror.repairs += repair->ids.count;
     object_work_succeeded(object, &object->repair_retry);

@@ -39,6 +39,14 @@ static const char *const KNOWN_UNCARRIED[] = {
     "Opportunity.HasOverdueTask",
 };
 
+/* Standard fields that change with no event and no new stamp, because they follow the date or another record. */
+static const char *const KNOWN_UNANNOUNCED[] = {
+    "CampaignMember.Email", "Contract.Status",     "ContractLineItem.Status", "Entitlement.Status",
+    "Event.IsArchived",     "PricebookEntry.Name", "ServiceContract.Status",  "Task.IsArchived",
+};
+
+static const char *const AUDIT_FIELDS[] = {"CreatedDate", "CreatedById", "LastModifiedDate", "LastModifiedById"};
+
 /* Best first. LoginTime misses no update, since the record of a login is never edited. */
 static const struct {
     const char *name;
@@ -95,6 +103,21 @@ static bool is_formula(const Json *field)
     return str_of(json_text(json_get(field, "calculatedFormula"))).len > 0 && !says_false(field, "calculated");
 }
 
+static bool is_unannounced(const Describe *describe, const char *name)
+{
+    return patterns_match(LIST_OF(KNOWN_UNANNOUNCED), describe->name, name, NULL);
+}
+
+/* A standard field that nobody can set is worked out by Salesforce, often without a new stamp. Where the user cannot
+ * update the object at all, every field looks like that. A person's Name changes only with its parts. */
+static bool is_set_by_salesforce(const Describe *describe, const Json *field, const char *name)
+{
+    return describe->updateable && says_false(field, "createable") && says_false(field, "updateable") &&
+           !name_is_custom(name) && !strlist_has(LIST_OF(AUDIT_FIELDS), name) &&
+           !json_is_true(json_get(field, "autoNumber")) &&
+           !text_equal(json_text(json_get(field, "compoundFieldName")), name);
+}
+
 static void add_field(Describe *describe, const Json *json, const char *name, const char *type)
 {
     Arena *arena = &describe->arena;
@@ -107,11 +130,10 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
         .type_name = arena_strdup(arena, type),
         .compound = is_part ? arena_strdup(arena, compound) : NULL,
         .type = type_from_name(type),
-        .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL),
+        .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL) ||
+                   is_unannounced(describe, name) || is_set_by_salesforce(describe, json, name),
         .formula = formula,
-        .createable = !says_false(json, "createable"),
-        .updateable = !says_false(json, "updateable"),
-        .nillable = !says_false(json, "nillable"),
+        .required = says_false(json, "nillable") || strlist_has(LIST_OF(AUDIT_FIELDS), name),
     };
 }
 
@@ -141,7 +163,7 @@ static bool is_filterable_time(const Json *field)
            !says_false(field, "filterable");
 }
 
-static void choose_stamps(Describe *describe, const Map *seen, bool updateable)
+static void choose_stamps(Describe *describe, const Map *seen)
 {
     const char **names = arena_calloc(&describe->arena, COUNT_OF(STAMPS), sizeof *names);
     size_t count = 0;
@@ -149,7 +171,7 @@ static void choose_stamps(Describe *describe, const Map *seen, bool updateable)
     for (size_t i = 0; i < COUNT_OF(STAMPS); i++) {
         const Json *field = map_get(seen, str_of(name_to_sql(STAMPS[i].name, &describe->arena)));
 
-        if (is_filterable_time(field) && !(updateable && STAMPS[i].misses_updates))
+        if (is_filterable_time(field) && !(describe->updateable && STAMPS[i].misses_updates))
             names[count++] = STAMPS[i].name;
     }
     describe->stamps = (StrList){names, count};
@@ -163,13 +185,14 @@ static bool read_object(Describe *describe, const Json *json, Err *err)
         return false;
     const Json *fields = json_get(json, "fields");
     describe->fields = arena_calloc(&describe->arena, json_count(fields), sizeof *describe->fields);
+    describe->updateable = !says_false(json, "updateable");
     Map seen = {0};
     bool ok = true;
     for (const Json *field = json_first(fields); ok && field; field = field->next)
         ok = read_field(describe, field, &seen, err);
     describe->queryable = !says_false(json, "queryable");
     describe->has_is_deleted = map_get(&seen, str_of("isdeleted")) != NULL;
-    choose_stamps(describe, &seen, !says_false(json, "updateable"));
+    choose_stamps(describe, &seen);
     map_free(&seen);
     return ok || err_wrap(err, "in the describe of %s", describe->name);
 }
@@ -217,7 +240,8 @@ void describe_mark_uncarried(Describe *describe, StrList paths)
     Arena scratch = {0};
     for (size_t i = 0; i < describe->field_count; i++) {
         Field *field = &describe->fields[i];
-        if (field->formula || name_is_custom(field->name) || str_is_any_case(str_of(field->name), "SystemModstamp"))
+        if (field->formula || name_is_custom(field->name) || str_is_any_case(str_of(field->name), "SystemModstamp") ||
+            is_unannounced(describe, field->name))
             continue;
         field->derived = true;
         for (size_t p = 0; p < paths.count && field->derived; p++)

@@ -5,16 +5,18 @@
 #include "base/json.h"
 #include "schema/type.h"
 
+/* On a deleted record that lost a merge, the id of the winner. */
+#define MERGED_INTO_FIELD "MasterRecordId"
+
 typedef struct {
     const char *name;
     const char *label;     /* may be NULL */
     const char *type_name; /* Salesforce's, such as "currency" */
     const char *compound;  /* the compound that it is a part of, or NULL; never its own name */
     FieldType type;
-    bool derived; /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
-    bool formula; /* derived whatever an event schema says; known only from a describe */
-    /* As a describe says, and true where it is silent. A field that came from anywhere else has none of them set. */
-    bool createable, updateable, nillable;
+    bool derived;  /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
+    bool formula;  /* derived whatever an event schema says; known only from a describe */
+    bool required; /* every record has a value; known only from a describe */
 } Field;
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
     const char *name;
     Field *fields; /* those that are mirrored, other than Id and IsDeleted: no compound, base64 or per-user field */
     size_t field_count;
-    bool queryable;
+    bool queryable, updateable;
     bool has_is_deleted;
     /* The times that tell that a row changed and that a query may filter by, best first: SystemModstamp,
      * LastModifiedDate, and for rows that are only ever added, the time of that, such as CreatedDate or LoginTime. */
@@ -42,7 +44,8 @@ void describe_free(Describe *describe);
 
 /* Marks as derived each standard field that the event schema lacks. `paths` are the schema's leaves, such as Phone and
  * BillingAddress.City. A person's Name counts as carried, because it is joined from its parts.
- * A standard field that the schema has stops being derived, unless it is a formula or SystemModstamp. */
+ * A standard field that the schema has stops being derived, unless it is a formula, SystemModstamp, or known to
+ * change unannounced. */
 void describe_mark_uncarried(Describe *describe, StrList paths);
 
 /* The type of a standard audit field (CreatedDate, LastModifiedById, OwnerId and the like), or TYPE_UNKNOWN. */

@@ -27,7 +27,7 @@ void plan_free(Plan *plan)
 static bool is_same_field(const Field *a, const Field *b)
 {
     return text_equal(a->name, b->name) && text_equal(a->label, b->label) && text_equal(a->type_name, b->type_name) &&
-           text_equal(a->compound, b->compound) && a->derived == b->derived;
+           text_equal(a->compound, b->compound) && a->derived == b->derived && a->required == b->required;
 }
 
 /* False if the column needs nothing. */

@@ -28,6 +28,18 @@ bool rows_count(Sink *sink, const Table *table, int64_t *all, int64_t *live, Err
     return ok;
 }
 
+bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_t count, int64_t *live, Err *err)
+{
+    Arena arena = {0};
+    const char *sql = sql_about(
+        &arena, "SELECT count(*) FROM @ WHERE id IN (SELECT value FROM json_each($1)) AND isdeleted IS NOT TRUE",
+        table);
+    bool ok = sql_number(sink, QUERY(sql, param_ids(&arena, ids, count)), live, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *err)
 {
     Arena arena = {0};

@@ -9,6 +9,9 @@ bool rows_count_up_to(Sink *sink, const Table *table, int64_t limit, int64_t *co
 /* All rows, and those that are not flagged as deleted. */
 bool rows_count(Sink *sink, const Table *table, int64_t *all, int64_t *live, Err *err);
 
+/* How many of these ids have a row that is not flagged as deleted. */
+bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_t count, int64_t *live, Err *err);
+
 /* Sets a column, named in SQL, to NULL. */
 bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *err);
 
