@@ -2,7 +2,8 @@
 #include <strings.h>
 
 #include "cli/check.h"
-#include "salesforce/setup.h"
+#include "salesforce/read.h"
+#include "salesforce/visibility.h"
 
 static const char VIEW_SETUP_FIX[] =
     "give the user View Setup and Configuration, in Setup > Permission Sets > System Permissions";
@@ -38,6 +39,11 @@ static void report_object(Checker *checker, const SurveyedObject *object)
                                 describe->fields[i].compound);
     check_report(checker, CHECK_OK, "object", NULL, "%s: %zu field%s, %s", object->name, fields,
                  plural((int64_t)fields), check_is_streamed(checker, object) ? "streamed" : "polled");
+    if (!describe->stamp_field)
+        check_report(checker, CHECK_WARNING, "object", "to have it read more often, lower `refresh_every`",
+                     "%s has no stamp, such as SystemModstamp, that a query can filter by, so it is read whole: with "
+                     "more than %d rows, only at each refresh",
+                     object->name, READ_MAX_IDS);
 }
 
 void check_objects(Checker *checker)
@@ -56,48 +62,42 @@ void check_objects(Checker *checker)
         report_object(checker, &checker->survey.objects[i]);
 }
 
-static const char *view_all_fix(Checker *checker, const char *object)
+static void report_unseen(Checker *checker, const SurveyedObject *object, Visibility visibility)
 {
-    if (strcasecmp(object, "User") == 0)
-        return "give the user View All Users, in Setup > Permission Sets > System Permissions";
-    if (setup_is_activity(object))
-        return "give the user View All Data, in Setup > Permission Sets > System Permissions";
-    return arena_printf(&checker->arena,
-                        "give the user View All Records on %s, in Setup > Permission Sets > Object Settings; or View "
-                        "All Data, under System Permissions",
-                        object);
-}
+    const char *fix = visibility_fix(visibility, object->name, &checker->arena);
 
-static void report_no_view_all(Checker *checker, const SurveyedObject *object)
-{
-    bool streamed = check_is_streamed(checker, object);
-
-    check_report(checker, streamed ? CHECK_FAILED : CHECK_WARNING, "permission", view_all_fix(checker, object->name),
-                 "the user may not view all records of %s, so %s", object->name,
-                 streamed ? "Salesforce withholds its events, with no error" : "only shared ones are mirrored");
+    if (check_is_streamed(checker, object) && visibility.sight == SIGHT_SHARED &&
+        visibility.need != NEEDS_QUERY_ALL_FILES)
+        check_report(checker, CHECK_FAILED, "permission", fix,
+                     "the user may not view all records of %s, so Salesforce withholds its events, with no error",
+                     object->name);
+    else
+        check_report(checker, CHECK_WARNING, "permission", fix, "%s",
+                     visibility_warning(visibility, object->name, &checker->arena));
 }
 
 void check_permissions(Checker *checker)
 {
     Buf granted = {0}, unknown = {0};
-    SetupUser user;
-    Err err = {0};
-    bool ok = setup_user(checker->client, &user, &err);
+    Viewer viewer = {0};
 
-    for (size_t i = 0; ok && i < checker->survey.count; i++) {
+    for (size_t i = 0; i < checker->survey.count; i++) {
         const SurveyedObject *object = &checker->survey.objects[i];
-        Answer answer = ANSWER_UNKNOWN;
 
         if (!object->describe)
             continue;
-        ok = setup_may_view_all(checker->client, &user, object->name, &answer, &err);
-        if (answer == ANSWER_NO)
-            report_no_view_all(checker, object);
+
+        Visibility visibility = visibility_ask(checker->client, &viewer, object->name);
+        if (visibility.sight == SIGHT_SHARED || visibility.sight == SIGHT_DOUBTFUL)
+            report_unseen(checker, object, visibility);
         else
-            check_list_add(answer == ANSWER_YES ? &granted : &unknown, object->name);
+            check_list_add(visibility.sight == SIGHT_ALL ? &granted : &unknown, object->name);
     }
+
+    bool ok = viewer.failure.kind == ERR_NONE;
     if (!ok)
-        check_report(checker, CHECK_WARNING, "permission", err.hint, "View All could not be checked: %s", err.message);
+        check_report(checker, CHECK_WARNING, "permission", viewer.failure.hint, "View All could not be checked: %s",
+                     viewer.failure.message);
     if (ok && granted.len > 0)
         check_report(checker, CHECK_OK, "permission", NULL, "the user may view all records of %s", buf_text(&granted));
     if (ok && unknown.len > 0)

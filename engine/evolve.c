@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "engine/tasks.h"
+#include "engine/width.h"
 #include "sinks/state_repair.h"
 
 static const char *object_name(const Object *object)
@@ -10,32 +11,17 @@ static const char *object_name(const Object *object)
     return object->record.table->object;
 }
 
-static size_t count_physical_columns(const Table *table)
-{
-    size_t count = table->column_count;
-
-    for (size_t i = 0; i < table->column_count; i++)
-        count += (size_t)table->columns[i].old_copies;
-    return count;
-}
-
 bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *err)
 {
     const Table *table = object->record.table;
-    size_t columns = count_physical_columns(table) + plan_count(plan, STEP_ADD) + plan_count(plan, STEP_RETYPE);
     Arena arena = {0};
     TableFacts facts = {0};
+    bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
+    bool is_taken = facts.exists && !object->created;
 
-    if (columns > mirror->sink->max_columns) {
-        err_record(err, ERR_TARGET, SINK_LASTING, "%s needs %zu columns, and the target's limit is %zu in a table",
-                   table->object, columns, mirror->sink->max_columns);
-        return err_hint(err, "leave fields out with the exclude setting, such as exclude = %s.prefix__*",
-                        table->object);
-    }
-
-    bool ok = object->created || sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
+    ok = ok && (is_taken || width_check(mirror->sink, table, &facts, plan, err));
     arena_free(&arena);
-    if (!ok || !facts.exists)
+    if (!ok || !is_taken)
         return ok;
     err_record(err, ERR_TARGET, SINK_LASTING, "the target already has a table \"%s\" that sfmirror did not create",
                table->name);
@@ -131,6 +117,17 @@ static bool needs_ddl(const Step *step)
     return step->kind == STEP_ADD || step->kind == STEP_RETYPE;
 }
 
+/* Where dropped columns keep their places, and the plan needs those. */
+static bool make_room(Mirror *mirror, const Table *table, const Plan *plan, const TableFacts *facts, Err *err)
+{
+    if (width_after(table, facts, plan) + facts->dropped_columns <= mirror->sink->max_columns)
+        return true;
+    if (!sink_evolve(mirror->sink, &(Ddl){.kind = DDL_REBUILD, .table = table}, err))
+        return false;
+    log_info("rebuilt the table \"%s\", to use the places of its dropped columns", table->name);
+    return true;
+}
+
 /* Turns `table` into what the plan asks for, in memory and in the target. old_names gets, for each step, where a column
  * that was in the way has gone; that can also be one that the user added under a field's name. */
 static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *plan, const char **old_names,
@@ -138,7 +135,12 @@ static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *pl
 {
     TableFacts facts = {0};
 
-    if (!sink_inspect(mirror->sink, table->name, NULL, arena, &facts, err))
+    if (!sink_inspect(mirror->sink, table->name, object->record.table_identity, arena, &facts, err))
+        return false;
+    /* Its identity is about to be noted anew, which would hide that it must be loaded again. */
+    if (object->created && (facts.replaced || !facts.exists))
+        return err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" was dropped or replaced", table->name);
+    if (!make_room(mirror, table, plan, &facts, err))
         return false;
     for (size_t i = 0; i < plan->count; i++) {
         if (!needs_ddl(&plan->steps[i]))
@@ -170,10 +172,10 @@ static bool record_ddl(Mirror *mirror, Object *object, const Plan *plan, const c
                                               step->kind == STEP_ADD ? "added" : "retyped", old_names[i], err))
             return false;
     }
+    if (!sink_inspect(mirror->sink, record->table->name, NULL, arena, &facts, err))
+        return false;
+    xreplace(&record->table_identity, facts.identity);
     if (!object->created) {
-        if (!sink_inspect(mirror->sink, record->table->name, NULL, arena, &facts, err))
-            return false;
-        xreplace(&record->table_identity, facts.identity);
         object->created = true;
         object_distrust_events(mirror, object);
     } else if (!owe_values(mirror, object, err)) {
@@ -227,6 +229,22 @@ bool evolve_apply(Mirror *mirror, Object *object, const Plan *plan, bool *recove
            err_wrap(err, "%s the table of %s", object->created ? "changing" : "creating", object_name(object));
 }
 
+/* The user may drop a retired column. If its field comes back, it is added like a new one. */
+static bool plan_for_dropped(Mirror *mirror, const Table *table, Plan *plan, Err *err)
+{
+    if (plan_count(plan, STEP_RESTORE) == 0)
+        return true;
+
+    Arena arena = {0};
+    TableFacts facts = {0};
+    bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
+    for (Step *step = plan->steps; ok && step < plan->steps + plan->count; step++)
+        if (step->kind == STEP_RESTORE && !strlist_has(facts.columns, table->columns[step->column].name))
+            step->kind = STEP_ADD;
+    arena_free(&arena);
+    return ok;
+}
+
 bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe, bool *recoverable, Err *err)
 {
     ObjectRecord *record = &object->record;
@@ -237,7 +255,9 @@ bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe
     xreplace(&record->stamp_field, describe->stamp_field);
     record->has_is_deleted = describe->has_is_deleted;
 
-    bool ok = evolve_apply(mirror, object, &plan, recoverable, err);
+    *recoverable = false;
+    bool ok =
+        plan_for_dropped(mirror, record->table, &plan, err) && evolve_apply(mirror, object, &plan, recoverable, err);
     plan_free(&plan);
     return ok;
 }

@@ -94,6 +94,17 @@ static void note_state(ObjectVerdict *verdict, const ObjectRecord *record, Arena
                  arena_printf(arena, "it has failed: %s", record->last_error ? record->last_error : "see status"));
 }
 
+/* The org hides such records from the comparison too. */
+static void note_visibility(Verifier *verifier, ObjectVerdict *verdict)
+{
+    Arena *arena = &verifier->report->arena;
+    Visibility visibility = visibility_ask(verifier->client, &verifier->viewer, verdict->object);
+    const char *warning = visibility_warning(visibility, verdict->object, arena);
+
+    if (warning)
+        add_note(verdict, arena_printf(arena, "%s; %s", warning, visibility_fix(visibility, verdict->object, arena)));
+}
+
 /* Sets the verdict's problem if the table, or a column that sfmirror writes, is gone. */
 static bool inspect_table(Verifier *verifier, ObjectVerdict *verdict, const Table *table, Err *err)
 {
@@ -137,6 +148,7 @@ static bool scan_object(Verifier *verifier, size_t object, const ObjectRecord *r
         return false;
     verifier->comparisons[object] = comparison_plan(table, describe, &verifier->options->engine.filter, &report->arena);
     note_schema_drift(verifier, verdict, table, describe);
+    note_visibility(verifier, verdict);
     describe_free(describe);
     return verify_scan(verifier, object, err);
 }

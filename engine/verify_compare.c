@@ -32,7 +32,8 @@ Comparison comparison_plan(const Table *table, const Describe *describe, const F
 
         if (at != NO_COLUMN && column_is_written(&table->columns[at]) &&
             filter_allows(filter, table->object, field->name, field->compound))
-            plan.columns[add_field(&plan, table->columns[at].field.name, table->columns[at].field.type)] = at;
+            plan.columns[add_field(&plan, table->columns[at].field.name, field_read_type(&table->columns[at].field))] =
+                at;
     }
     plan.column_count = plan.field_count;
     if (describe->has_is_deleted)

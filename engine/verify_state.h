@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/verify_compare.h"
+#include "salesforce/visibility.h"
 
 typedef struct {
     const FollowOptions *options;
@@ -12,6 +13,7 @@ typedef struct {
     OrgClient *client;
     Comparison *comparisons; /* one for each of the report's objects */
     int64_t *suspects;       /* how many each of them has */
+    Viewer viewer;
     uint64_t random;
 } Verifier;
 

@@ -24,8 +24,17 @@ typedef struct {
 
 bool setup_user(OrgClient *client, SetupUser *user, Err *err);
 
-/* Whether the user sees every record of the object, whatever the sharing rules say. */
-bool setup_may_view_all(OrgClient *client, const SetupUser *user, const char *object, Answer *answer, Err *err);
+typedef enum {
+    GRANT_UNKNOWN,
+    GRANT_NONE, /* no permission set speaks of the object, as where it has no permissions of its own */
+    GRANT_READ,
+    GRANT_VIEW_ALL,
+} ObjectGrant;
+
+/* The most that the user's permission sets grant on the object itself. */
+bool setup_object_grant(OrgClient *client, const SetupUser *user, const char *object, ObjectGrant *grant, Err *err);
+
+bool setup_may_query_all_files(OrgClient *client, Answer *answer, Err *err);
 
 /* Task and Event, which have no View All of their own and need View All Data. */
 bool setup_is_activity(const char *object);

@@ -145,7 +145,7 @@ bool setup_user(OrgClient *client, SetupUser *user, Err *err)
     return learn_permissions(client, soql, "PermissionSet", user, err);
 }
 
-static bool granted_on_object(OrgClient *client, const SetupUser *user, const char *object, Answer *answer, Err *err)
+bool setup_object_grant(OrgClient *client, const SetupUser *user, const char *object, ObjectGrant *grant, Err *err)
 {
     Buf soql = {0};
     Json *records = NULL;
@@ -158,27 +158,29 @@ static bool granted_on_object(OrgClient *client, const SetupUser *user, const ch
                    user->id);
     bool ok = query_if_allowed(client, QUERY_DATA, buf_text(&soql), &records, err);
 
-    *answer = any_grants(records, NULL, "PermissionsViewAllRecords");
-    /* Without the user's id, the grant that was found may be someone else's. */
-    if (*answer == ANSWER_YES && !user->id[0])
-        *answer = ANSWER_UNKNOWN;
+    Answer answer = any_grants(records, NULL, "PermissionsViewAllRecords");
+
+    /* Without the user's id, a grant that was found may be someone else's. */
+    if (answer == ANSWER_YES)
+        *grant = user->id[0] ? GRANT_VIEW_ALL : GRANT_UNKNOWN;
+    else if (answer == ANSWER_NO)
+        *grant = GRANT_READ;
+    else
+        *grant = records && json_count(records) == 0 ? GRANT_NONE : GRANT_UNKNOWN;
     json_free(records);
     buf_free(&soql);
     return ok;
 }
 
-bool setup_may_view_all(OrgClient *client, const SetupUser *user, const char *object, Answer *answer, Err *err)
+bool setup_may_query_all_files(OrgClient *client, Answer *answer, Err *err)
 {
-    bool is_user = strcasecmp(object, "User") == 0;
+    Json *records = NULL;
+    bool ok = query_if_allowed(client, QUERY_DATA, "SELECT PermissionsQueryAllFiles FROM UserPermissionAccess",
+                               &records, err);
 
-    *answer = is_user ? user->view_all_users : user->view_all_data;
-    if (is_user || *answer == ANSWER_YES || setup_is_activity(object))
-        return true;
-    if (!granted_on_object(client, user, object, answer, err))
-        return false;
-    if (*answer == ANSWER_NO)
-        *answer = user->view_all_data;
-    return true;
+    *answer = any_grants(records, NULL, "PermissionsQueryAllFiles");
+    json_free(records);
+    return ok;
 }
 
 bool setup_is_activity(const char *object)

@@ -250,6 +250,7 @@ static const SinkOps postgres_ops = {
     .evolve = postgres_evolve,
     .inspect = postgres_inspect,
     .dependents = postgres_dependents,
+    .views = postgres_views,
     .check_rights = postgres_check_rights,
     .close = postgres_close,
 };

@@ -1,5 +1,6 @@
 /* Creates, changes and inspects PostgreSQL's tables. */
 #include "sinks/postgres.h"
+#include "sinks/postgres_rebuild.h"
 #include "sinks/state_sql.h"
 
 /* The oid of what has a name in the schema $1. */
@@ -36,7 +37,7 @@ bool postgres_inspect(Sink *sink, const char *table, const char *identity, Arena
 {
     const Query *query = QUERY(
         "SELECT concat(" OID_OF(
-            "'_sfmirror_writer'") ", ':', t.oid), attname FROM pg_class t "
+            "'_sfmirror_writer'") ", ':', t.oid), attname, relnatts FROM pg_class t "
                                   "LEFT JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped "
                                   "AND relkind IN ('r', 'p') WHERE t.oid = " OID_OF("$2") " ORDER BY attnum",
         postgres_of(sink)->schema, table);
@@ -49,12 +50,13 @@ bool postgres_inspect(Sink *sink, const char *table, const char *identity, Arena
 
     const char **columns = arena_calloc(arena, found.row_count, sizeof(char *));
     for (size_t i = 0; i < found.row_count; i++)
-        columns[i] = found.cells[2 * i + 1];
+        columns[i] = found.cells[found.column_count * i + 1];
     *facts = (TableFacts){
         .exists = true,
         .replaced = was_replaced(identity, found.cells[0]),
         .identity = found.cells[0],
         .columns = {columns, columns[0] ? found.row_count : 0},
+        .dropped_columns = columns[0] ? (size_t)cell_number(found.cells[2]) - found.row_count : 0,
     };
     return true;
 }
@@ -75,6 +77,24 @@ bool postgres_dependents(Sink *sink, const char *table, const char *column, Aren
                   "FROM a, aclexplode(attacl) ORDER BY 1 DESC",
         postgres_of(sink)->schema, table, column);
     return sql_column(sink, query, arena, out, err);
+}
+
+bool postgres_views(Sink *sink, const char *table, StrList columns, Arena *arena, StrList *out, Err *err)
+{
+    static const char sql[] =
+        "WITH RECURSIVE reads AS (SELECT ev_class AS reader, refobjid, refobjsubid FROM pg_depend "
+        "JOIN pg_rewrite r ON r.oid = objid WHERE classid = 'pg_rewrite'::regclass AND rulename = '_RETURN' "
+        "AND refclassid = 'pg_class'::regclass), found AS ("
+        "SELECT reader FROM reads LEFT JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid "
+        "WHERE ($3 = '' OR attname = ANY (string_to_array($3, ','))) AND refobjid = " OID_OF(
+            "$2") " UNION SELECT reads.reader FROM reads JOIN found ON refobjid = found.reader) "
+                  "SELECT reader::regclass::text FROM found ORDER BY 1";
+    Buf names = {0};
+    for (size_t i = 0; i < columns.count; i++)
+        buf_printf(&names, "%s%s", i > 0 ? "," : "", columns.items[i]);
+    bool ok = sql_column(sink, QUERY(sql, postgres_of(sink)->schema, table, buf_text(&names)), arena, out, err);
+    buf_free(&names);
+    return ok;
 }
 
 /* Each plan_ function adds the statements that are needed to `script`. None takes a lock. */
@@ -145,6 +165,8 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
         return plan_comment(pg, ddl, arena, script, err);
     case DDL_INDEX:
         return plan_index(pg, ddl->table, ddl->column, arena, script, err);
+    case DDL_REBUILD:
+        return postgres_plan_rebuild(pg, ddl->table->name, arena, script, err);
     case DDL_REPLACE_COLUMN:
         buf_printf(script, "%s; %s", sql_rename_column(arena, ddl),
                    sql_add_column(arena, ddl->table, ddl->column, column_type));
@@ -158,7 +180,7 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
 
 static bool fail_blocked(Postgres *pg, const Ddl *ddl, Arena *arena, Err *err)
 {
-    bool readers_block = ddl->kind == DDL_ENSURE_TABLE || ddl->kind == DDL_REPLACE_COLUMN;
+    bool readers_block = ddl->kind == DDL_ENSURE_TABLE || ddl->kind == DDL_REPLACE_COLUMN || ddl->kind == DDL_REBUILD;
     const Query *query =
         QUERY("SELECT string_agg(holder, ', ') FROM (SELECT DISTINCT coalesce('pid ' || pid, 'a prepared transaction') "
               "|| coalesce(' (' || nullif(concat_ws(', ', 'role ' || usename, "
@@ -184,7 +206,7 @@ static bool run(Postgres *pg, const Ddl *ddl, const char *script, Arena *arena, 
         "SAVEPOINT sfmirror_ddl; SET LOCAL lock_timeout = 500; %s; SET LOCAL lock_timeout = 0; RELEASE sfmirror_ddl",
         script);
     if (wire_script(&pg->wire, guarded, err))
-        return ddl->kind != DDL_REPLACE_COLUMN || wire_forget_prepared(&pg->wire, err);
+        return (ddl->kind != DDL_REPLACE_COLUMN && ddl->kind != DDL_REBUILD) || wire_forget_prepared(&pg->wire, err);
     return text_equal(pg->wire.state, "55P03") && fail_blocked(pg, ddl, arena, err);
 }
 

@@ -76,13 +76,14 @@ typedef struct {
 } RowWrite;
 
 typedef enum {
-    /* Creates the table with all of its columns. If it exists, adds the columns and the unique key that it lacks. */
+    /* Creates the table, or adds the columns and the unique key that it lacks. Retired columns are never made. */
     DDL_ENSURE_TABLE,
     /* Renames `column` to `old_name`, and adds it anew. Views go on showing the old one, under their own names. */
     DDL_REPLACE_COLUMN,
     DDL_COMMENT, /* stores the label of `column`, where the database has comments */
     DDL_INDEX,   /* indexes `column`, unless sfmirror has already */
     DDL_ANALYZE, /* brings the planner's statistics up to date */
+    DDL_REBUILD, /* frees the places of dropped columns; the table's identity changes */
 } DdlKind;
 
 typedef struct {
@@ -97,6 +98,7 @@ typedef struct {
     bool replaced;        /* it is not the table that had the identity given; restoring a whole mirror is no reason */
     const char *identity; /* to store, and give next time */
     StrList columns;
+    size_t dropped_columns; /* that still count against max_columns */
 } TableFacts;
 
 typedef struct {
@@ -112,6 +114,7 @@ typedef struct {
     bool (*evolve)(Sink *, const Ddl *, Err *);
     bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
     bool (*dependents)(Sink *, const char *table, const char *column, Arena *, StrList *, Err *);
+    bool (*views)(Sink *, const char *table, StrList columns, Arena *, StrList *, Err *);
     bool (*check_rights)(Sink *, Err *);
     void (*close)(Sink *);
 } SinkOps;
@@ -201,6 +204,12 @@ static inline bool sink_inspect(Sink *sink, const char *table, const char *ident
                                 Err *err)
 {
     return sink->ops->inspect(sink, table, identity, arena, facts, err);
+}
+
+/* The views that read any of the columns, or with none given the table, by name or `*`, or through another view. */
+static inline bool sink_views(Sink *sink, const char *table, StrList columns, Arena *arena, StrList *out, Err *err)
+{
+    return sink->ops->views(sink, table, columns, arena, out, err);
 }
 
 /* What of the user's still uses a column, each as "view NAME", "index NAME" or "grant to ROLE". */

@@ -28,6 +28,8 @@ const char *sql_quoted(Arena *arena, const char *name)
 static void add_definitions(Buf *sql, const Table *table, size_t from, size_t until, ColumnType *type)
 {
     for (size_t column = from; column < until; column++) {
+        if (table->columns[column].state == COLUMN_RETIRED)
+            continue;
         buf_add_text(sql, column == COLUMN_ID ? "\n    " : ",\n    ");
         sql_add_name(sql, table->columns[column].name);
         buf_printf(sql, " %s", type(table, column));
@@ -68,7 +70,7 @@ bool sql_missing_columns(const Sink *sink, const Table *table, const TableFacts 
     *columns = arena_calloc(arena, table->column_count, sizeof(size_t));
     *count = 0;
     for (size_t column = 0; column < table->column_count; column++)
-        if (!strlist_has(facts->columns, table->columns[column].name))
+        if (table->columns[column].state != COLUMN_RETIRED && !strlist_has(facts->columns, table->columns[column].name))
             (*columns)[(*count)++] = column;
     return sql_check_width(sink, table, facts->columns.count + *count, err);
 }

@@ -201,6 +201,7 @@ static const SinkOps sqlite_ops = {
     .evolve = sqlite_evolve,
     .inspect = sqlite_inspect,
     .dependents = sqlite_dependents,
+    .views = sqlite_views,
     .check_rights = sqlite_check_rights,
     .close = sqlite_close,
 };

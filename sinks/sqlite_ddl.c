@@ -108,6 +108,7 @@ static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
     case DDL_ANALYZE:
         return sqlite_script(sink, arena_printf(arena, "ANALYZE main.%s", sql_quoted(arena, ddl->table->name)), err);
     case DDL_COMMENT:
+    case DDL_REBUILD:
         break;
     }
     return true;

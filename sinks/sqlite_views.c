@@ -185,7 +185,8 @@ bool sqlite_alter_keeping_views(Sqlite *lite, const Ddl *ddl, StrList columns, c
 }
 
 typedef struct {
-    const char *table, *column;
+    const char *table;
+    StrList columns; /* none stands for any */
     bool read;
 } Watch;
 
@@ -195,18 +196,34 @@ static int watch_reads(void *context, int action, const char *table, const char 
     Watch *watch = context;
     (void)database;
     (void)view;
-    if (action == SQLITE_READ && strcasecmp(table, watch->table) == 0 && strcasecmp(column, watch->column) == 0)
+    if (action == SQLITE_READ && strcasecmp(table, watch->table) == 0 &&
+        (watch->columns.count == 0 || strlist_has(watch->columns, column)))
         watch->read = true;
     return SQLITE_OK;
 }
 
-static bool view_reads(const Views *views, const View *view, const char *table, const char *column)
+static bool view_reads(const Views *views, const View *view, const char *table, StrList columns)
 {
-    Watch watch = {table, column, false};
+    Watch watch = {table, columns, false};
     sqlite3_set_authorizer(views->lite->db, watch_reads, &watch);
     columns_of(views, view->name);
     sqlite3_set_authorizer(views->lite->db, NULL, NULL);
     return watch.read;
+}
+
+bool sqlite_views(Sink *sink, const char *table, StrList columns, Arena *arena, StrList *out, Err *err)
+{
+    Views views = {.lite = sqlite_of(sink), .arena = arena};
+    if (!list_views(&views, "", err))
+        return false;
+
+    const char **found = arena_calloc(arena, views.count, sizeof(char *));
+    size_t count = 0;
+    for (size_t i = 0; i < views.count; i++)
+        if (view_reads(&views, &views.items[i], table, columns))
+            found[count++] = views.items[i].name;
+    *out = (StrList){found, count};
+    return true;
 }
 
 /* A view counts only if it names the column: SELECT * reads an old one for ever, however often it is remade. */
@@ -228,7 +245,7 @@ bool sqlite_dependents(Sink *sink, const char *table, const char *column, Arena 
     const char **found = arena_calloc(arena, views.count + indexes.count, sizeof(char *));
     size_t count = 0;
     for (size_t i = 0; i < views.count; i++)
-        if (view_reads(&views, &views.items[i], table, column))
+        if (view_reads(&views, &views.items[i], table, (StrList){&column, 1}))
             found[count++] = arena_printf(arena, "view %s", views.items[i].name);
     for (size_t i = 0; i < indexes.count; i++)
         found[count++] = indexes.items[i];
