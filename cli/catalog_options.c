@@ -75,7 +75,7 @@ const Option options[] = {
      .check = pattern_check,
      .help = "Fields to mirror, as case-blind `Object.Field` globs. It limits only the objects that it names."},
     {OPTION(exclude, LIST, "PATTERNS"), .example = "Contact.Birthdate, *.SSN__c", .check = pattern_check,
-     .help = "Fields never to store, in the same form. A compound covers its parts, and `exclude` beats `include`."},
+     .help = "Fields never to store, in the same form. A compound covers its parts, a part covers the " "text that joins it, and `exclude` beats `include`."},
     {OPTION(index, LIST, "PATTERNS"), .example = "*._synced_at, Case.AccountId", .check = pattern_check,
      .help = "Columns to index, in the same form."},
     {OPTION(deletes, CHOICE, "hard|soft"), .fallback = "hard",

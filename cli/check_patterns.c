@@ -1,55 +1,31 @@
 /* Checks that each include, exclude and index pattern matches something. A misspelt exclusion would store the very
  * field that it was meant to keep out. */
 #include "cli/check.h"
+#include "schema/pattern_review.h"
 
-static bool matches_object(const Checker *checker, const char *pattern, const Describe *describe, bool stored_only)
+static void report_unmatched(Checker *checker, const ReviewedPattern *reviewed)
 {
-    Table *table = table_new(describe->name);
-    size_t fixed = stored_only ? FIRST_FIELD_COLUMN : COLUMN_IS_DELETED + 1;
-    bool matches = false;
+    const char *fix = "correct or remove it; Setup > Object Manager > Fields & Relationships has the API names";
 
-    for (size_t i = 0; i < fixed; i++)
-        matches = matches || pattern_matches(pattern, describe->name, table->columns[i].name, NULL);
-    table_free(table);
-
-    for (size_t i = 0; !matches && i < describe->field_count; i++) {
-        const Field *field = &describe->fields[i];
-
-        matches =
-            pattern_matches(pattern, describe->name, field->name, field->compound) &&
-            (!stored_only || filter_allows(&checker->engine.filter, describe->name, field->name, field->compound));
-    }
-    return matches;
-}
-
-static size_t count_unmatched(Checker *checker, const char *setting, StrList patterns, bool stored_only)
-{
-    size_t unmatched = 0;
-
-    for (size_t i = 0; i < patterns.count; i++) {
-        bool matches = false;
-
-        for (size_t at = 0; !matches && at < checker->survey.count; at++) {
-            const Describe *describe = checker->survey.objects[at].describe;
-
-            matches = describe && matches_object(checker, patterns.items[i], describe, stored_only);
-        }
-        if (!matches)
-            check_report(checker, CHECK_FAILED, "patterns",
-                         "correct or remove it; Setup > Object Manager > Fields & Relationships has the API names",
-                         "the `%s` pattern %s matches no field of a mirrored object", setting, patterns.items[i]);
-        unmatched += !matches;
-    }
-    return unmatched;
+    if (reviewed->near_field)
+        fix = arena_printf(&checker->arena, "Did you mean %s.%s? If not, %s", reviewed->near_object,
+                           reviewed->near_field, fix);
+    check_report(checker, CHECK_FAILED, "patterns", fix, "the `%s` pattern %s matches no field of a mirrored object",
+                 pattern_list_name(reviewed->list), reviewed->pattern);
 }
 
 void check_patterns(Checker *checker)
 {
-    const EngineOptions *engine = &checker->engine;
-    size_t unmatched = count_unmatched(checker, "include", engine->filter.include, false);
+    PatternReview review;
 
-    unmatched += count_unmatched(checker, "exclude", engine->filter.exclude, false);
-    unmatched += count_unmatched(checker, "index", engine->index, true);
-    if (unmatched == 0 && (filter_is_set(&engine->filter) || engine->index.count > 0))
+    pattern_review_init(&review, &checker->engine.filter, checker->engine.index);
+    for (size_t i = 0; i < checker->survey.count; i++)
+        if (checker->survey.objects[i].describe)
+            pattern_review_meet_describe(&review, checker->survey.objects[i].describe);
+    for (size_t i = 0; i < review.count; i++)
+        if (!review.patterns[i].matched)
+            report_unmatched(checker, &review.patterns[i]);
+    if (review.count > 0 && review.unmatched == 0)
         check_report(checker, CHECK_OK, "patterns", NULL, "each matches a field");
+    pattern_review_free(&review);
 }

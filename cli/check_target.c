@@ -4,12 +4,13 @@
 #include "cli/check.h"
 #include "cli/target_name.h"
 #include "engine/spool.h"
+#include "schema/joined.h"
 #include "schema/plan.h"
 #include "sinks/state_rows.h"
 
 /* Lists of objects, or of Object.Field. */
 typedef struct {
-    Buf loaded, reloaded, retired, columns_loaded, columns_retired, excluded;
+    Buf loaded, reloaded, retired, columns_loaded, columns_retired, excluded, joined;
 } Forecast;
 
 void check_target(Checker *checker)
@@ -86,6 +87,14 @@ static void forecast_exclusions(Checker *checker, const Table *table, Forecast *
             add_field(checker, &forecast->excluded, table, &table->columns[i].field);
 }
 
+static void forecast_joined_texts(Checker *checker, const Table *table, const Describe *describe, Forecast *forecast)
+{
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
+        if (!table->columns[i].cleared &&
+            joined_excluded_part(&checker->engine.filter, describe, table->columns[i].field.name))
+            add_field(checker, &forecast->joined, table, &table->columns[i].field);
+}
+
 /* Returns how many columns the table would gain. `forecast` is NULL for a table that is to be loaded whole. */
 static size_t forecast_columns(Checker *checker, const Table *table, const Describe *describe, Forecast *forecast)
 {
@@ -95,7 +104,7 @@ static size_t forecast_columns(Checker *checker, const Table *table, const Descr
     for (size_t i = 0; forecast && i < plan.count; i++) {
         const Step *step = &plan.steps[i];
 
-        if (step->kind != STEP_ANNOTATE && allows(checker, table, &step->field))
+        if (step->kind != STEP_ANNOTATE && joined_filter_allows(&checker->engine.filter, describe, &step->field))
             add_field(checker, step->kind == STEP_RETIRE ? &forecast->columns_retired : &forecast->columns_loaded,
                       table, &step->field);
     }
@@ -154,6 +163,7 @@ static bool forecast_known_object(Checker *checker, const ObjectRecord *record, 
                     record->state == OBJECT_PARTIAL || record->state == OBJECT_RETIRED;
     if (lost || unloaded)
         check_list_add(lost ? &forecast->reloaded : &forecast->loaded, table->object);
+    forecast_joined_texts(checker, table, describe, forecast);
     size_t added = forecast_columns(checker, table, describe, lost || unloaded ? NULL : forecast);
     check_width(checker, table, added + (intact ? facts.columns.count : table->column_count));
     return true;
@@ -225,6 +235,8 @@ void check_next_run(Checker *checker)
          "to go on mirroring it, list it in `objects`"},
         {&forecast.columns_retired, CHECK_WARNING, "would retire the fields ", ", which the user no longer sees",
          "unless they were deleted, give the user Read on them in Setup > Permission Sets > Object Settings"},
+        {&forecast.joined, CHECK_WARNING, "would keep the stored values of ", ", which hold an excluded part",
+         "run once with --clear-excluded to clear them"},
         {&forecast.excluded, CHECK_FAILED, "would stop rather than clear ", ", stored before and now excluded",
          "run once with --clear-excluded to clear the values, or change `include` and `exclude` back"},
     };

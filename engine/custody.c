@@ -3,8 +3,11 @@
 
 #include "base/log.h"
 #include "engine/tasks.h"
+#include "schema/joined.h"
 #include "sinks/state_rejected.h"
 #include "sinks/state_rows.h"
+
+#define NOTICE_PART_STORED "excluded_part_stored"
 
 static bool holds_excluded_values(const Mirror *mirror, const Table *table, const Column *column)
 {
@@ -107,6 +110,71 @@ static bool apply_to_table(Mirror *mirror, Object *object, bool remove_flagged, 
     return true;
 }
 
+static bool clear_joined_text(Mirror *mirror, Object *object, Column *column, Arena *arena, Err *err)
+{
+    Table *table = object->record.table;
+    TableFacts facts = {0};
+
+    return mirror_begin(mirror, err) && sink_inspect(mirror->sink, table->name, NULL, arena, &facts, err) &&
+           clear_column(mirror, object, column, &facts, arena, err) && columns_save(mirror->sink, table, err) &&
+           rejections_hide_payloads(mirror->sink, table->object, err);
+}
+
+static bool retire_joined_text(Mirror *mirror, Object *object, Column *column, const char *part, Arena *arena, Err *err)
+{
+    Table *table = object->record.table;
+    const char *field = column->field.name;
+
+    notices_raise(
+        mirror->notices,
+        (Notice){.code = NOTICE_PART_STORED,
+                 .object = table->object,
+                 .subject = field,
+                 .message = arena_printf(
+                     arena, "%s.%s holds %s, which is excluded. It is no longer updated, but its stored values remain",
+                     table->object, field, part),
+                 .hint = "Run once with --clear-excluded to erase them."});
+    if (column->state == COLUMN_RETIRED)
+        return true;
+    column->state = COLUMN_RETIRED;
+    return mirror_begin(mirror, err) && columns_save(mirror->sink, table, err) &&
+           schema_change_add(mirror->sink, table->object, field, "retired", object->record.schema_id, NULL, err);
+}
+
+bool custody_review_joined_texts(Mirror *mirror, Object *object, const Describe *describe, Err *err)
+{
+    const FieldFilter *filter = &mirror->options->filter;
+    Table *table = object->record.table;
+    Arena arena = {0};
+    bool ok = true;
+
+    notices_clear(mirror->notices, NOTICE_PART_STORED, table->object);
+    for (size_t i = FIRST_FIELD_COLUMN; ok && i < table->column_count; i++) {
+        Column *column = &table->columns[i];
+        const char *part = describe ? joined_excluded_part(filter, describe, column->field.name)
+                                    : joined_excluded_part_of_table(filter, table, column->field.name);
+
+        if (part && !column->cleared)
+            ok = mirror->options->clear_excluded ? clear_joined_text(mirror, object, column, &arena, err)
+                                                 : retire_joined_text(mirror, object, column, part, &arena, err);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+/* The objects that no describe will come for. */
+static bool review_undescribed(Mirror *mirror, Err *err)
+{
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        Object *object = mirror->objects[i];
+        bool is_undescribed = !mirror_has_org(mirror) || object->record.state == OBJECT_RETIRED;
+
+        if (is_undescribed && !custody_review_joined_texts(mirror, object, NULL, err))
+            return false;
+    }
+    return true;
+}
+
 bool custody_apply_settings(Mirror *mirror, Err *err)
 {
     const EngineOptions *options = mirror->options;
@@ -118,7 +186,8 @@ bool custody_apply_settings(Mirror *mirror, Err *err)
     for (size_t i = 0; ok && (remove_flagged || options->clear_excluded) && i < mirror->object_count; i++)
         ok = !mirror->objects[i]->created || apply_to_table(mirror, mirror->objects[i], remove_flagged, &arena, err);
     arena_free(&arena);
-    return ok && writer_save_deletes(mirror->sink, options->soft_deletes ? "soft" : "hard", err);
+    return ok && review_undescribed(mirror, err) &&
+           writer_save_deletes(mirror->sink, options->soft_deletes ? "soft" : "hard", err);
 }
 
 /* A few rows may have arrived since it was emptied, so "has any row" is not enough. */

@@ -11,6 +11,10 @@ bool custody_check_settings(Mirror *mirror, Err *err);
 /* Clears excluded columns and removes flagged rows, as the settings ask. */
 bool custody_apply_settings(Mirror *mirror, Err *err);
 
+/* Retires each column that joins an excluded part, such as a Name beside an excluded LastName. Its values are cleared
+ * if the settings ask, and until then a notice says that they are there. `describe` may be NULL. */
+bool custody_review_joined_texts(Mirror *mirror, Object *object, const Describe *describe, Err *err);
+
 /* Fails with SINK_CHANGED if the object's table is not as sfmirror left it. Writes nothing. */
 bool custody_check_table(Mirror *mirror, const Object *object, Err *err);
 

@@ -2,6 +2,8 @@
 #include "engine/evolve.h"
 
 #include "base/log.h"
+#include "engine/custody.h"
+#include "engine/exclusions.h"
 #include "engine/tasks.h"
 #include "engine/width.h"
 #include "sinks/state_repair.h"
@@ -245,11 +247,27 @@ static bool plan_for_dropped(Mirror *mirror, const Table *table, Plan *plan, Err
     return ok;
 }
 
+static Plan plan_within_settings(Mirror *mirror, const Table *table, const Describe *describe)
+{
+    Plan plan = plan_make(table, describe, &mirror->options->filter, mirror_has_org(mirror));
+
+    pattern_review_meet_describe(&mirror->patterns, describe);
+    if (mirror_has_org(mirror))
+        exclusions_report(mirror);
+    exclusions_forget_withheld(mirror, table->object);
+    exclusions_withhold(mirror, table->object, &plan);
+    return plan;
+}
+
 bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe, bool *recoverable, Err *err)
 {
     ObjectRecord *record = &object->record;
-    Plan plan = plan_make(record->table, describe, &mirror->options->filter, mirror_has_org(mirror));
 
+    *recoverable = false;
+    if (!custody_review_joined_texts(mirror, object, describe, err))
+        return false;
+
+    Plan plan = plan_within_settings(mirror, record->table, describe);
     object->dirty |=
         !text_equal(record->stamp_field, describe->stamp_field) || record->has_is_deleted != describe->has_is_deleted;
     xreplace(&record->stamp_field, describe->stamp_field);

@@ -77,6 +77,7 @@ static bool load_tasks(Mirror *mirror, Err *err)
 bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *err)
 {
     *mirror = (Mirror){.sink = sink, .options = options, .org_time = TIME_NONE};
+    pattern_review_init(&mirror->patterns, &options->filter, options->index);
     mirror->notices = notices_load(sink, err);
     return mirror->notices &&
            checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
@@ -104,6 +105,7 @@ void mirror_close(Mirror *mirror)
     arena_free(&mirror->names);
     checkpoint_free(&mirror->checkpoint);
     notices_free(mirror->notices);
+    pattern_review_free(&mirror->patterns);
 }
 
 bool mirror_begin(Mirror *mirror, Err *err)

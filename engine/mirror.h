@@ -8,6 +8,7 @@
 #include "engine/options.h"
 #include "engine/sample.h"
 #include "schema/binding.h"
+#include "schema/pattern_review.h"
 #include "sinks/state.h"
 #include "sinks/state_read.h"
 
@@ -60,6 +61,7 @@ typedef struct {
     const EngineOptions *options;
     Checkpoint checkpoint;
     Notices *notices;
+    PatternReview patterns; /* against the names that this run has met */
     Object **objects;
     size_t object_count, object_capacity;
     Map by_name;

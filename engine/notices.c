@@ -111,6 +111,17 @@ void notices_clear(Notices *notices, const char *code, const char *object)
     }
 }
 
+void notices_keep_only(Notices *notices, const char *code, StrList subjects)
+{
+    for (size_t i = 0; i < notices->count; i++) {
+        const Notice *notice = &notices->items[i].notice;
+
+        if (text_equal(notice->code, code) && !notice->object &&
+            !(notice->subject && strlist_has(subjects, notice->subject)))
+            notices->items[i].is_raised = false;
+    }
+}
+
 static bool has_changed(const Held *held)
 {
     return held->is_raised != held->is_stored || (held->is_raised && held->is_reworded);

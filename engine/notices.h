@@ -18,6 +18,9 @@ void notices_raise(Notices *notices, Notice notice);
  * `object` means those of the whole mirror. */
 void notices_clear(Notices *notices, const char *code, const char *object);
 
+/* Clears the notices of the whole mirror that have this code, other than those with one of these subjects. */
+void notices_keep_only(Notices *notices, const char *code, StrList subjects);
+
 bool notices_have_changed(const Notices *notices);
 
 /* Inside a transaction: stores what has changed. */

@@ -8,7 +8,9 @@
 #include "engine/applier.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
+#include "engine/exclusions.h"
 #include "engine/infer.h"
+#include "engine/recorded_names.h"
 #include "engine/repeats.h"
 #include "engine/writer.h"
 #include "events/file_source.h"
@@ -22,6 +24,7 @@ typedef struct {
     RecordedTally *tally;
     SchemaDir *schemas;
     Mirror mirror;
+    RecordedNames *names;
     Assembler assembler;
     Applier applier;
     Repeats repeats;
@@ -206,11 +209,14 @@ static bool fit_table(Application *run, Object *object, const FileEvent *event, 
     if (!meet_schema(run, object, event->change.schema_id, &is_other_schema, err))
         return false;
 
+    recorded_names_meet(run->names, event);
+
     Plan plan = infer_plan(&run->mirror, object, &event->change, is_other_schema ? event->schema : NULL, run->ordinal);
+    bool ok = recorded_names_screen(run->names, object, &plan, err);
     bool has_work = plan.count > 0 || !object->created || evolve_wants_upkeep(object);
     /* Earlier values belong in the column as it was. */
-    bool ok = (plan_count(&plan, STEP_RETYPE) == 0 || commit_ready(run, err)) &&
-              (!has_work || evolve(run, object, &plan, NULL, err));
+    ok = ok && (plan_count(&plan, STEP_RETYPE) == 0 || commit_ready(run, err)) &&
+         (!has_work || evolve(run, object, &plan, NULL, err));
     plan_free(&plan);
     if (ok)
         infer_warn_of_times(&run->mirror, object, &event->change, &run->warned_of_times);
@@ -320,6 +326,8 @@ static bool finish(Application *run, const Err *failure, Err *err)
         return false;
     if (!failure && !is_stopping(run) && !repeats_save(&run->repeats, mirror, err))
         return false;
+    if (!failure && !is_stopping(run))
+        exclusions_report(mirror);
     mirror_set_state(mirror, failure ? RUN_FAILED : RUN_STOPPED);
     mirror_note_error(mirror, failure);
     return mirror_commit(mirror, err);
@@ -356,7 +364,11 @@ static bool apply_to_sink(Application *run, Sink *sink, Err *err)
     bool ok = mirror_open(&run->mirror, sink, &run->options->engine, err) && custody_check_settings(&run->mirror, err);
 
     applier_init(&run->applier, &run->mirror);
-    ok = ok && apply_all(run, err);
+    if (ok) {
+        run->names = recorded_names_new(&run->mirror, run->schemas);
+        ok = recorded_names_check_ahead(run->names, run->options, err) && apply_all(run, err);
+        recorded_names_free(run->names);
+    }
     run->tally->duplicates = (int64_t)run->mirror.duplicates;
     applier_free(&run->applier);
     repeats_free(&run->repeats);

@@ -6,6 +6,7 @@
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
+#include "engine/exclusions.h"
 #include "engine/spool_wait.h"
 #include "engine/tasks.h"
 #include "sinks/state_rejected.h"
@@ -59,7 +60,7 @@ static bool check_refused(Engine *engine, const SurveyedObject *surveyed, Err *e
     return false;
 }
 
-static bool check_object(Engine *engine, const SurveyedObject *surveyed, Err *err)
+static bool check_object(Engine *engine, const Survey *survey, const SurveyedObject *surveyed, Err *err)
 {
     Mirror *mirror = &engine->mirror;
 
@@ -70,7 +71,8 @@ static bool check_object(Engine *engine, const SurveyedObject *surveyed, Err *er
 
     Object *object = mirror_add(mirror, surveyed->name);
     Plan plan = plan_make(object->record.table, surveyed->describe, &engine->options->filter, true);
-    bool ok = evolve_check(mirror, object, &plan, err);
+    bool ok = (survey->is_restart || exclusions_check_plan(mirror, surveyed->name, &plan, err)) &&
+              evolve_check(mirror, object, &plan, err);
     plan_free(&plan);
     return ok;
 }
@@ -80,7 +82,7 @@ static bool check_everything(Engine *engine, const Survey *survey, Err *err)
     if (!check_org(engine, survey, err) || !custody_check_settings(&engine->mirror, err))
         return false;
     for (size_t i = 0; i < survey->count; i++)
-        if (!check_object(engine, &survey->objects[i], err))
+        if (!check_object(engine, survey, &survey->objects[i], err))
             return false;
     if (survey->count > 0)
         return true;
@@ -274,11 +276,13 @@ bool startup_run(Engine *engine, Survey *survey, Err *err)
 {
     Mirror *mirror = &engine->mirror;
 
+    exclusions_meet_survey(mirror, survey);
     if (!check_everything(engine, survey, err) || !engine_begin(engine, err))
         return false;
     if (is_new_org(engine, survey) && !forget_org(engine, err))
         return false;
     xreplace(&mirror->checkpoint.org_id, survey->org_id);
+    exclusions_report(mirror);
     mirror_note_error(mirror, NULL);
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);

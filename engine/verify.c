@@ -4,6 +4,7 @@
 
 #include "engine/survey.h"
 #include "engine/verify_state.h"
+#include "schema/joined.h"
 
 enum { NAMES_IN_NOTE = 8 };
 
@@ -66,7 +67,7 @@ static void note_schema_drift(const Verifier *verifier, ObjectVerdict *verdict, 
         const Field *field = &describe->fields[i];
         size_t at = table_find(table, field->name);
 
-        if (!filter_allows(&verifier->options->engine.filter, table->object, field->name, field->compound))
+        if (!joined_filter_allows(&verifier->options->engine.filter, describe, field))
             continue;
         if (at == NO_COLUMN || table->columns[at].state == COLUMN_RETIRED)
             names_add(&lacking, field->name);

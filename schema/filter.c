@@ -24,7 +24,12 @@ bool pattern_check(const char *pattern, Err *err)
     return err_hint(err, "write API names, with * for any run of characters: Contact.Email, *.Description, Case.*");
 }
 
-static bool glob_matches(const char *glob, const char *name)
+bool pattern_is_literal(const char *pattern)
+{
+    return !strpbrk(pattern, "*?[");
+}
+
+bool glob_matches(const char *glob, const char *name)
 {
     return name && fnmatch(glob, name, FNM_CASEFOLD) == 0;
 }

@@ -11,6 +11,12 @@ typedef struct {
 /* Fails with ERR_USAGE unless the pattern has the form Object.Field. */
 bool pattern_check(const char *pattern, Err *err);
 
+/* Whether a pattern, or a half of one, has no wildcard. */
+bool pattern_is_literal(const char *pattern);
+
+/* For a half of a pattern. A NULL name matches nothing. */
+bool glob_matches(const char *glob, const char *name);
+
 /* A pattern that matches `compound` (which may be NULL) matches the field too. */
 bool pattern_matches(const char *pattern, const char *object, const char *field, const char *compound);
 bool patterns_match(StrList patterns, const char *object, const char *field, const char *compound);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "schema/joined.h"
+
 void plan_add(Plan *plan, Step step)
 {
     plan->steps = xgrow(plan->steps, &plan->capacity, plan->count + 1, sizeof step);
@@ -57,7 +59,7 @@ Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *
         const Field *field = &describe->fields[i];
         Step step = {.kind = STEP_ADD, .column = table_find(table, field->name), .field = *field};
 
-        if (!filter_allows(filter, table->object, field->name, field->compound))
+        if (!joined_filter_allows(filter, describe, field))
             continue;
         if (step.column != NO_COLUMN)
             described[step.column] = true;
