@@ -5,7 +5,10 @@
 #include "cli/check.h"
 #include "salesforce/setup.h"
 
-enum { TRIAL_CONNECT_LIMIT = 20000, TRIAL_LENGTH = 2000, TRIAL_STEP = 20 };
+enum { TRIAL_CONNECT_LIMIT = 20000, TRIAL_STEP = 20 };
+
+/* Pub/Sub vouches only for the token and the channel at once, and may take seconds to refuse the subscription. */
+enum { COMETD_TRIAL_LENGTH = 2000, PUBSUB_TRIAL_LENGTH = 6000 };
 
 bool check_settings(Checker *checker)
 {
@@ -72,10 +75,23 @@ static void report_allowance(Checker *checker, Allowance allowance, const char *
         check_report(checker, CHECK_OK, "allowance", NULL, "%s of %s daily %s are left", left, most, what);
 }
 
+static void report_entitlement(Checker *checker, Allowance monthly)
+{
+    char used[COUNT_TEXT_SIZE], most[COUNT_TEXT_SIZE];
+    bool is_spent = monthly.used >= monthly.max;
+
+    check_report(checker, is_spent ? CHECK_WARNING : CHECK_OK, "allowance",
+                 is_spent ? "use beyond it is a matter for the org's contract: move busy objects to `poll` and take "
+                            "them off the channel"
+                          : NULL,
+                 "%s of the monthly entitlement of %s events are used", count_format(monthly.used, used),
+                 count_format(monthly.max, most));
+}
+
 void check_allowances(Checker *checker)
 {
     const Settings *settings = checker->settings;
-    Allowance events = {0};
+    EventLimits events = {0};
     Err err = {0};
 
     if (!org_limits(checker->client, &events, &err)) {
@@ -84,15 +100,20 @@ void check_allowances(Checker *checker)
     }
     report_allowance(checker, org_api_allowance(checker->org), "API calls", "api_reserve", settings->api_reserve,
                      "loads and repairs would wait");
-    if (!checker->surveyed || checker->survey.wants_subscribe)
-        report_allowance(checker, events, "events", "event_reserve", settings->event_reserve,
+    if (checker->surveyed && !checker->survey.wants_subscribe)
+        return;
+    if (events.daily.max > 0 || events.monthly.max == 0)
+        report_allowance(checker, events.daily, "events", "event_reserve", settings->event_reserve,
                          "objects would be polled, not streamed");
+    if (events.monthly.max > 0)
+        report_entitlement(checker, events.monthly);
 }
 
 typedef struct {
     const Cancel *stop;
     Cancel *over;
-    atomic_bool connected;
+    Millis length;
+    _Atomic Millis accepted_at; /* TIME_NONE until then */
 } Trial;
 
 static bool hear_reply(void *context, StreamReply *reply)
@@ -100,27 +121,33 @@ static bool hear_reply(void *context, StreamReply *reply)
     Trial *trial = context;
     bool proven = reply->kind != REPLY_CONNECTED;
 
-    atomic_store(&trial->connected, true);
+    atomic_store(&trial->accepted_at, clock_monotonic());
     stream_reply_free(reply);
     return !proven;
 }
 
-/* Pub/Sub confirms nothing, so a subscription that has not been refused after a moment counts as accepted. */
+/* A quiet org sends nothing for minutes, so a subscription that was accepted and then stands for a moment passes. */
 static void *time_trial(void *context)
 {
     Trial *trial = context;
     Millis until = clock_monotonic() + TRIAL_CONNECT_LIMIT;
 
-    while (clock_monotonic() < until && !cancel_raised(trial->stop) && cancel_sleep(trial->over, TRIAL_STEP))
-        if (atomic_load(&trial->connected))
-            until = time_earlier(until, clock_monotonic() + TRIAL_LENGTH);
+    while (clock_monotonic() < until && !cancel_raised(trial->stop) && cancel_sleep(trial->over, TRIAL_STEP)) {
+        Millis accepted_at = atomic_load(&trial->accepted_at);
+
+        if (accepted_at != TIME_NONE)
+            until = accepted_at + trial->length;
+    }
     cancel_raise(trial->over);
     return NULL;
 }
 
 static bool try_subscription(Checker *checker, Err *err)
 {
-    Trial trial = {.stop = checker->stop, .over = cancel_new()};
+    Trial trial = {.stop = checker->stop,
+                   .over = cancel_new(),
+                   .length = checker->engine.transport == TRANSPORT_PUBSUB ? PUBSUB_TRIAL_LENGTH : COMETD_TRIAL_LENGTH,
+                   .accepted_at = TIME_NONE};
     pthread_t timer;
 
     if (pthread_create(&timer, NULL, time_trial, &trial) != 0) {
@@ -137,8 +164,8 @@ static bool try_subscription(Checker *checker, Err *err)
 
     if (!err_is(err, ERR_ORG, ORG_CANCELLED))
         return false;
-    return atomic_load(&trial.connected) ||
-           err_set(err, ERR_ORG, "no connection within %d seconds", TRIAL_CONNECT_LIMIT / 1000);
+    return atomic_load(&trial.accepted_at) != TIME_NONE ||
+           err_set(err, ERR_ORG, "no connection was accepted within %d seconds", TRIAL_CONNECT_LIMIT / 1000);
 }
 
 void check_subscription(Checker *checker)

@@ -77,6 +77,8 @@ static void put_checkpoint(Buf *out, const Checkpoint *checkpoint)
     put_number_if(out, "api_max", checkpoint->api_max, checkpoint->api_max > 0);
     put_number_if(out, "events_used", checkpoint->events_used, checkpoint->events_max > 0);
     put_number_if(out, "events_max", checkpoint->events_max, checkpoint->events_max > 0);
+    put_number_if(out, "monthly_events_used", checkpoint->monthly_events_used, checkpoint->monthly_events_max > 0);
+    put_number_if(out, "monthly_events_max", checkpoint->monthly_events_max, checkpoint->monthly_events_max > 0);
 }
 
 static void put_object(Buf *out, const ObjectRecord *object, const ObjectWork *work, Millis now)

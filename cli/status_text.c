@@ -115,6 +115,7 @@ static void print_position(const Status *status, const Terminal *terminal, Buf *
 
     add_allowance(line, checkpoint->api_used, checkpoint->api_max, "API call");
     add_allowance(line, checkpoint->events_used, checkpoint->events_max, "event");
+    add_allowance(line, checkpoint->monthly_events_used, checkpoint->monthly_events_max, "monthly event");
     if (line->len > 0) {
         buf_add_text(line, " used");
         print_fact(terminal, "Allowance", STYLE_PLAIN, line);

@@ -108,8 +108,9 @@ void allowances_tick(Engine *engine)
         allowances->ticket = engine_request(engine, REQUEST_LIMITS, LANE_URGENT)->ticket;
 }
 
-static void learn_event_allowance(Engine *engine, Allowance events)
+static void learn_event_limits(Engine *engine, EventLimits limits)
 {
+    Allowance events = limits.daily;
     Allowances *allowances = &engine->allowances;
     bool is_under = watches_events(engine) && allowance_is_under(events, engine->options->event_reserve);
 
@@ -128,6 +129,8 @@ static void learn_event_allowance(Engine *engine, Allowance events)
     allowances->events_under_reserve = is_under;
     engine->mirror.checkpoint.events_used = events.used;
     engine->mirror.checkpoint.events_max = events.max;
+    engine->mirror.checkpoint.monthly_events_used = limits.monthly.used;
+    engine->mirror.checkpoint.monthly_events_max = limits.monthly.max;
     if (is_under)
         retry_slowly(engine, &allowances->retry);
     else
@@ -144,7 +147,7 @@ void allowances_ended(Engine *engine, const Input *input)
     if (input->failure)
         retry_slowly(engine, &allowances->retry);
     else
-        learn_event_allowance(engine, input->event_allowance);
+        learn_event_limits(engine, input->event_limits);
     if (!allowances->api_paused || engine->now.monotonic < allowances->api_retry.at)
         return;
 

@@ -3,20 +3,24 @@
 
 #include "engine/applier.h"
 #include "engine/engine.h"
+#include "engine/stream_outage.h"
 
 typedef struct {
     bool wanted;
     uint64_t ticket; /* 0 unless a subscription is under way */
     Retry retry;
-    bool cancelled;      /* by the engine itself */
-    bool connected;      /* the subscription under way has been sent */
-    bool is_caught_up;   /* its latest reply said that nothing is waiting */
-    bool went_silent;    /* the last one ended by saying nothing for too long */
-    bool ever_connected; /* in this run */
-    bool held_up;        /* events are on their way, so silence is not quiet */
-    bool slow_to_settle; /* the last reply used all its credit, or the connection was lost since */
-    bool drained;        /* no reply waited at the last tick */
-    Millis first_connected_at, connected_at, answered_at, heard_at, event_at; /* monotonic */
+    StreamOutage outage;
+    bool cancelled;        /* by the engine itself */
+    bool connected;        /* the org has accepted the subscription under way */
+    bool has_delivered;    /* it has brought events or a keepalive */
+    bool may_have_backlog; /* nothing that it brought, and no read since, shows that no events are waiting */
+    bool is_caught_up;     /* its latest reply said that nothing is waiting */
+    bool went_silent;      /* the last one ended by saying nothing for too long */
+    bool ever_connected;   /* in this run */
+    bool held_up;          /* events are on their way, so silence is not quiet */
+    bool slow_to_settle;   /* the last reply used all its credit, or the connection was lost since */
+    bool drained;          /* no reply waited at the last tick */
+    Millis requested_at, first_connected_at, connected_at, answered_at, heard_at, event_at; /* monotonic */
     Millis confirmed_at; /* monotonic: since when the org is known to deliver to it; else TIME_NONE */
 
     /* Where to resume. Events split from a merged one share a replay id, so an unfinished transaction resumes before
@@ -147,6 +151,10 @@ void subscription_tick(Engine *engine);
 /* Ends a transaction that has gone quiet, and commits what is finished together with its position. */
 bool position_tick(Engine *engine, Err *err);
 bool position_apply_ready(Engine *engine, Err *err);
+
+/* For a run about to leave as idle. A slow reply looks like a quiet org, so unless the stream has shown that nothing is
+ * waiting, this queues a catch-up of the streamed objects, and sets *queued. */
+bool position_catch_up_if_unsure(Engine *engine, bool *queued, Err *err);
 
 /* Forgets the replay id, and queues the reads that make up for it. */
 bool position_clear(Engine *engine, Err *err);

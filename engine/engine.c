@@ -98,6 +98,8 @@ Engine *engine_open(Sink *sink, const EngineOptions *options, Survey *survey, No
     engine->stream.wanted = options->mode == MODE_FOLLOW && survey->wants_subscribe;
     applier_init(&engine->applier, &engine->mirror);
     subscription_init(engine);
+    if (ok)
+        stream_outage_end(engine);
     if (ok && startup_run(engine, survey, err))
         return engine;
     engine_close(engine);
@@ -265,7 +267,7 @@ static bool decide_done(Engine *engine, Err *err)
     engine->done = false;
     if (!engine->idle || has_work)
         return true;
-    if (!recheck_before_leaving(engine, &has_work, err))
+    if (!position_catch_up_if_unsure(engine, &has_work, err) || !recheck_before_leaving(engine, &has_work, err))
         return false;
     engine->done = !has_work;
     return true;
@@ -294,6 +296,8 @@ bool engine_tick(Engine *engine, Now now, bool stream_drained, Err *err)
     if (!describing_tick(engine, err) || !position_tick(engine, err) || !repairing_tick(engine, err))
         return false;
     allowances_tick(engine);
+    if (!stream_outage_tick(engine, err))
+        return false;
     subscription_tick(engine);
     engine->idle = is_idle(engine);
     return schedule_tick(engine, err) && decide_done(engine, err) && reading_tick(engine, err) &&

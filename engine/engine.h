@@ -53,7 +53,7 @@ typedef struct {
     ReadPage *page;
     const Err *failure; /* INPUT_ENDED: NULL on success */
     Describe *describe; /* the engine takes it over, and sets this to NULL; the rest is only lent */
-    Allowance event_allowance;
+    EventLimits event_limits;
 } Input;
 
 /* `sink` is a writer that holds the lock and has not claimed; it and `options` must outlive the engine. If the mirror

@@ -39,6 +39,26 @@ bool position_clear(Engine *engine, Err *err)
     return engine_begin(engine, err) && resync_streamed(engine, err);
 }
 
+bool position_catch_up_if_unsure(Engine *engine, bool *queued, Err *err)
+{
+    Mirror *mirror = &engine->mirror;
+
+    if (!engine->stream.connected || !engine->stream.may_have_backlog)
+        return true;
+    engine->stream.may_have_backlog = false;
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        Object *object = mirror->objects[i];
+
+        if (!object->active || object->record.polled || object->record.loaded_at == TIME_NONE ||
+            object_has_failed(object))
+            continue;
+        if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_CATCH_UP, err))
+            return false;
+        *queued = true;
+    }
+    return true;
+}
+
 static bool advance(Engine *engine, Buf *position, Millis time, Err *err)
 {
     Mirror *mirror = &engine->mirror;

@@ -66,7 +66,7 @@ static RunState run_state_of(const Engine *engine)
         return RUN_LOADING;
     if (any_object_is(&engine->mirror, OBJECT_CATCHING_UP) || engine->options->mode != MODE_FOLLOW)
         return RUN_CATCHING_UP;
-    if (!engine->stream.wanted || !any_object_streams(&engine->mirror))
+    if (!engine->stream.wanted || engine->stream.outage.kind != OUTAGE_NONE || !any_object_streams(&engine->mirror))
         return RUN_POLLING;
     return engine->stream.connected ? RUN_STREAMING : RUN_CATCHING_UP;
 }

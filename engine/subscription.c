@@ -5,8 +5,11 @@
 /* A run that has never reached the stream, or that is to end by itself, stops after so many failures in a row. */
 enum { NEVER_REACHED_AFTER = 3, UNTIL_IDLE_GIVES_UP_AFTER = 7 };
 
-/* Refusals come at once, so a subscription that has stood for this long is sound although its first keepalive may be
- * minutes away. Not after one that fell silent: that looks just the same. */
+/* So many subscriptions in a row that deliver nothing, which take about half a minute, are an outage. */
+enum { OUTAGE_AFTER = 5 };
+
+/* A subscription that has stood for this long, and twice as long as any refusal took to come, is sound although its
+ * first keepalive may be minutes away. Not after one that fell silent: that looks just the same. */
 #define SOUND_AFTER SECONDS(4)
 
 /* A little over the time for which CometD holds a poll. */
@@ -47,6 +50,9 @@ static void subscribe(Engine *engine)
     Buf *after = rewinds ? &stream->before : &stream->received;
 
     stream->ticket = request->ticket;
+    stream->requested_at = engine->now.monotonic;
+    stream->has_delivered = false;
+    stream->may_have_backlog = true;
     stream->to_skip = rewinds ? stream->same_id_count : 0;
     request->start = stream->first_start;
     if (after->len > 0)
@@ -58,6 +64,7 @@ static void note_sound(Engine *engine)
     if (engine->stream.retry.failures > 0)
         log_info("the stream is back");
     engine->stream.retry = (Retry){0};
+    stream_outage_end(engine);
     allowances_events_flow(engine);
 }
 
@@ -65,9 +72,10 @@ void subscription_tick(Engine *engine)
 {
     Subscription *stream = &engine->stream;
     bool may_run = stream->wanted && allowances_permit_subscribing(engine);
+    Millis sound_after = SOUND_AFTER + 2 * stream->outage.longest_fruitless;
 
     if (stream->retry.failures > 0 && stream->connected && !stream->held_up && !stream->went_silent &&
-        engine_is_due(engine, stream->connected_at + SOUND_AFTER) && stream->drained)
+        engine_is_due(engine, stream->connected_at + sound_after) && stream->drained)
         note_sound(engine);
     if (stream->ticket && !may_run && !stream->cancelled) {
         engine_request(engine, REQUEST_CANCEL, LANE_STREAM)->ticket = stream->ticket;
@@ -175,6 +183,8 @@ bool subscription_reply(Engine *engine, const StreamReply *reply, Err *err)
         return true;
 
     note_sound(engine);
+    stream->has_delivered = true;
+    stream->may_have_backlog = reply->used_all_credit;
     if (stream->confirmed_at == TIME_NONE)
         stream->confirmed_at = engine->now.monotonic;
     if (stream->arrived_at == TIME_NONE && (reply->kind == REPLY_EVENTS || reply->position))
@@ -185,10 +195,28 @@ bool subscription_reply(Engine *engine, const StreamReply *reply, Err *err)
     return true;
 }
 
+static bool is_lasting(OrgFault fault)
+{
+    return fault == ORG_LASTING || fault == ORG_BAD_OBJECT;
+}
+
+/* No subscription of this mirror has ever stood, so a refusal is more likely a mistake in the settings than news. */
+static bool is_first_start(const Engine *engine)
+{
+    const Subscription *stream = &engine->stream;
+    bool has_stood = stream->has_delivered ||
+                     (stream->ever_connected && (stream->first_connected_at < stream->requested_at ||
+                                                 engine->now.monotonic >= stream->first_connected_at + SOUND_AFTER));
+
+    return !has_stood && engine->mirror.checkpoint.stream_time == TIME_NONE;
+}
+
 static bool gives_up(const Engine *engine, OrgFault fault)
 {
     const Subscription *stream = &engine->stream;
 
+    if (is_lasting(fault))
+        return is_first_start(engine) || engine->options->until_idle != TIME_NEVER;
     if (fault == ORG_UNREACHABLE && !stream->ever_connected && engine->mirror.checkpoint.stream_time == TIME_NONE)
         return stream->retry.failures >= NEVER_REACHED_AFTER;
     return engine->options->until_idle != TIME_NEVER && stream->retry.failures >= UNTIL_IDLE_GIVES_UP_AFTER;
@@ -213,11 +241,29 @@ static bool has_been_silent(const Engine *engine)
     return engine->now.monotonic - engine->stream.answered_at >= limit;
 }
 
+static void report_loss(Engine *engine, const Err *failure)
+{
+    const Subscription *stream = &engine->stream;
+    char wait[TIME_TEXT_SIZE];
+    Err told = *failure;
+
+    if (is_lasting((OrgFault)failure->fault)) {
+        stream_outage_declare(engine, OUTAGE_REFUSED, failure);
+        return;
+    }
+    if (stream->outage.fruitless >= OUTAGE_AFTER)
+        stream_outage_declare(engine, OUTAGE_FAILING, failure);
+    err_record_context(&told, "the stream was lost; subscribing again in %s",
+                       duration_format(stream->retry.at - engine->now.monotonic, wait));
+    engine_report(engine, &told);
+}
+
 bool subscription_ended(Engine *engine, const Err *failure, Err *err)
 {
     Subscription *stream = &engine->stream;
     OrgFault fault = (OrgFault)failure->fault;
     bool had_position = stream->received.len > 0 || stream->first_start.kind == START_AFTER;
+    Millis stood_for = stream->connected ? engine->now.monotonic - stream->connected_at : 0;
 
     if (stream->connected)
         stream->went_silent = has_been_silent(engine);
@@ -232,23 +278,22 @@ bool subscription_ended(Engine *engine, const Err *failure, Err *err)
         lose_position(engine, failure);
         return true;
     }
+    if (!stream->has_delivered)
+        stream_outage_count(engine, stood_for);
     if (fault == ORG_EVENT_LIMIT) {
         allowances_events_refused(engine, failure);
         retry_slowly(engine, &stream->retry);
         return true;
     }
-    if (fault == ORG_BUSY || fault == ORG_API_LIMIT)
+    if (fault == ORG_BUSY || fault == ORG_API_LIMIT || is_lasting(fault))
         retry_slowly(engine, &stream->retry);
     else
         retry_soon(engine, &stream->retry);
 
-    *err = *failure;
-    if (fault == ORG_LASTING || fault == ORG_BAD_OBJECT || gives_up(engine, fault))
+    if (gives_up(engine, fault)) {
+        *err = *failure;
         return false;
-
-    char wait[TIME_TEXT_SIZE];
-    err_record_context(err, "the stream was lost; subscribing again in %s",
-                       duration_format(stream->retry.at - engine->now.monotonic, wait));
-    engine_report(engine, err);
+    }
+    report_loss(engine, failure);
     return true;
 }

@@ -101,7 +101,7 @@ static bool carry_out(Worker *worker, Input *result, Err *err)
         result->describe = org_describe(worker->client, request->read.object, request->streamed, err);
         return result->describe != NULL;
     default:
-        return org_limits(worker->client, &result->event_allowance, err);
+        return org_limits(worker->client, &result->event_limits, err);
     }
 }
 

@@ -103,14 +103,17 @@ static Allowance allowance_in(const Json *limits, const char *name)
     return (Allowance){max - remaining, max};
 }
 
-bool org_limits(OrgClient *client, Allowance *events, Err *err)
+bool org_limits(OrgClient *client, EventLimits *events, Err *err)
 {
-    *events = (Allowance){0};
+    *events = (EventLimits){0};
     RestFailure failure;
     Json *limits = rest_json(client, NULL, "limits", NULL, &failure, err);
     if (!limits && !rest_was_refused(&failure, err))
         return err_wrap(err, "asking for the org's allowances");
-    *events = allowance_in(limits, "DailyDeliveredPlatformEvents");
+    events->daily = allowance_in(limits, "DailyDeliveredPlatformEvents");
+    events->monthly = allowance_in(limits, "MonthlyPlatformEventsUsageEntitlement");
+    if (events->monthly.max == 0)
+        events->monthly = allowance_in(limits, "MonthlyPlatformEvents"); /* its name before API 48 */
 
     /* The two counts are not brought up to date together, so the more cautious one is taken. */
     Allowance listed = allowance_in(limits, "DailyApiRequests");

@@ -13,10 +13,16 @@ typedef struct {
      * members, and these are all objects that can have change events (perhaps none, if that is not known either). */
     StrList objects;
     bool exact;
+    StrList filtered; /* members that have a filter expression */
 } ChannelObjects;
 
 bool org_channel_objects(OrgClient *client, const char *channel, Arena *arena, ChannelObjects *out, Err *err);
 
+typedef struct {
+    Allowance daily;
+    Allowance monthly; /* the add-on's entitlement, which Salesforce counts once a day */
+} EventLimits;
+
 /* Asks for the allowances, and brings org_api_allowance up to date. If the user may not ask, it succeeds with the event
  * allowance unknown, and the API allowance is that of the reply's header, or unknown. */
-bool org_limits(OrgClient *client, Allowance *events, Err *err);
+bool org_limits(OrgClient *client, EventLimits *events, Err *err);

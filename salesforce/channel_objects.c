@@ -24,6 +24,7 @@ typedef struct {
     const char *id;            /* of a custom channel, if known */
     Names capable;             /* the objects that can have change events, once they are listed */
     bool capable_listed;
+    Names filtered;
 } Lookup;
 
 static StrList list_of(const Names *names)
@@ -45,7 +46,6 @@ static const char *text_in(const Json *record, const char *key)
     return text ? text : "";
 }
 
-/* A member's name is its channel's and its event's, with each double underscore made single. */
 static void note_listed_object(Lookup *lookup, const Json *entry)
 {
     const char *name = text_in(entry, "name");
@@ -156,16 +156,29 @@ static bool add_members(Lookup *lookup, const Json *members, Names *objects, boo
         }
         *exact = *exact && object;
         names_add(objects, object);
+        if (*text_in(member, "FilterExpression"))
+            names_add(&lookup->filtered, object);
     }
     return true;
+}
+
+#define MEMBER_QUERY(more) "SELECT Id,DeveloperName,EventChannel,SelectedEntity" more " FROM PlatformEventChannelMember"
+
+/* Only a custom channel can have filters, and an API version from before them refuses their field. */
+static Json *query_members(const Lookup *lookup, RestFailure *failure, Err *err)
+{
+    if (strcmp(lookup->name, STANDARD_CHANNEL) != 0) {
+        Json *members = rest_query(lookup->client, QUERY_TOOLING, MEMBER_QUERY(",FilterExpression"), failure, err);
+        if (members || !rest_was_refused(failure, err))
+            return members;
+    }
+    return rest_query(lookup->client, QUERY_TOOLING, MEMBER_QUERY(""), failure, err);
 }
 
 static bool find_members(Lookup *lookup, Names *objects, bool *exact, Err *err)
 {
     RestFailure failure;
-    Json *members = rest_query(lookup->client, QUERY_TOOLING,
-                               "SELECT Id,DeveloperName,EventChannel,SelectedEntity FROM PlatformEventChannelMember",
-                               &failure, err);
+    Json *members = query_members(lookup, &failure, err);
     *exact = members != NULL;
     if (!members)
         return rest_was_refused(&failure, err) || failure.status == 501;
@@ -173,6 +186,14 @@ static bool find_members(Lookup *lookup, Names *objects, bool *exact, Err *err)
               add_members(lookup, members, objects, exact, err);
     json_free(members);
     return ok;
+}
+
+static StrList copy_of(const Names *names, Arena *arena)
+{
+    const char **items = arena_calloc(arena, names->count, sizeof *items);
+    for (size_t i = 0; i < names->count; i++)
+        items[i] = names->items[i];
+    return (StrList){items, names->count};
 }
 
 bool org_channel_objects(OrgClient *client, const char *channel, Arena *arena, ChannelObjects *out, Err *err)
@@ -187,11 +208,10 @@ bool org_channel_objects(OrgClient *client, const char *channel, Arena *arena, C
     bool ok =
         members.count > 0 || (find_members(&lookup, &members, &exact, err) && (exact || list_capable(&lookup, err)));
 
-    const Names *answer = exact ? &members : &lookup.capable;
-    const char **items = arena_calloc(arena, answer->count, sizeof *items);
-    for (size_t i = 0; i < answer->count; i++)
-        items[i] = answer->items[i];
-    *out = (ChannelObjects){{items, answer->count}, exact};
+    *out = (ChannelObjects){.objects = copy_of(exact ? &members : &lookup.capable, arena),
+                            .exact = exact,
+                            .filtered = copy_of(&lookup.filtered, arena)};
+    free(lookup.filtered.items);
     free(members.items);
     free(lookup.capable.items);
     return ok || err_wrap(err, "asking what %s carries", channel);

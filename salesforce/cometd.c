@@ -7,7 +7,6 @@
 #include "base/json_scan.h"
 #include "salesforce/cometd_message.h"
 #include "salesforce/rest.h"
-#include "salesforce/stream_refusal.h"
 
 #define HANDSHAKE "/meta/handshake"
 #define SUBSCRIBE "/meta/subscribe"
@@ -91,7 +90,7 @@ static Millis longest_silence(const Cometd *cometd)
 
 static bool explain_failure(const Cometd *cometd, const char *failure, Err *err)
 {
-    return stream_refusal_record(stream_refusal_of_cometd(failure), cometd->subscription->org, str_of(failure), err);
+    return subscription_refused(cometd->subscription, stream_refusal_of_cometd(failure), str_of(failure), err);
 }
 
 /* Bayeux errors usually come with status 200, but the body of another status may hold one too. */

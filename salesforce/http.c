@@ -93,6 +93,8 @@ Http *http_new(const char *ca_file, const Cancel *cancel, bool cookies)
     if (ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        /* An https:// proxy is verified apart from the server behind it. */
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
     }
     if (cookies)
         curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");

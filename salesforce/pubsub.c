@@ -1,4 +1,4 @@
-/* The Subscribe call, its credit, and the GetSchema calls that run beside it. */
+/* The Subscribe call, its credit, and the GetTopic and GetSchema calls that run beside it. */
 #include "salesforce/pubsub.h"
 
 #include <stdlib.h>
@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "salesforce/pubsub_message.h"
 #include "salesforce/schema_cache.h"
-#include "salesforce/stream_refusal.h"
 #include "salesforce/url.h"
 
 #define DEFAULT_PUBSUB_URL "https://api.pubsub.salesforce.com"
@@ -23,6 +22,8 @@ typedef struct {
     Subscription *subscription;
     GrpcChannel *channel;
     GrpcCall *subscribe;
+    GrpcCall *topic; /* GetTopic, until it is answered or no longer needed */
+    bool is_confirmed;
     Buf request;
 } PubSub;
 
@@ -67,7 +68,7 @@ static bool explain_ending(const PubSub *pubsub, GrpcCall *call, Err *err)
         buf_printf(&words, ", %s", ending.error_code);
     if (*ending.message)
         buf_printf(&words, ": %s", ending.message);
-    stream_refusal_record(stream_refusal_of_pubsub(ending), pubsub->subscription->org, buf_str(&words), err);
+    subscription_refused(pubsub->subscription, stream_refusal_of_pubsub(ending), buf_str(&words), err);
     buf_free(&words);
     return false;
 }
@@ -196,6 +197,38 @@ static bool fail_as_stalled(Millis silence, Err *err)
     return err_hint(err, "if this happens often, check that no firewall or proxy drops quiet connections");
 }
 
+static void drop_topic_call(PubSub *pubsub)
+{
+    grpc_call_free(pubsub->topic);
+    pubsub->topic = NULL;
+}
+
+static bool confirm(PubSub *pubsub, Err *err)
+{
+    if (pubsub->is_confirmed)
+        return true;
+    pubsub->is_confirmed = true;
+    drop_topic_call(pubsub);
+    return subscription_signal(pubsub->subscription, REPLY_CONNECTED, err);
+}
+
+/* Subscribe says nothing for minutes on a quiet org, so GetTopic vouches for the token and the channel. If it will not,
+ * for any reason but the token, the verdict is left to Subscribe. */
+static bool hear_topic(PubSub *pubsub, Err *err)
+{
+    Str message;
+    GrpcProgress progress = pubsub->topic ? grpc_call_next(pubsub->topic, &message) : GRPC_QUIET;
+    if (progress == GRPC_QUIET || progress == GRPC_ARRIVING)
+        return true;
+    if (progress == GRPC_MESSAGE && pubsub_read_can_subscribe(message))
+        return confirm(pubsub, err);
+    if (progress == GRPC_ENDED && stream_refusal_of_pubsub(grpc_call_ending(pubsub->topic))->fault == ORG_LOGIN)
+        return explain_ending(pubsub, pubsub->topic, err);
+    log_debug("GetTopic does not vouch for the subscription, so its first reply must");
+    drop_topic_call(pubsub);
+    return true;
+}
+
 /* Only this call's bytes end a silence: a gateway may go on pinging when the service behind it is gone. */
 static bool await_message(PubSub *pubsub, Str *message, Err *err)
 {
@@ -204,10 +237,12 @@ static bool await_message(PubSub *pubsub, Str *message, Err *err)
     Millis heard_at = clock_monotonic(), slow_at = TIME_NEVER;
     for (;;) {
         GrpcProgress progress = grpc_call_next(pubsub->subscribe, message);
-        if (progress == GRPC_MESSAGE)
-            return true;
         if (progress == GRPC_ENDED)
             return explain_ending(pubsub, pubsub->subscribe, err);
+        if (!(progress == GRPC_QUIET ? hear_topic(pubsub, err) : confirm(pubsub, err)))
+            return false;
+        if (progress == GRPC_MESSAGE)
+            return true;
 
         Millis now = clock_monotonic();
         if (received != grpc_call_received(pubsub->subscribe)) {
@@ -249,7 +284,10 @@ static bool subscribe(PubSub *pubsub, Err *err)
     pubsub->channel = grpc_channel_new(connection, &address);
     pubsub->subscribe = start_call(pubsub, METHOD("Subscribe"));
     send_request(pubsub, pubsub->subscribe, false);
-    return subscription_signal(subscription, REPLY_CONNECTED, err);
+    pubsub->topic = start_call(pubsub, METHOD("GetTopic"));
+    pubsub_add_topic_request(&pubsub->request, subscription->channel);
+    send_request(pubsub, pubsub->topic, true);
+    return true;
 }
 
 void pubsub_run(Subscription *subscription, Err *err)
@@ -259,6 +297,7 @@ void pubsub_run(Subscription *subscription, Err *err)
     for (bool ok = subscribe(&pubsub, err); ok;)
         ok = await_message(&pubsub, &message, err) && take_reply(&pubsub, message, err);
 
+    grpc_call_free(pubsub.topic);
     grpc_call_free(pubsub.subscribe);
     grpc_channel_free(pubsub.channel);
     buf_free(&pubsub.request);

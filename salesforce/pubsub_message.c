@@ -38,6 +38,13 @@ void pubsub_add_credit(Buf *out, const char *channel, size_t delivered)
     add_packed(out, &request.base);
 }
 
+void pubsub_add_topic_request(Buf *out, const char *channel)
+{
+    Wire__TopicRequest request = WIRE__TOPIC_REQUEST__INIT;
+    request.topic_name = (char *)channel;
+    add_packed(out, &request.base);
+}
+
 void pubsub_add_schema_request(Buf *out, const char *schema_id)
 {
     Wire__SchemaRequest request = WIRE__SCHEMA_REQUEST__INIT;
@@ -102,6 +109,15 @@ bool pubsub_read_reply(Str message, StreamReply *reply)
         reply->used_all_credit = response->pending_num_requested <= 0;
     buf_free(&scratch);
     return true;
+}
+
+bool pubsub_read_can_subscribe(Str message)
+{
+    Arena arena = {0};
+    const Wire__TopicInfo *info = unpack(&wire__topic_info__descriptor, message, &arena);
+    bool can_subscribe = info && info->can_subscribe;
+    arena_free(&arena);
+    return can_subscribe;
 }
 
 const char *pubsub_read_schema(Str message, Arena *arena)

@@ -22,7 +22,8 @@ bool stream_start_parse(const char *text, Transport transport, StreamStart *out,
 bool stream_check(const Org *org, Transport transport, const char *channel, Err *err);
 
 typedef enum {
-    /* The subscription was sent (Pub/Sub confirms nothing) or accepted (CometD). Again after a renewed token. */
+    /* The org has accepted the subscription (CometD), or its token and channel (Pub/Sub, which may yet refuse the
+     * rest). It comes before any other reply, and again after a renewed token. */
     REPLY_CONNECTED,
     /* Events are on their way but held up, by a schema fetch or a slow download: this is not quiet. Events or the end
      * of the subscription follow. */
@@ -51,6 +52,8 @@ typedef bool (*StreamHandler)(void *context, StreamReply *reply);
 /* Subscribes and hands over replies until the subscription ends, which err explains; a clean end by the server is
  * ORG_PASSING. It leaves nothing subscribed behind. It subscribes a second time by itself only when a refused token is
  * renewed before any event or position has been handed over; later, it renews the token and ends with ORG_PASSING.
+ * If the new token is refused too before any events or keepalive, however slowly, that is ORG_LASTING:
+ * ORG_LOGIN means that no new token could be had.
  * A schema that cannot be fetched ends the subscription too, until several in a row have ended for the same id: its
  * events are then handed over without it. */
 void stream_run(OrgClient *client, Transport transport, const char *channel, StreamStart start, StreamHandler handler,

@@ -3,16 +3,12 @@
 
 #include <stdlib.h>
 
-#include "salesforce/session.h"
-
 #define TOKEN_HINT                                                                                                     \
     "in the app's OAuth settings, turn off \"Issue JSON Web Token (JWT)-based access tokens\", as the streaming APIs " \
     "refuse JWT-format access tokens; also check that the user is active and its session is not locked to another "    \
     "IP address"
 #define ACCESS_HINT                                                                                                    \
     "give the user View All Data, or View All Records on each of the channel's objects (View All Users for User)"
-#define CHANNEL_HINT                                                                                                   \
-    "check the channel setting, whose case matters; sfmirror enable OBJECT creates a custom channel that is missing"
 #define POSITION_HINT "Salesforce keeps events for three days, and a replay id holds only for its own org and channel"
 #define ALLOWANCE_HINT                                                                                                 \
     "the allowance returns as the last 24 hours' deliveries age; select fewer objects, or stop other subscribers"
@@ -23,7 +19,7 @@
 
 #define TOKEN_REFUSED ORG_LOGIN, "Salesforce refused the access token", TOKEN_HINT
 #define NO_ACCESS ORG_LASTING, "the user may not subscribe to this channel", ACCESS_HINT
-#define NO_CHANNEL ORG_LASTING, "the org has no such channel", CHANNEL_HINT
+#define NO_CHANNEL ORG_LASTING, "the org has no such channel", NULL
 #define BAD_POSITION ORG_BAD_POSITION, "the replay id is expired or invalid", POSITION_HINT
 #define ALLOWANCE_SPENT ORG_EVENT_LIMIT, "the org's daily event delivery allowance is spent", ALLOWANCE_HINT
 #define TOO_MANY_CLIENTS ORG_BUSY, "the org has too many subscribers", CLIENTS_HINT
@@ -32,7 +28,7 @@
 #define BAD_REQUEST ORG_LASTING, "Salesforce refused a request as malformed", DEFECT_HINT
 #define SESSION_LOST ORG_PASSING, "Salesforce ended the streaming session", NETWORK_HINT
 
-/* Each follows "sfdc.platform.eventbus.grpc." in the code. */
+/* Each is the end of a code that starts with "sfdc.platform.eventbus.grpc." */
 static const StreamRefusal pubsub_refusals[] = {
     {"service.unavailable", UNAVAILABLE},
     {"service.auth.error", TOKEN_REFUSED},
@@ -53,8 +49,8 @@ static const StreamRefusal pubsub_refusals[] = {
     {"schema.meta.permission", ORG_LASTING, "the user may not read the event's schema", ACCESS_HINT},
     {"schema.api.unavailable", UNAVAILABLE},
     {"schema.validation.failed", BAD_REQUEST},
-    {"subscription.fetch.replayid.corrupted", BAD_POSITION},
-    {"subscription.fetch.replayid.validation.failed", BAD_REQUEST},
+    {"replayid.corrupted", BAD_POSITION},
+    {"replayid.validation.failed", BAD_POSITION},
     {"subscription.fetch.replay.repeated", UNAVAILABLE},
     {"subscription.limit.exceeded", ALLOWANCE_SPENT},
     {"subscription.fetch.overflow", ORG_PASSING, "Salesforce counted more credit than it allows", DEFECT_HINT},
@@ -81,6 +77,7 @@ static const StreamRefusal cometd_refusals[] = {
     {"Restricted channel", NO_ACCESS},
     {"Cannot create channel", NO_ACCESS},
     {"channel you requested to subscribe to", NO_CHANNEL},
+    {"channel specified is not valid", NO_CHANNEL},
     {"Channel name not specified", BAD_REQUEST},
     {"must start with a leading", BAD_REQUEST},
     {"API version", ORG_LASTING, "the Streaming API refused the API version", "set api_version to 37.0 or later"},
@@ -160,12 +157,4 @@ const StreamRefusal *stream_refusal_of_cometd(const char *error)
     default:
         return &unavailable;
     }
-}
-
-bool stream_refusal_record(const StreamRefusal *refusal, Org *org, Str words, Err *err)
-{
-    char quoted[QUOTE_SIZE];
-    session_quote(org, words, quoted, sizeof quoted);
-    err_record(err, ERR_ORG, (int)refusal->fault, "%s (%s)", refusal->meaning, quoted);
-    return err_hint(err, "%s", refusal->hint);
 }

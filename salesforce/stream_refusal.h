@@ -8,7 +8,7 @@ typedef struct {
     const char *match;
     OrgFault fault; /* ORG_LOGIN for a refused token, which may still be renewed */
     const char *meaning;
-    const char *hint;
+    const char *hint; /* NULL for a missing channel, whose fix depends on its kind */
 } StreamRefusal;
 
 /* By the error code; failing that, by the status. */
@@ -16,6 +16,3 @@ NEVER_NULL const StreamRefusal *stream_refusal_of_pubsub(GrpcEnding ending);
 
 /* `error` is a Bayeux error or failure reason, CODE::TEXT. By the text; failing that, by the code. */
 NEVER_NULL const StreamRefusal *stream_refusal_of_cometd(const char *error);
-
-/* Makes it the error, with the server's own words, which are quoted safely. Returns false. */
-bool stream_refusal_record(const StreamRefusal *refusal, Org *org, Str words, Err *err);

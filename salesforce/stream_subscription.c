@@ -1,10 +1,8 @@
-/* Hands replies to the subscriber, and renews its token. */
+/* Hands replies to the subscriber, explains refusals, and renews its token. */
 #include "salesforce/stream_subscription.h"
 
 #include "base/log.h"
-
-/* A token that is refused later than this had been accepted, although a quiet stream never says so. */
-#define REFUSED_AT_ONCE SECONDS(3)
+#include "schema/name.h"
 
 void stream_reply_free(StreamReply *reply)
 {
@@ -18,7 +16,7 @@ bool subscription_deliver(Subscription *subscription, StreamReply *reply, Err *e
         return true;
     subscription->is_pending = reply->kind == REPLY_PENDING;
     if (reply->kind == REPLY_EVENTS || reply->kind == REPLY_IDLE)
-        subscription->renewed_at = 0;
+        subscription->renewal = RENEWAL_NONE;
     if (reply->event_count > 0 || reply->position)
         subscription->has_moved = true;
 
@@ -33,6 +31,36 @@ bool subscription_signal(Subscription *subscription, ReplyKind kind, Err *err)
     return subscription_deliver(subscription, &reply, err);
 }
 
+/* An object's own channel exists only while the object is selected for Change Data Capture. */
+static bool explain_missing_channel(const char *channel, const char *meaning, const char *quoted, Err *err)
+{
+    Arena arena = {0};
+    const char *object = name_object_of(strrchr(channel, '/') + 1, &arena);
+
+    if (object) {
+        err_record(err, ERR_ORG, ORG_LASTING, "%s, so Change Data Capture is not enabled for %s (%s)", meaning, object,
+                   quoted);
+        err_record_hint(err, "run `sfmirror enable %s`, and check the channel setting, whose case matters", object);
+    } else {
+        err_record(err, ERR_ORG, ORG_LASTING, "%s (%s)", meaning, quoted);
+        err_record_hint(err, "check the channel setting, whose case matters; `sfmirror enable OBJECT` puts an object "
+                             "on the channel, and creates a custom channel that is missing");
+    }
+    arena_free(&arena);
+    return false;
+}
+
+bool subscription_refused(const Subscription *subscription, const StreamRefusal *refusal, Str words, Err *err)
+{
+    char quoted[QUOTE_SIZE];
+
+    session_quote(subscription->org, words, quoted, sizeof quoted);
+    if (!refusal->hint)
+        return explain_missing_channel(subscription->channel, refusal->meaning, quoted, err);
+    err_record(err, ERR_ORG, (int)refusal->fault, "%s (%s)", refusal->meaning, quoted);
+    return err_hint(err, "%s", refusal->hint);
+}
+
 static bool is_jwt(const char *token)
 {
     return str_starts_with(str_of(token), "eyJ");
@@ -40,20 +68,24 @@ static bool is_jwt(const char *token)
 
 bool subscription_renew(Subscription *subscription, Err *err)
 {
-    bool is_fresh = subscription->renewed_at != 0 && clock_monotonic() - subscription->renewed_at < REFUSED_AT_ONCE;
-    if (!err_is(err, ERR_ORG, ORG_LOGIN) || is_fresh)
+    if (!err_is(err, ERR_ORG, ORG_LOGIN) || subscription->renewal == RENEWAL_FAILED)
         return false;
+    if (subscription->renewal == RENEWAL_UNPROVEN) {
+        err->fault = ORG_LASTING;
+        return false;
+    }
     log_debug("renewing the access token: %s", err->message);
 
     Err renewal = {0};
     bool is_renewed = session_renew(subscription->client, subscription->credentials.generation, &renewal);
-    subscription->renewed_at = clock_monotonic();
     if (!is_renewed) {
         /* Another token of the same format would not help, so the refusal's own hint is the better one. */
         if (!(err_is(&renewal, ERR_ORG, ORG_LOGIN) && is_jwt(subscription->credentials.token)))
             *err = renewal;
+        subscription->renewal = RENEWAL_FAILED;
         return false;
     }
+    subscription->renewal = RENEWAL_UNPROVEN;
     credentials_free(&subscription->credentials);
     subscription->credentials = session_credentials(subscription->org);
     return true;

@@ -3,8 +3,12 @@
 
 #include "salesforce/session.h"
 #include "salesforce/stream.h"
+#include "salesforce/stream_refusal.h"
 
 #define DEFAULT_STALL_AFTER MINUTES(5)
+
+/* What has become of the token since the last events or keepalive. */
+typedef enum { RENEWAL_NONE, RENEWAL_UNPROVEN, RENEWAL_FAILED } Renewal;
 
 typedef struct {
     OrgClient *client;
@@ -17,9 +21,9 @@ typedef struct {
     StreamHandler handler;
     void *context;
 
-    bool has_moved;    /* an event or a position was handed over, so `start` is out of date */
-    bool is_pending;   /* the latest reply was REPLY_PENDING */
-    Millis renewed_at; /* when the token was renewed, or could not be, if nothing has been heard since; else 0 */
+    bool has_moved;  /* an event or a position was handed over, so `start` is out of date */
+    bool is_pending; /* the latest reply was REPLY_PENDING */
+    Renewal renewal;
 } Subscription;
 
 /* Stamps the reply and hands it over; a second REPLY_PENDING in a row is left out. Fails with ORG_CANCELLED. */
@@ -28,5 +32,9 @@ bool subscription_deliver(Subscription *subscription, StreamReply *reply, Err *e
 /* The same, for a reply that has only a kind. */
 bool subscription_signal(Subscription *subscription, ReplyKind kind, Err *err);
 
-/* If err is a refused token, and not one that was just renewed, gets another. Otherwise err is what to end with. */
+/* Makes a refusal the error, with the server's own words, which are quoted safely. Returns false. */
+bool subscription_refused(const Subscription *subscription, const StreamRefusal *refusal, Str words, Err *err);
+
+/* If err is a refused token, and not a renewed one that has brought nothing, gets another. Otherwise err is what to end
+ * with. */
 bool subscription_renew(Subscription *subscription, Err *err);

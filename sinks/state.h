@@ -39,6 +39,7 @@ typedef struct {
     Millis stream_time;
     int64_t events, transactions, splits;
     int64_t api_used, api_max, events_used, events_max;
+    int64_t monthly_events_used, monthly_events_max; /* 0 unless the org has a monthly entitlement */
     RunState state;
 } Checkpoint;
 

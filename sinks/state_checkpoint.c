@@ -30,6 +30,8 @@ static const Member MEMBERS[] = {
     MEMBER(Checkpoint, api_max, MEMBER_NUMBER),
     MEMBER(Checkpoint, events_used, MEMBER_NUMBER),
     MEMBER(Checkpoint, events_max, MEMBER_NUMBER),
+    MEMBER_SINCE(2, Checkpoint, monthly_events_used, MEMBER_NUMBER),
+    MEMBER_SINCE(2, Checkpoint, monthly_events_max, MEMBER_NUMBER),
 };
 static const RecordShape SHAPE = {"_sfmirror_checkpoint", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
 

@@ -18,3 +18,7 @@ CREATE TABLE _sfmirror_applied (
     digest text PRIMARY KEY,
     applied_at timestamptz NOT NULL
 );
+
+-- The monthly entitlement of events, where the org has one.
+ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_used bigint NOT NULL DEFAULT 0;
+ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_max bigint NOT NULL DEFAULT 0;

@@ -15,3 +15,7 @@ CREATE TABLE _sfmirror_applied (
     digest TEXT PRIMARY KEY,
     applied_at TEXT NOT NULL
 );
+
+-- The monthly entitlement of events, where the org has one.
+ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_used INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_max INTEGER NOT NULL DEFAULT 0;

@@ -104,7 +104,7 @@ bool sim_stream_is_drained(const Sim *sim)
 {
     const SimJob *job = subscription_of(sim);
 
-    return job && job->connected && job->cursor == sim->org.event_count;
+    return job && job->connected && !job->is_refused && job->cursor == sim->org.event_count;
 }
 
 static bool start_engine(Sim *sim, Err *err)

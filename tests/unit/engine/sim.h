@@ -16,7 +16,7 @@ typedef struct {
     int next_record;
 
     size_t cursor; /* of a subscription: the next event */
-    bool connected, ends;
+    bool connected, ends, is_refused;
     long heard;
 } SimJob;
 
@@ -38,6 +38,9 @@ typedef struct {
     int stale_read_ticks; /* if set, each page of a read takes so long, and shows the org as it was at the request */
     int failing_in_100;   /* reads and describes that fail, for the moment */
     long down_until, stalled_until, events_refused_until, calls_refused_until;
+    long subscriptions_refused_until; /* each seems to stand for refusal_ticks, and then ends with refusal_fault */
+    int refusal_ticks;
+    OrgFault refusal_fault;
     long backfills_owed; /* runs of `backfill` before the next `follow` */
 
     long api_calls, repair_requests;

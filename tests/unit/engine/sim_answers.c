@@ -51,6 +51,7 @@ void sim_job_start(Sim *sim, Request *request)
         free_job->last_tick = sim->tick;
         free_job->due = sim->tick + sim->stale_read_ticks;
     }
+    free_job->is_refused = request->kind == REQUEST_SUBSCRIBE && sim->tick < sim->subscriptions_refused_until;
     if (request->read.cursor)
         resume_read(sim, free_job);
     /* A whole read counts its rows first, and a describe brings the event schema too. */
@@ -212,12 +213,24 @@ static bool give_events(Sim *sim, SimJob *job, Err *err)
     return give_reply(sim, job, &reply, err);
 }
 
+/* A slow refusal follows an acceptance, as when Pub/Sub vouches for the channel and then turns Subscribe down. */
+static bool refuse_subscription(Sim *sim, SimJob *job, Err *err)
+{
+    if (job->connected || sim->refusal_ticks == 0)
+        return end_with_fault(sim, job, sim->refusal_fault, err);
+    job->connected = true;
+    job->due = sim->tick + sim->refusal_ticks;
+    return give_reply(sim, job, &(StreamReply){.kind = REPLY_CONNECTED}, err);
+}
+
 static bool answer_subscription(Sim *sim, SimJob *job, Err *err)
 {
     StreamReply idle = {.kind = REPLY_IDLE};
 
     if (job->ends)
         return end_with_fault(sim, job, ORG_PASSING, err);
+    if (job->is_refused)
+        return refuse_subscription(sim, job, err);
     if (sim->tick < sim->events_refused_until)
         return end_with_fault(sim, job, ORG_EVENT_LIMIT, err);
     if (!job->connected && !connect_stream(sim, job, err))
@@ -248,7 +261,7 @@ bool sim_answer(Sim *sim, SimJob *job, Err *err)
     if (request->kind == REQUEST_READ)
         return answer_read(sim, job, err);
     if (request->kind == REQUEST_LIMITS)
-        return end_with(sim, job, (Input){.event_allowance = {0, 25000}}, err);
+        return end_with(sim, job, (Input){.event_limits.daily = {0, 25000}}, err);
 
     int object = index_of(request->read.object, SIM_OBJECT_NAMES, SIM_MAX_OBJECTS);
     const SimState *state = &sim->past[job->first_tick % SIM_REMEMBERED_TICKS];

@@ -84,9 +84,9 @@ static void test_pubsub_errors(void **state)
     } cases[] = {
         {"a clean end means reconnect", {GRPC_OK, "", ""}, ORG_PASSING},
         {"an expired id", {GRPC_INVALID_ARGUMENT, "", CODE("subscription.fetch.replayid.corrupted")}, ORG_BAD_POSITION},
-        {"a missing id is our own fault",
+        {"an id that fails validation",
          {GRPC_INVALID_ARGUMENT, "Replay ID", CODE("subscription.fetch.replayid.validation.failed")},
-         ORG_LASTING},
+         ORG_BAD_POSITION},
         {"the allowance", {GRPC_RESOURCE_EXHAUSTED, "", CODE("subscription.limit.exceeded")}, ORG_EVENT_LIMIT},
         {"another limit", {GRPC_RESOURCE_EXHAUSTED, "", CODE("concurrent.client.limit.exceeded")}, ORG_BUSY},
         {"no token mends bad headers", {GRPC_UNAUTHENTICATED, "", CODE("service.auth.headers.invalid")}, ORG_LASTING},
