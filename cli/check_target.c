@@ -4,8 +4,8 @@
 #include "cli/check.h"
 #include "cli/target_name.h"
 #include "engine/spool.h"
+#include "engine/width.h"
 #include "schema/joined.h"
-#include "schema/plan.h"
 #include "sinks/state_rows.h"
 
 /* Lists of objects, or of Object.Field. */
@@ -95,12 +95,15 @@ static void forecast_joined_texts(Checker *checker, const Table *table, const De
             add_field(checker, &forecast->joined, table, &table->columns[i].field);
 }
 
-/* Returns how many columns the table would gain. `forecast` is NULL for a table that is to be loaded whole. */
-static size_t forecast_columns(Checker *checker, const Table *table, const Describe *describe, Forecast *forecast)
+/* `forecast` is NULL for a table that is to be loaded whole. */
+static void forecast_columns(Checker *checker, const Table *table, const TableFacts *facts, const Describe *describe,
+                             Forecast *forecast)
 {
     Plan plan = plan_make(table, describe, &checker->engine.filter, true);
-    size_t added = plan_count(&plan, STEP_ADD) + plan_count(&plan, STEP_RETYPE);
+    Err err = {0};
 
+    if (!width_check(checker->sink, table, facts, &plan, &err))
+        check_report_err(checker, "target", &err, NULL);
     for (size_t i = 0; forecast && i < plan.count; i++) {
         const Step *step = &plan.steps[i];
 
@@ -109,19 +112,6 @@ static size_t forecast_columns(Checker *checker, const Table *table, const Descr
                       table, &step->field);
     }
     plan_free(&plan);
-    return added;
-}
-
-static void check_width(Checker *checker, const Table *table, size_t columns)
-{
-    if (columns > checker->sink->max_columns)
-        check_report(checker, CHECK_FAILED, "target",
-                     arena_printf(&checker->arena,
-                                  "leave fields out with `exclude = %s.FIELD`, or choose them with "
-                                  "`include`",
-                                  table->object),
-                     "%s needs %zu columns, and a table can have %zu", table->object, columns,
-                     checker->sink->max_columns);
 }
 
 static bool forecast_new_object(Checker *checker, const Describe *describe, Forecast *forecast, Err *err)
@@ -140,7 +130,7 @@ static bool forecast_new_object(Checker *checker, const Describe *describe, Fore
                      describe->name, table->name);
     else
         check_list_add(&forecast->loaded, describe->name);
-    check_width(checker, table, table->column_count + forecast_columns(checker, table, describe, NULL));
+    forecast_columns(checker, table, &(TableFacts){0}, describe, NULL);
     table_free(table);
     return ok;
 }
@@ -164,8 +154,7 @@ static bool forecast_known_object(Checker *checker, const ObjectRecord *record, 
     if (lost || unloaded)
         check_list_add(lost ? &forecast->reloaded : &forecast->loaded, table->object);
     forecast_joined_texts(checker, table, describe, forecast);
-    size_t added = forecast_columns(checker, table, describe, lost || unloaded ? NULL : forecast);
-    check_width(checker, table, added + (intact ? facts.columns.count : table->column_count));
+    forecast_columns(checker, table, &facts, describe, lost || unloaded ? NULL : forecast);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "cli/status_retired.h"
 #include "schema/name.h"
 
 /* Three of the writer's heartbeats. */
@@ -270,6 +271,8 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
         judge_rejections(&status, &report->rejections[i]);
     for (size_t i = 0; i < report->old_column_count; i++)
         judge_old_column(&status, &report->old_columns[i]);
+    for (size_t i = 0; i < report->retired_count; i++)
+        add(&status.warnings, status_retired_finding(&report->retired[i], &status.arena));
     for (size_t i = 0; i < report->notice_count; i++)
         judge_notice(&status, &report->notices[i]);
     judge_leftovers(&status);

@@ -2,6 +2,7 @@
  * a replay brings old schemas back, so the describe alone decides the columns. */
 #include "base/backoff.h"
 #include "base/log.h"
+#include "engine/caveats.h"
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
@@ -192,6 +193,7 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
         if (!startup_activate(engine, object, false, err))
             return false;
     }
+    caveats_note_stamp(mirror, object);
     return finish_ddl(engine, object, err);
 }
 
@@ -217,6 +219,7 @@ bool describing_ended(Engine *engine, Input *input, Err *err)
     if (retry->failures > 0)
         object_work_succeeded(object, retry);
     describe_free(object->pending);
+    caveats_note_visibility(&engine->mirror, object, input->visibility);
     object->pending = input->describe;
     object->ddl_retry.at = 0;
     input->describe = NULL;
@@ -240,6 +243,7 @@ static void request_describe(Engine *engine)
     Request *request = engine_request(engine, REQUEST_DESCRIBE, LANE_URGENT);
     request->read.object = arena_strdup(&request->arena, chosen->record.table->object);
     request->streamed = !chosen->record.polled;
+    request->wants_visibility = !chosen->active || tasks_have(chosen, READ_REFRESH) || tasks_have(chosen, READ_LOAD);
     engine->describe_ticket = request->ticket;
     engine->described = chosen;
     chosen->describe_wanted = false;

@@ -35,9 +35,10 @@ typedef struct Request {
     RequestKind kind;
     Lane lane;
     uint64_t ticket;
-    StreamStart start; /* REQUEST_SUBSCRIBE */
-    ReadSpec read;     /* REQUEST_READ; for REQUEST_DESCRIBE, only its object */
-    bool streamed;     /* REQUEST_DESCRIBE: see org_describe */
+    StreamStart start;     /* REQUEST_SUBSCRIBE */
+    ReadSpec read;         /* REQUEST_READ; for REQUEST_DESCRIBE, only its object */
+    bool streamed;         /* REQUEST_DESCRIBE: see org_describe */
+    bool wants_visibility; /* REQUEST_DESCRIBE: the answer is to have that too */
     struct Request *next;
 } Request;
 
@@ -54,6 +55,7 @@ typedef struct {
     const Err *failure; /* INPUT_ENDED: NULL on success */
     Describe *describe; /* the engine takes it over, and sets this to NULL; the rest is only lent */
     EventLimits event_limits;
+    Visibility visibility;
 } Input;
 
 /* `sink` is a writer that holds the lock and has not claimed; it and `options` must outlive the engine. If the mirror

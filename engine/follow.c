@@ -74,6 +74,8 @@ static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
 
     bool ok = run->logged_in &&
               survey_take(run->client, org_id(run->org), &run->options->engine, (StrList){known, count}, survey, err);
+    if (ok)
+        survey_ask_visibility(run->client, survey);
     free(known);
     survey->is_restart = run->holder != NULL;
     if (!ok && err_is(err, ERR_ORG, ORG_REPLACED))

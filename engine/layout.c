@@ -40,7 +40,7 @@ const char *layout_choose(const ObjectRecord *record, ReadKind kind, Arena *aren
         const Field *field = &table->columns[i].field;
 
         if (is_asked_for(record, kind, &table->columns[i])) {
-            buf_printf(&list, ",%s:%s", field->name, type_name(field->type));
+            buf_printf(&list, ",%s:%s", field->name, type_name(field_read_type(field)));
             needs_stamp &= !text_equal(field->name, record->stamp_field);
             asked++;
         }
@@ -80,7 +80,7 @@ Layout layout_parse(const ObjectRecord *record, const char *fields, Arena *arena
         Str name = item;
 
         str_split(&item, ':', &name);
-        layout.fields[index] = (ReadField){arena_text(arena, name), type_from_name(arena_text(arena, item))};
+        layout.fields[index] = (ReadField){arena_text(arena, name), type_to_read(arena_text(arena, item))};
         layout.columns[index] = column_for(record->table, &layout.fields[index]);
         if (str_is(name, "IsDeleted"))
             layout.is_deleted = index;

@@ -32,7 +32,7 @@ void pump_observe(const Engine *engine, const FollowOptions *options)
     arena_free(&arena);
 }
 
-static bool feed(Pump *pump, Answer *answer, Err *err)
+static bool feed(Pump *pump, WorkerAnswer *answer, Err *err)
 {
     bool ok = engine_input(pump->engine, &answer->input, pump_now(pump->org), err);
 
@@ -43,7 +43,7 @@ static bool feed(Pump *pump, Answer *answer, Err *err)
 /* Waits for one answer, and then takes those that are there already, so that they share a commit. */
 static bool take_answers(Pump *pump, Millis until, Err *err)
 {
-    Answer *answer =
+    WorkerAnswer *answer =
         workers_receive(pump->workers, engine_lanes(pump->engine), time_later(0, until - clock_monotonic()));
 
     if (clock_monotonic() > until + OVERSLEPT && !answer)
@@ -67,7 +67,7 @@ static bool tick(Pump *pump, Err *err)
 {
     unsigned stream_lane = engine_lanes(pump->engine) & (1U << LANE_STREAM);
     Now now = pump_now(pump->org);
-    Answer *late = stream_lane ? workers_receive(pump->workers, stream_lane, 0) : NULL;
+    WorkerAnswer *late = stream_lane ? workers_receive(pump->workers, stream_lane, 0) : NULL;
     bool stream_drained = stream_lane && !late;
 
     if (late && !feed(pump, late, err))

@@ -55,12 +55,20 @@ static bool may_have_no_events(const Engine *engine, const Object *object)
     return !engine->channel_is_known && !object->record.schema_id;
 }
 
+/* With no stamp, a poll reads the whole object. That is done only while one call brings it. */
+static bool is_too_large_to_poll(const Object *object)
+{
+    return object->record.polled && !object->record.stamp_field && object->record.row_count > READ_MAX_IDS;
+}
+
 static bool poll_is_due(Engine *engine, const Object *object)
 {
     const EngineOptions *options = engine->options;
 
     if (object->caught_up_at == TIME_NONE)
         return true;
+    if (is_too_large_to_poll(object))
+        return false;
     if (object_is_watched(engine, object) && !may_have_no_events(engine, object))
         return engine_is_due(engine, object->caught_up_at + schedule_idle_interval(options));
     /* A subscription has begun since the last read. One more closes the gap between the two. */
@@ -99,11 +107,21 @@ static bool queue_due_reads(Engine *engine, Object *object, Err *err)
     return engine_begin(engine, err) && tasks_add(mirror, object, READ_REFRESH, err);
 }
 
+/* Lag allows a polled object the time between two of its reads. */
+static void note_interval(const EngineOptions *options, Object *object)
+{
+    Millis interval = is_too_large_to_poll(object) ? options->refresh_every : options->poll_every;
+
+    object->dirty |= interval != object->record.poll_every;
+    object->record.poll_every = interval;
+}
+
 static bool schedule_object(Engine *engine, Object *object, Err *err)
 {
     object->had_last_call &= engine->idle;
     if (!object->active)
         return true;
+    note_interval(engine->options, object);
     if (!schedule_mind_the_clock(engine, object, err))
         return false;
     if (object->task_count > 0 || object->record.loaded_at == TIME_NONE || object->had_last_call)

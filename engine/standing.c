@@ -71,20 +71,28 @@ static RunState run_state_of(const Engine *engine)
     return engine->stream.connected ? RUN_STREAMING : RUN_CATCHING_UP;
 }
 
-/* That of the streamed object furthest behind; polled ones count only where there are no others. */
+/* That of the object furthest behind. Beside streamed objects, a polled one is allowed its interval, and counts only
+ * once it has been loaded. */
 static Millis synced_until_of(const Mirror *mirror)
 {
-    Millis oldest[2] = {TIME_NEVER, TIME_NEVER};
+    Millis streamed = TIME_NEVER, polled = TIME_NEVER, polled_with_interval = TIME_NEVER;
 
     for (size_t i = 0; i < mirror->object_count; i++) {
         const ObjectRecord *record = &mirror->objects[i]->record;
 
-        if (mirror->objects[i]->created && record->state != OBJECT_RETIRED)
-            oldest[record->polled] = time_earlier(oldest[record->polled], record->synced_until);
+        if (!mirror->objects[i]->created || record->state == OBJECT_RETIRED)
+            continue;
+        if (!record->polled) {
+            streamed = time_earlier(streamed, record->synced_until);
+            continue;
+        }
+        polled = time_earlier(polled, record->synced_until);
+        if (record->synced_until != TIME_NONE)
+            polled_with_interval = time_earlier(polled_with_interval, record->synced_until + record->poll_every);
     }
-    if (oldest[false] != TIME_NEVER)
-        return oldest[false];
-    return oldest[true] != TIME_NEVER ? oldest[true] : mirror->checkpoint.stream_time;
+    if (streamed != TIME_NEVER)
+        return time_earlier(streamed, polled_with_interval);
+    return polled != TIME_NEVER ? polled : mirror->checkpoint.stream_time;
 }
 
 bool standing_update(Engine *engine, Err *err)

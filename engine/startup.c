@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/log.h"
+#include "engine/caveats.h"
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
@@ -267,6 +268,7 @@ static bool admit(Engine *engine, SurveyedObject *surveyed, Err *err)
     }
     if (!object->halted)
         object_work_succeeded(object, &object->describe_retry);
+    caveats_note_visibility(mirror, object, surveyed->visibility);
     object->pending = surveyed->describe;
     surveyed->describe = NULL;
     return describing_evolve(engine, object, err);

@@ -3,12 +3,14 @@
 
 #include "engine/options.h"
 #include "salesforce/catalog.h"
+#include "salesforce/visibility.h"
 
 typedef struct {
-    const char *name;   /* as the org spells it, if it has a describe */
-    bool on_channel;    /* believed to have events on the channel */
-    Describe *describe; /* NULL if the org refuses it for good */
-    Err refusal;        /* why, in that case */
+    const char *name;      /* as the org spells it, if it has a describe */
+    bool on_channel;       /* believed to have events on the channel */
+    Describe *describe;    /* NULL if the org refuses it for good */
+    Err refusal;           /* why, in that case */
+    Visibility visibility; /* unknown until survey_ask_visibility */
 } SurveyedObject;
 
 typedef struct {
@@ -27,6 +29,9 @@ typedef struct {
 bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, StrList known, Survey *survey,
                  Err *err);
 void survey_free(Survey *survey);
+
+/* Learns which objects the user does not see whole. */
+void survey_ask_visibility(OrgClient *client, Survey *survey);
 
 /* Whether two org ids, of 15 or 18 characters, are one org's. */
 bool is_same_org(const char *a, const char *b);

@@ -35,7 +35,7 @@ struct Workers {
 /* In place of a request: there will be no more. */
 static char no_more_requests;
 
-void answer_free(Answer *answer)
+void answer_free(WorkerAnswer *answer)
 {
     if (!answer)
         return;
@@ -47,15 +47,15 @@ void answer_free(Answer *answer)
     free(answer);
 }
 
-static Answer *answer_new(const Worker *worker, InputKind kind)
+static WorkerAnswer *answer_new(const Worker *worker, InputKind kind)
 {
-    Answer *answer = xcalloc(1, sizeof *answer);
+    WorkerAnswer *answer = xcalloc(1, sizeof *answer);
 
     answer->input = (Input){.kind = kind, .ticket = worker->request->ticket};
     return answer;
 }
 
-static bool post(const Worker *worker, Answer *answer, size_t bytes, Millis timeout)
+static bool post(const Worker *worker, WorkerAnswer *answer, size_t bytes, Millis timeout)
 {
     answer->input.api_allowance = org_api_allowance(worker->owner->org);
     if (queue_push(worker->owner->inbox, worker->lane, answer, bytes, timeout, worker->cancel))
@@ -67,7 +67,7 @@ static bool post(const Worker *worker, Answer *answer, size_t bytes, Millis time
 static bool post_reply(void *context, StreamReply *reply)
 {
     const Worker *worker = context;
-    Answer *answer = answer_new(worker, INPUT_REPLY);
+    WorkerAnswer *answer = answer_new(worker, INPUT_REPLY);
 
     answer->reply = *reply;
     answer->input.reply = &answer->reply;
@@ -80,7 +80,7 @@ static bool post_reply(void *context, StreamReply *reply)
 
 static bool post_page(void *context, ReadPage *page)
 {
-    Answer *answer = answer_new(context, INPUT_PAGE);
+    WorkerAnswer *answer = answer_new(context, INPUT_PAGE);
 
     answer->input.page = page;
     return post(context, answer, sizeof *answer + page->arena.used, TIME_NEVER);
@@ -99,6 +99,8 @@ static bool carry_out(Worker *worker, Input *result, Err *err)
         return org_read(worker->client, &request->read, post_page, worker, err);
     case REQUEST_DESCRIBE:
         result->describe = org_describe(worker->client, request->read.object, request->streamed, err);
+        if (result->describe && request->wants_visibility)
+            result->visibility = visibility_ask(worker->client, &(Viewer){0}, request->read.object);
         return result->describe != NULL;
     default:
         return org_limits(worker->client, &result->event_limits, err);
@@ -116,7 +118,7 @@ static void *work(void *context)
             return NULL;
         worker->request = next;
 
-        Answer *end = answer_new(worker, INPUT_ENDED);
+        WorkerAnswer *end = answer_new(worker, INPUT_ENDED);
         if (!carry_out(worker, &end->input, &end->failure))
             end->input.failure = &end->failure;
         post(worker, end, 0, TIME_NEVER);
@@ -158,7 +160,7 @@ void workers_stop(Workers *workers)
         org_client_free(workers->workers[i].client);
         cancel_free(workers->workers[i].cancel);
     }
-    for (Answer *answer; (answer = workers_receive(workers, ALL_LANES, 0));)
+    for (WorkerAnswer *answer; (answer = workers_receive(workers, ALL_LANES, 0));)
         answer_free(answer);
     queue_free(workers->inbox);
     queue_free(workers->requests);
@@ -180,7 +182,7 @@ void workers_submit(Workers *workers, Request *request)
     queue_push(workers->requests, request->lane, request, 0, TIME_NEVER, NULL);
 }
 
-Answer *workers_receive(Workers *workers, unsigned lanes, Millis timeout)
+WorkerAnswer *workers_receive(Workers *workers, unsigned lanes, Millis timeout)
 {
     return queue_pop(workers->inbox, lanes, timeout);
 }

@@ -11,7 +11,7 @@ typedef struct {
     Input input;
     Err failure;
     StreamReply reply;
-} Answer;
+} WorkerAnswer;
 
 Workers *workers_start(Org *org, const EngineOptions *options);
 
@@ -22,5 +22,5 @@ void workers_stop(Workers *workers);
 void workers_submit(Workers *workers, Request *request);
 
 /* The next answer in one of the lanes, or NULL after `timeout`. */
-Answer *workers_receive(Workers *workers, unsigned lanes, Millis timeout);
-void answer_free(Answer *answer);
+WorkerAnswer *workers_receive(Workers *workers, unsigned lanes, Millis timeout);
+void answer_free(WorkerAnswer *answer);

@@ -108,6 +108,8 @@ static bool load_all(Sink *sink, MirrorReport *report, Err *err)
     report->work = arena_calloc(&report->arena, report->object_count, sizeof *report->work);
     return load_repairs(sink, report, err) && load_reads(sink, report, err) && load_rejections(sink, report, err) &&
            load_old_columns(sink, report, err) &&
+           retired_data_load(sink, report->objects, report->object_count, &report->arena, &report->retired,
+                             &report->retired_count, err) &&
            notice_rows_load(sink, &report->arena, &report->notices, &report->notice_count, err);
 }
 

@@ -4,6 +4,7 @@
 
 #include "sinks/state.h"
 #include "sinks/state_notice.h"
+#include "sinks/state_retired.h"
 
 /* What is owed to one object. */
 typedef struct {
@@ -37,6 +38,8 @@ typedef struct {
     size_t rejection_group_count;
     OldColumnUse *old_columns;
     size_t old_column_count;
+    RetiredData *retired;
+    size_t retired_count;
     Notice *notices;
     size_t notice_count;
 } MirrorReport;
