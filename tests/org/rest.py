@@ -36,6 +36,7 @@ class Rest:
             ("GET", r"composite/sobjects/(\w+)", self._retrieve),
             ("POST", r"composite/sobjects/(\w+)", self._retrieve),
             ("POST", r"tooling/sobjects/(\w+)", org.tooling.create),
+            *org.writes.rest_routes,
             ("POST", "jobs/query", org.bulk.create),
             ("GET", r"jobs/query/(\w+)", org.bulk.poll),
             ("PATCH", r"jobs/query/(\w+)", org.bulk.abort),

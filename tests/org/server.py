@@ -17,6 +17,7 @@ from .rest import Rest
 from .state import OrgState
 from .tooling import Tooling
 from .web import ApiError, WebServer, html_response
+from .writes import Writes
 
 MIN_COMPRESSED_BYTES = 1024
 
@@ -34,6 +35,7 @@ class Org(OrgState):
         self.oauth = OAuth(self)
         self.tooling = Tooling(self)
         self.bulk = Bulk(self)
+        self.writes = Writes(self)
         self.rest = Rest(self)
         self.cometd = CometD(self)
         self.pubsub = PubSub(self, pubsub_tls and certificates.server_identity(pubsub_tls))
@@ -117,6 +119,8 @@ class Org(OrgState):
             return self.oauth.userinfo(request)
         if request.path.startswith("/services/data"):
             return self.rest.handle(request)
+        if request.path.startswith("/services/Soap/"):
+            return self.writes.soap(request)
         if request.path.startswith("/cometd"):
             return self.cometd.handle(request)
         return html_response(404)
