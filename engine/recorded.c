@@ -28,6 +28,7 @@ typedef struct {
     Assembler assembler;
     Applier applier;
     Repeats repeats;
+    Millis last_commit_at; /* of the last event of a mirrored object */
     bool has_started;
     bool table_refused; /* the target cannot hold an event's table, which leaves the mirror usable */
     Map warned_of_times;
@@ -231,8 +232,10 @@ static bool take_event(Application *run, const FileEvent *event, Err *err)
         !find_object(run, event->change.object, &object, err) || (object && !fit_table(run, object, event, err)))
         return false;
     run->tally->ignored += !object;
-    if (object)
+    if (object) {
         repeats_note(&run->repeats, &event->change);
+        run->last_commit_at = event->change.commit_at;
+    }
     return assembler_add(&run->assembler, &run->mirror, object, &event->change, err);
 }
 
@@ -274,8 +277,12 @@ static bool end_input(Application *run, Err *err)
         return true;
     if (!begin(run, err) || !repeats_end_input(&run->repeats, &run->mirror, &is_repeat, err))
         return false;
-    return !is_repeat || (assembler_end_transaction(&run->assembler, err) && commit_ready(run, err) &&
-                          repeats_withdraw(&run->repeats, &run->mirror, err));
+    /* A new input that ends before the mirror's position came too late. It is committed by itself, so that a later
+     * input which reaches its rows' stored versions does not pass it off as applied before. */
+    if (!is_repeat && run->last_commit_at >= run->applier.applied_before)
+        return true;
+    return assembler_end_transaction(&run->assembler, err) && commit_ready(run, err) &&
+           (!is_repeat || repeats_withdraw(&run->repeats, &run->mirror, err));
 }
 
 static bool read_source(Application *run, FileSource *source, Err *err)
