@@ -124,7 +124,8 @@ def test_limits_of_avro(sfmirror, org, target, tmp_path, name):
         schema = json.loads(created.schema.json)
         schema["fields"].append({"name": "Extra__c", "type": avro_type})
         (tmp_path / "account.avsc").write_text(json.dumps({**schema, "uuid": "extended"}))
-        text = json.dumps({"schemaId": "extended", "payload": base64.b64encode(created.avro_payload + encoded).decode()})
+        avro = base64.b64encode(created.avro_payload + encoded).decode()
+        text = json.dumps({"schemaId": "extended", "payload": avro})
         return sfmirror.run("apply", "--schemas", ".", "-", stdin=text, expect=expect)
     assert message in apply(limit + 1, 3).stderr
     assert "Applied 1 event" in apply(limit, 0).stdout
