@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "engine/read_back.h"
 #include "engine/tasks.h"
 
 size_t fold_row_bytes(const Object *object)
@@ -251,25 +252,84 @@ bool row_reject(Mirror *mirror, const Object *object, const Value *values, const
     return ok;
 }
 
-static bool write_rows(Fold *fold, Mirror *mirror, Err *err)
+/* What a held write still needs of its row, which may be gone by then. */
+static FoldRow *copy_for_tombstone(const FoldRow *row, Arena *arena)
+{
+    FoldRow *copy = arena_alloc(arena, sizeof *copy);
+    const char **texts[] = {&copy->deleted_by, &copy->version.transaction_key, &copy->version.commit_user};
+
+    *copy = (FoldRow){.id = str_of(arena_text(arena, row->id)),
+                      .is_tombstone = row->is_tombstone,
+                      .was_tombstone = row->was_tombstone,
+                      .tombstone_changed = row->tombstone_changed,
+                      .deleted_at = row->deleted_at,
+                      .deleted_by = row->deleted_by,
+                      .version = row->version};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = arena_strdup(arena, *texts[i]);
+    return copy;
+}
+
+static void hold(Fold *fold, const RowWrite *write, HeldWrites *held)
+{
+    FoldRow *row = fold_row(fold, value_str(write->values[COLUMN_ID]));
+
+    held_add(held, fold->object, write, copy_for_tombstone(row, &held->arena));
+    row->held = true;
+}
+
+static bool count_write(Mirror *mirror, Object *object, const RowWrite *write, Err *err)
+{
+    Str id = value_str(write->values[COLUMN_ID]);
+
+    if (write->kind != WRITE_UPDATE) {
+        object->record.row_count += write->kind == WRITE_INSERT ? 1 : -1;
+        object->dirty = true;
+    }
+    return !write->was_missing || mirror_queue_repairs(mirror, object, "missing_row", &id, 1, err);
+}
+
+/* Where row security limits what the writer sees, a row that was not found may be there. Nothing is settled about it.
+ */
+static bool doubt_unseen(Fold *fold, Mirror *mirror, FoldRow *row, Err *err)
+{
+    if (row->stored || row->was_tombstone)
+        return true;
+    row->refused = true;
+    return !row->tombstone_changed ||
+           row_reject(
+               mirror, fold->object, values_of(fold, row),
+               "a row security policy may hide the row that is to be deleted; let the writer's role see all rows", err);
+}
+
+static bool write_rows(Fold *fold, Mirror *mirror, HeldWrites *held, Err *err)
 {
     Object *object = fold->object;
+    const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
     RowWrite *writes = arena_alloc(fold->arena, fold->count * sizeof *writes);
     size_t count = 0;
 
-    for (size_t i = 0; i < fold->count; i++)
-        count += plan_write(fold, fold->rows[i], mirror->options->soft_deletes, &writes[count]);
-    if (count > 0 && !sink_write(mirror->sink, object->record.table, writes, count, fold->arena, err))
+    if (!rules)
+        return false;
+    for (size_t i = 0; i < fold->count; i++) {
+        if (!plan_write(fold, fold->rows[i], mirror->options->soft_deletes, &writes[count])) {
+            if (rules->hides_rows && !doubt_unseen(fold, mirror, fold->rows[i], err))
+                return false;
+        } else if (writes[count].kind == WRITE_DELETE && rules->watches_deletes) {
+            hold(fold, &writes[count], held);
+        } else {
+            count++;
+        }
+    }
+    if (!cascades_foresee(&held->cascades, mirror, object, writes, count, err) ||
+        !write_and_read_back(mirror, object, writes, count, fold->arena, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        if (writes[i].refusal) {
-            fold_row(fold, value_str(writes[i].values[COLUMN_ID]))->refused = true;
-            if (!row_reject(mirror, object, writes[i].values, writes[i].refusal, err))
-                return false;
-        } else if (writes[i].kind != WRITE_UPDATE) {
-            object->record.row_count += writes[i].kind == WRITE_INSERT ? 1 : -1;
-            object->dirty = true;
-        }
+        if (writes[i].refusal)
+            hold(fold, &writes[i], held);
+        else if (!count_write(mirror, object, &writes[i], err))
+            return false;
     }
     return true;
 }
@@ -285,7 +345,7 @@ static bool write_tombstones(Fold *fold, Mirror *mirror, Err *err)
     for (size_t i = 0; i < fold->count; i++) {
         const FoldRow *row = fold->rows[i];
 
-        if (row->refused)
+        if (row->refused || row->held)
             continue;
         if (row->is_tombstone && row->tombstone_changed) {
             saved = saved ? saved : arena_alloc(fold->arena, (fold->count - i) * sizeof *saved);
@@ -330,10 +390,59 @@ static bool write_repairs(Fold *fold, Mirror *mirror, Str *ids, Err *err)
     return true;
 }
 
-bool fold_write(Fold *fold, Mirror *mirror, Err *err)
+bool fold_write_part(Fold *fold, Mirror *mirror, HeldWrites *held, Err *err)
 {
     Str *ids = arena_alloc(fold->arena, fold->count * sizeof *ids);
 
-    return write_rows(fold, mirror, err) && write_tombstones(fold, mirror, err) &&
+    return write_rows(fold, mirror, held, err) && write_tombstones(fold, mirror, err) &&
            write_touches(fold, mirror, ids, err) && write_repairs(fold, mirror, ids, err);
+}
+
+/* Does for one object's held writes what was left undone when they were held. */
+static bool account_for(const HeldWrite *writes, size_t count, Mirror *mirror, Arena *arena, Err *err)
+{
+    Object *object = writes[0].object;
+    Fold made = {.object = object, .arena = arena, .rows = arena_calloc(arena, count, sizeof(FoldRow *))};
+
+    for (size_t i = 0; i < count; i++) {
+        const RowWrite *write = &writes[i].write;
+
+        if (writes[i].made)
+            made.rows[made.count++] = writes[i].context;
+        if (!(writes[i].made ? count_write(mirror, object, write, err)
+                             : row_reject(mirror, object, write->values, write->refusal, err)))
+            return false;
+    }
+    return write_tombstones(&made, mirror, err);
+}
+
+static bool write_held(HeldWrites *held, Mirror *mirror, Err *err)
+{
+    bool ok = held_write(held, mirror, err);
+
+    for (size_t from = 0, until = 0; ok && from < held->count; from = until) {
+        while (until < held->count && held->items[until].object == held->items[from].object)
+            until++;
+        ok = account_for(held->items + from, until - from, mirror, &held->arena, err);
+    }
+    return ok;
+}
+
+bool fold_finish(HeldWrites *held, Mirror *mirror, Err *err)
+{
+    bool ok = write_held(held, mirror, err);
+
+    held_free(held);
+    return ok;
+}
+
+bool fold_write(Fold *fold, Mirror *mirror, Err *err)
+{
+    HeldWrites held = {0};
+    bool ok = fold_write_part(fold, mirror, &held, err) && write_held(&held, mirror, err);
+
+    for (size_t i = 0; ok && i < held.count; i++)
+        fold_row(fold, value_str(held.items[i].write.values[COLUMN_ID]))->refused = !held.items[i].made;
+    held_free(&held);
+    return ok;
 }

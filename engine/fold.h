@@ -2,6 +2,7 @@
  * and reads both go through it, so tombstones, soft deletes and refusals are handled in one place. */
 #pragma once
 
+#include "engine/held_writes.h"
 #include "engine/mirror.h"
 #include "sinks/state_deleted.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     bool touched;       /* a running read of the object may have older values */
     const char *repair; /* why it must be read from the org, or NULL */
     bool refused;       /* set by fold_write */
+    bool held;          /* its write, and so its tombstone, wait for the rest of the batch */
 } FoldRow;
 
 typedef struct {
@@ -66,6 +68,13 @@ void fold_delete(FoldRow *row, Millis deleted_at, const char *deleted_by);
 
 /* Writes rows, tombstones, touches and repairs. A row that the target refuses is rejected, and the rest goes on. */
 bool fold_write(Fold *fold, Mirror *mirror, Err *err);
+
+/* The same for a fold that is one of a batch. Writes that depend on other rows are left in `held`, until fold_finish,
+ * which must come before any of their rows is fetched again. */
+bool fold_write_part(Fold *fold, Mirror *mirror, HeldWrites *held, Err *err);
+
+/* Makes or rejects the held writes, and leaves none. */
+bool fold_finish(HeldWrites *held, Mirror *mirror, Err *err);
 
 /* Keeps a row that could not be stored in _sfmirror_rejected. */
 bool row_reject(Mirror *mirror, const Object *object, const Value *values, const char *reason, Err *err);

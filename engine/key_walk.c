@@ -102,13 +102,17 @@ static size_t gather(KeyWalk *walk, const Mirror *mirror, size_t next, Stretch *
     return (size_t)(visit - walk->visits);
 }
 
-static bool land(Stretch *stretch, Mirror *mirror, Err *err)
+static bool land(Stretch *stretch, Mirror *mirror, HeldWrites *held, Err *err)
 {
+    enum { MOST_HELD_BYTES = 8 * FOLD_BYTES };
+
+    if ((stretch->shares_row || held->arena.used > MOST_HELD_BYTES) && !fold_finish(held, mirror, err))
+        return false;
     if (!fold_fetch(&stretch->events.fold, mirror, err))
         return false;
     for (const Step *step = stretch->steps; step; step = step->next)
         *step->is_new |= effect_apply(&stretch->events, step->row, &step->entry);
-    return fold_write(&stretch->events.fold, mirror, err);
+    return fold_write_part(&stretch->events.fold, mirror, held, err);
 }
 
 static void empty(Stretch *stretch)
@@ -124,6 +128,7 @@ bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
     Stretch due = {.arena = &walk->arenas[0]};
     Stretch asked = {.arena = &walk->arenas[1]};
     Stretch gathered = {.arena = &walk->arenas[2]};
+    HeldWrites held = {0};
     size_t next = 0;
     bool ok = true;
 
@@ -133,7 +138,7 @@ bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
         ok = !asked.steps || asked.shares_row || fold_prefetch(&asked.events.fold, mirror, err);
         if (next < walk->visit_count)
             next = gather(walk, mirror, next, &gathered);
-        ok = ok && (!due.steps || land(&due, mirror, err));
+        ok = ok && (!due.steps || land(&due, mirror, &held, err));
         empty(&due);
 
         Stretch spare = due;
@@ -143,6 +148,8 @@ bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
     }
     empty(&due);
     empty(&asked);
+    ok = ok && fold_finish(&held, mirror, err);
+    held_free(&held);
     return ok;
 }
 

@@ -26,11 +26,27 @@ static const char session_settings[] =
     "('enable_nestloop', 'on'), ('plan_cache_mode', 'force_generic_plan'), ('default_statistics_target', '10')"
     ") AS wanted (name, value) JOIN pg_catalog.pg_settings USING (name)";
 
+/* A trigger of the user's expects the role's own search path. That follows the mirror's schema, but only inside a
+ * writer's transaction, once that has found the bookkeeping where it should be. */
+static bool plan_wider_path(Postgres *pg, const char *own_path, Err *err)
+{
+    const Query *query = QUERY("SELECT pg_catalog.format('SELECT pg_catalog.set_config(''search_path'', %L, true)', "
+                               "pg_catalog.concat_ws(', ', $1::text, "
+                               "nullif(pg_catalog.btrim(pg_catalog.current_setting('search_path')), '')))",
+                               own_path);
+    StrList statement;
+    if (!sql_column(&pg->sink, query, &pg->arena, &statement, err))
+        return false;
+    pg->widen_path = statement.items[0];
+    return true;
+}
+
 static bool set_up_session(Postgres *pg, Err *err)
 {
     const char *search_path = sql_quoted(&pg->arena, pg->schema);
     Wire *wire = &pg->wire;
     if (!wire_command(wire, "SET statement_timeout = 0", err) ||
+        (pg->role == SINK_WRITER && !plan_wider_path(pg, search_path, err)) ||
         !wire_send(wire, &(Statement){.sql = session_settings, .params = &search_path, .param_count = 1}, err) ||
         (pg->role == SINK_READER && !wire_command(wire, "SET default_transaction_read_only = on", err)) ||
         !wire_sync(wire, err))
@@ -199,9 +215,11 @@ static bool postgres_begin(Sink *sink, Err *err)
     bool ok;
 
     sink->commit_time = clock_wall();
+    rules_cache_clear(&pg->rules);
     if (pg->claim.epoch)
         ok = start(pg, "BEGIN", err) && wire_command(&pg->wire, "SET CONSTRAINTS ALL IMMEDIATE", err) &&
-             claim_count_commit(sink, &pg->claim, pg->count_commit, err);
+             claim_count_commit(sink, &pg->claim, pg->count_commit, err) &&
+             wire_command(&pg->wire, pg->widen_path, err);
     else if (pg->role == SINK_GUEST)
         ok = start(pg, "BEGIN", err) && wire_sync(&pg->wire, err);
     else /* the first query fixes the snapshot */
@@ -233,6 +251,7 @@ static void postgres_close(Sink *sink)
     }
     wire_close(&pg->wire);
     postgres_free_prefetches(pg);
+    rules_cache_free(&pg->rules);
     arena_free(&pg->arena);
     free(pg);
 }
@@ -247,6 +266,7 @@ static const SinkOps postgres_ops = {
     .prefetch = postgres_prefetch,
     .fetch = postgres_fetch,
     .write = postgres_write,
+    .rules = postgres_rules,
     .evolve = postgres_evolve,
     .inspect = postgres_inspect,
     .dependents = postgres_dependents,

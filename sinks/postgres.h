@@ -41,6 +41,8 @@ typedef struct {
     const char *count_commit; /* the statement that starts a writer's transaction */
     bool has_schema, locked, in_transaction;
     Claim claim;
+    const char *widen_path; /* the statement that lets the user's triggers find what they name */
+    RulesCache rules;
     Prefetch prefetches[2];
     uint64_t last_ticket;
 } Postgres;
@@ -142,6 +144,17 @@ bool postgres_copy(Wire *wire, const Copy *copy, Cells *answer, Err *err);
 
 /* postgres_write.c */
 bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err);
+
+/* postgres_rules.c */
+const TableRules *postgres_rules(Sink *sink, const char *table, Err *err);
+
+/* postgres_index.c */
+
+/* The statement that indexes the column, with a kind of index that its values fit in. */
+bool postgres_index_sql(Postgres *pg, const Table *table, size_t column, Arena *arena, const char **sql, Err *err);
+
+/* Replaces those of sfmirror's indexes that the row's values may be too long for. *made says whether there was one. */
+bool postgres_make_room(Postgres *pg, const Table *table, const Value *values, Arena *arena, bool *made, Err *err);
 
 /* postgres_ddl.c */
 

@@ -112,7 +112,7 @@ static bool plan_index(Postgres *pg, const Table *table, size_t column, Arena *a
     int64_t count;
     const char *sql = "";
     if (!sql_number(&pg->sink, existing, &count, err) ||
-        (count == 0 && !sql_create_index(&pg->sink, table, column, arena, &sql, err)))
+        (count == 0 && !postgres_index_sql(pg, table, column, arena, &sql, err)))
         return false;
     buf_add_text(script, sql);
     return true;

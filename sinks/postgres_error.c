@@ -67,11 +67,13 @@ static Class class_of(const PGresult *result, const char *state)
         if (class.fault != SINK_PASSING)
             return raised;
         class.meaning = raised.meaning;
+    } else if (text_equal(origin, "ExecWithCheckOptions")) {
+        return (Class){"", SINK_LASTING, true, "a row security policy refuses the row", NULL};
     } else if (text_equal(origin, "RevalidateCachedQuery")) { /* someone has changed a column's type */
         class.fault = SINK_CHANGED;
     } else if (class.fault != SINK_PASSING && !class.of_row && PQresultErrorField(result, PG_DIAG_INTERNAL_QUERY)) {
         return (Class){"", SINK_LASTING, false, "a statement in a trigger or function is faulty",
-                       "see the server's log; triggers run with only the mirror's schema on their search_path"};
+                       "see the server's log; triggers run with the mirror's schema first on their search_path"};
     }
     return class;
 }
@@ -101,6 +103,9 @@ bool postgres_fail(Wire *wire, const PGresult *result, Err *err)
         add_name(&reason, "column", field_of(result, PG_DIAG_COLUMN_NAME));
     }
     buf_add_char(&reason, ')');
+    if (text_equal(state, "23505") && class.meaning != raised.meaning &&
+        !str_starts_with(str_of(field_of(result, PG_DIAG_CONSTRAINT_NAME)), OWN_PREFIX))
+        buf_add_text(&reason, "; " DUPLICATE_FIX ", or make it DEFERRABLE if rows swap values");
     if (class.of_row)
         snprintf(wire->refusal, sizeof wire->refusal, "%s", buf_text(&reason));
     err_record(err, ERR_TARGET, class.fault, "PostgreSQL: %s", buf_text(&reason));

@@ -1,6 +1,7 @@
 /* Writes rows to PostgreSQL. Many new rows go by COPY. The rest go by MERGE, from one array for each column that they
  * use, which needs no staging table and so no right to make one. Rows that were just fetched are first looked for where
  * they were. Each attempt runs under a savepoint, and one that is refused is halved until the rows to blame are found.
+ * A table with rules takes no MERGE, and COPY would pass them by, so it gets UPDATE and INSERT.
  */
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ typedef struct {
 } Rows;
 
 typedef struct {
+    Postgres *pg;
     Wire *wire;
     const Table *table;
     Arena *arena;
@@ -35,6 +37,7 @@ typedef struct {
 } Batch;
 
 typedef bool Method(Batch *batch, Rows rows, Cells *answer, Err *err);
+typedef void Builder(Batch *batch);
 
 static Rows slice(Rows rows, size_t from, size_t until)
 {
@@ -176,37 +179,70 @@ static void add_assignment(Batch *batch, size_t place)
     buf_add_text(&batch->sql, " END");
 }
 
-/* This also makes the join an outer one, which keeps any plan from starting with the whole table. */
-static void add_insert(Batch *batch, size_t stamp_param)
+static size_t stamp_param(const Batch *batch)
 {
-    buf_add_text(&batch->sql, " WHEN NOT MATCHED THEN INSERT");
-    add_column_list(batch);
-    buf_printf(&batch->sql, " VALUES ($%zu::timestamptz, s.c0", stamp_param);
+    return batch->column_count + batch->by_address + 1;
+}
+
+static void add_new_row(Batch *batch)
+{
+    buf_printf(&batch->sql, "$%zu::timestamptz, s.c0", stamp_param(batch));
     for (size_t place = 1; place < batch->column_count; place++) {
         buf_add_text(&batch->sql, ", ");
         add_new_value(batch, place);
     }
-    buf_add_char(&batch->sql, ')');
 }
 
+static void add_new_columns(Batch *batch)
+{
+    buf_printf(&batch->sql, " SET _synced_at = $%zu::timestamptz", stamp_param(batch));
+    for (size_t place = 1; place < batch->column_count; place++)
+        if (batch->used[batch->columns[place]])
+            add_assignment(batch, place);
+}
+
+static void add_source(Batch *batch, const char *keyword)
+{
+    buf_printf(&batch->sql, " %s (SELECT ", keyword);
+    for (size_t place = 0; place < batch->column_count; place++)
+        buf_printf(&batch->sql, "%sunnest($%zu::%s[]) AS c%zu", place > 0 ? ", " : "", place + 1,
+                   array_type(batch, place), place);
+    if (batch->by_address)
+        buf_printf(&batch->sql, ", unnest($%zu::tid[]) AS address", batch->column_count + 1);
+    buf_add_text(&batch->sql, ") AS s");
+}
+
+/* The INSERT also makes the join an outer one, which keeps any plan from starting with the whole table. */
 static void build_merge(Batch *batch)
 {
     Buf *sql = &batch->sql;
-    size_t count = batch->column_count, stamp_param = count + batch->by_address + 1;
     start_sql(batch, "MERGE INTO ");
-    buf_add_text(sql, " AS t USING (SELECT ");
-    for (size_t place = 0; place < count; place++)
-        buf_printf(sql, "%sunnest($%zu::%s[]) AS c%zu", place > 0 ? ", " : "", place + 1, array_type(batch, place),
-                   place);
-    if (batch->by_address)
-        buf_printf(sql, ", unnest($%zu::tid[]) AS address", count + 1);
+    add_source(batch, "AS t USING");
+    buf_printf(sql, " ON %st.id = s.c0 WHEN MATCHED THEN UPDATE", batch->by_address ? "t.ctid = s.address AND " : "");
+    add_new_columns(batch);
+    buf_printf(sql, " WHEN NOT MATCHED%s THEN INSERT", batch->by_address ? " AND s.address = '(0,0)'" : "");
+    add_column_list(batch);
+    buf_add_text(sql, " VALUES (");
+    add_new_row(batch);
+    buf_add_char(sql, ')');
+}
 
-    buf_printf(sql, ") AS s ON %st.id = s.c0 WHEN MATCHED THEN UPDATE SET _synced_at = $%zu::timestamptz",
-               batch->by_address ? "t.ctid = s.address AND " : "", stamp_param);
-    for (size_t place = 1; place < count; place++)
-        if (batch->used[batch->columns[place]])
-            add_assignment(batch, place);
-    add_insert(batch, stamp_param);
+static void build_update(Batch *batch)
+{
+    start_sql(batch, "UPDATE ");
+    buf_add_text(&batch->sql, " AS t");
+    add_new_columns(batch);
+    add_source(batch, "FROM");
+    buf_add_text(&batch->sql, " WHERE t.id = s.c0");
+}
+
+static void build_insert(Batch *batch)
+{
+    start_sql(batch, "INSERT INTO ");
+    add_column_list(batch);
+    buf_add_text(&batch->sql, " SELECT ");
+    add_new_row(batch);
+    add_source(batch, "FROM");
 }
 
 /* Even for a table that is empty now, the plan that is kept must look each row up, by its key or its address. */
@@ -226,7 +262,7 @@ static size_t piece_end(const Batch *batch, Rows rows, size_t from)
     return end;
 }
 
-static bool send_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
+static bool send_pieces(Batch *batch, Builder *build, Rows rows, Cells *answer, Err *err)
 {
     bool ok = true;
     choose_columns(batch, rows);
@@ -234,7 +270,7 @@ static bool send_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
         end = piece_end(batch, rows, from);
         if (!make_arrays(batch, slice(rows, from, end), true))
             make_arrays(batch, slice(rows, from, end), false);
-        build_merge(batch);
+        build(batch);
         ok = send_arrays(batch, true, answer, err);
     }
     return ok;
@@ -277,17 +313,17 @@ static bool merge_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
         for (uint64_t columns = shaped[from].columns; from < rows.count && shaped[from].columns == columns; from++)
             alike.items[alike.count++] = shaped[from].row;
         if (alike.count >= OWN_MERGE_FROM_ROWS)
-            ok = send_merge(batch, alike, answer, err);
+            ok = send_pieces(batch, build_merge, alike, answer, err);
         else
             rest.count += alike.count;
     }
-    ok = ok && (rest.count == 0 || send_merge(batch, rest, answer, err));
+    ok = ok && (rest.count == 0 || send_pieces(batch, build_merge, rest, answer, err));
     free(rest.items);
     free(shaped);
     return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
 }
 
-/* A row that is not at its address is inserted, so if it exists after all, the key refuses the attempt. */
+/* A row that is not at its address is passed over, so the attempt falls short. */
 static bool merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
     batch->by_address = true;
@@ -296,13 +332,49 @@ static bool merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err)
     return ok;
 }
 
+static bool update_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    return send_pieces(batch, build_update, rows, answer, err) && wire_sync(batch->wire, err);
+}
+
+static bool insert_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    return send_pieces(batch, build_insert, rows, answer, err) && wire_sync(batch->wire, err);
+}
+
+/* Sorts the rows into those that the table has and those that it lacks. */
+static bool look_up(Batch *batch, Rows rows, Rows *present, Rows *missing, Err *err)
+{
+    Str *ids = arena_calloc(batch->arena, rows.count, sizeof *ids);
+    Fetch fetch = {.table = batch->table, .ids = ids, .id_count = rows.count};
+    for (size_t i = 0; i < rows.count; i++)
+        ids[i] = value_str(rows.items[i]->values[COLUMN_ID]);
+    if (!sink_fetch(&batch->pg->sink, &fetch, batch->arena, err))
+        return false;
+    *present = (Rows){arena_calloc(batch->arena, rows.count, sizeof(RowWrite *)), 0};
+    *missing = (Rows){arena_calloc(batch->arena, rows.count, sizeof(RowWrite *)), 0};
+    for (size_t i = 0; i < rows.count; i++) {
+        Rows *side = fetch.rows[i] ? present : missing;
+        side->items[side->count++] = rows.items[i];
+        rows.items[i]->was_missing = !fetch.rows[i] && rows.items[i]->kind == WRITE_UPDATE;
+    }
+    return true;
+}
+
+/* A row that was gone already counts as deleted. */
 static bool delete_rows(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
     batch->columns[0] = COLUMN_ID;
     batch->column_count = 1;
     start_sql(batch, "DELETE FROM ");
     buf_add_text(&batch->sql, " WHERE id = ANY ($1::text[])");
-    return make_arrays(batch, rows, false) && send_arrays(batch, false, answer, err) && wire_sync(batch->wire, err);
+    if (!make_arrays(batch, rows, false) || !send_arrays(batch, false, answer, err) || !wire_sync(batch->wire, err))
+        return false;
+
+    Rows kept, gone = rows;
+    bool ok = answer->result.changed >= (int64_t)rows.count || look_up(batch, rows, &kept, &gone, err);
+    answer->result.changed = (int64_t)gone.count;
+    return ok;
 }
 
 /* Writes all of the rows, or none of them and sets *refusal. */
@@ -317,9 +389,12 @@ static bool attempt(Batch *batch, Method *method, Rows rows, const char **refusa
         return false;
 
     if (method(batch, rows, &answer, &failure)) {
-        if (method == delete_rows || answer.result.changed >= (int64_t)rows.count)
+        if (answer.result.changed >= (int64_t)rows.count)
             return wire_command(wire, "RELEASE sfmirror_write", err);
-        *refusal = SKIPPED_BY_TRIGGER;
+        *refusal = method == delete_rows ? DELETE_SKIPPED
+                   : method == update_rows || method == insert_rows
+                       ? "a rule, a trigger or a row security policy skipped the row"
+                       : SKIPPED_BY_TRIGGER;
     } else if (wire->failure_was_own && *wire->refusal) {
         *refusal = rows.count == 1 ? arena_strdup(batch->arena, wire->refusal) : "";
     } else if (method == copy_rows && text_equal(wire->state, "0A000")) { /* as under row-level security */
@@ -334,6 +409,8 @@ static bool attempt(Batch *batch, Method *method, Rows rows, const char **refusa
 static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
 {
     const char *refusal;
+    Rows present, missing;
+    bool has_room = false;
     if (rows.count == 0)
         return true;
     if (!attempt(batch, method, rows, &refusal, err))
@@ -342,10 +419,13 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
         return true;
     /* Perhaps a row was not new after all, or has moved. */
     if (method == copy_rows || method == merge_by_address)
-        return write_halving(batch, merge_rows, rows, err);
+        return look_up(batch, rows, &present, &missing, err) && write_halving(batch, merge_rows, rows, err);
     if (rows.count == 1) {
-        rows.items[0]->refusal = refusal;
-        return true;
+        if (strstr(refusal, "SQLSTATE 54000") &&
+            !postgres_make_room(batch->pg, batch->table, rows.items[0]->values, batch->arena, &has_room, err))
+            return false;
+        rows.items[0]->refusal = has_room ? NULL : refusal;
+        return !has_room || write_halving(batch, method, rows, err);
     }
     return write_halving(batch, method, slice(rows, 0, rows.count / 2), err) &&
            write_halving(batch, method, slice(rows, rows.count / 2, rows.count), err);
@@ -360,22 +440,30 @@ static Rows pick(Batch *batch, RowWrite *rows, size_t count, WriteKind kind, Wri
     return picked;
 }
 
-static bool any_has_address(Rows rows)
+static bool all_have_addresses(Rows rows)
 {
     for (size_t i = 0; i < rows.count; i++)
-        if (rows.items[i]->address)
-            return true;
-    return false;
+        if (!rows.items[i]->address)
+            return false;
+    return true;
 }
 
-static bool write_distinct(Batch *batch, RowWrite *rows, size_t count, Err *err)
+static bool upsert(Batch *batch, RowWrite *rows, size_t count, Err *err)
 {
     Rows fresh = pick(batch, rows, count, WRITE_INSERT, WRITE_INSERT);
-    bool copying = fresh.count >= COPY_FROM_ROWS;
-    Rows merged = pick(batch, rows, count, WRITE_UPDATE, copying ? WRITE_UPDATE : WRITE_INSERT);
-    return write_halving(batch, delete_rows, pick(batch, rows, count, WRITE_DELETE, WRITE_DELETE), err) &&
-           write_halving(batch, any_has_address(merged) ? merge_by_address : merge_rows, merged, err) &&
+    Rows known = pick(batch, rows, count, WRITE_UPDATE, WRITE_UPDATE);
+    bool copying = fresh.count >= COPY_FROM_ROWS, addressed = known.count > 0 && all_have_addresses(known);
+    Rows merged = copying ? known : pick(batch, rows, count, WRITE_UPDATE, WRITE_INSERT), present, missing;
+    return (addressed || look_up(batch, known, &present, &missing, err)) &&
+           write_halving(batch, addressed ? merge_by_address : merge_rows, merged, err) &&
            (!copying || write_halving(batch, copy_rows, fresh, err));
+}
+
+static bool upsert_plainly(Batch *batch, RowWrite *rows, size_t count, Err *err)
+{
+    Rows present, missing;
+    return look_up(batch, pick(batch, rows, count, WRITE_UPDATE, WRITE_INSERT), &present, &missing, err) &&
+           write_halving(batch, update_rows, present, err) && write_halving(batch, insert_rows, missing, err);
 }
 
 /* How many rows there are before an id repeats, which one statement cannot take. */
@@ -387,6 +475,7 @@ static size_t count_distinct(RowWrite *rows, size_t count)
         map_put(&seen, value_str(rows[distinct].values[COLUMN_ID]), rows);
         if (seen.count == distinct)
             break;
+        rows[distinct].was_missing = false;
         rows[distinct++].refusal = NULL;
     }
     map_free(&seen);
@@ -397,6 +486,7 @@ bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count
 {
     size_t width = table->column_count + 1; /* room for the addresses */
     Batch batch = {
+        .pg = postgres_of(sink),
         .wire = &postgres_of(sink)->wire,
         .table = table,
         .arena = arena,
@@ -409,10 +499,12 @@ bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count
     };
     time_format(sink->commit_time, batch.synced_at);
 
-    bool ok = true;
+    const TableRules *rules = postgres_rules(sink, table->name, err);
+    bool ok = rules != NULL;
     for (size_t from = 0, distinct; ok && from < count; from += distinct) {
         distinct = count_distinct(rows + from, count - from);
-        ok = write_distinct(&batch, rows + from, distinct, err);
+        ok = write_halving(&batch, delete_rows, pick(&batch, rows + from, distinct, WRITE_DELETE, WRITE_DELETE), err) &&
+             (rules->has_rewrites ? upsert_plainly : upsert)(&batch, rows + from, distinct, err);
     }
     buf_free(&batch.sql);
     buf_free(&batch.data);

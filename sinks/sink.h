@@ -7,6 +7,7 @@
 
 #include "base/cancel.h"
 #include "schema/table.h"
+#include "sinks/table_rules.h"
 
 typedef enum {
     SINK_LASTING, /* no database, a newer format, missing rights, a pooler, too many columns */
@@ -73,6 +74,7 @@ typedef struct {
     const Value *values; /* one for each of the table's columns; only the id for WRITE_DELETE */
     const char *refusal; /* out: why the database refused this row (a constraint, a trigger, its size), or NULL */
     RowAddress address;  /* from a fetch, which spares WRITE_UPDATE a second search */
+    bool was_missing;    /* out: a WRITE_UPDATE found no row, so a new one holds only the values given */
 } RowWrite;
 
 typedef enum {
@@ -111,6 +113,7 @@ typedef struct {
     bool (*prefetch)(Sink *, Fetch *, Err *);       /* may be NULL */
     bool (*fetch)(Sink *, Fetch *, Arena *, Err *); /* gets an id at least, and zeroed outputs */
     bool (*write)(Sink *, const Table *, RowWrite *rows, size_t count, Arena *, Err *);
+    const TableRules *(*rules)(Sink *, const char *table, Err *);
     bool (*evolve)(Sink *, const Ddl *, Err *);
     bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
     bool (*dependents)(Sink *, const char *table, const char *column, Arena *, StrList *, Err *);
@@ -187,7 +190,13 @@ static inline bool sink_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
     return fetch->id_count == 0 || sink->ops->fetch(sink, fetch, arena, err);
 }
 
-/* A refused row is no failure: it gets its `refusal`, and the others are written. */
+/* Inside a transaction, and good until its end. NULL on failure. */
+static inline const TableRules *sink_rules(Sink *sink, const char *table, Err *err)
+{
+    return sink->ops->rules(sink, table, err);
+}
+
+/* A refused row is no failure: it gets its `refusal`, and the others are written. So is one that is skipped. */
 static inline bool sink_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
     return sink->ops->write(sink, table, rows, count, arena, err);

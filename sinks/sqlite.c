@@ -145,6 +145,7 @@ static bool sqlite_begin(Sink *sink, Err *err)
     bool ok;
 
     sink->commit_time = clock_wall();
+    rules_cache_clear(&lite->rules);
     if (lite->claim.epoch)
         ok = check_not_moved(lite, err) && start(lite, "BEGIN IMMEDIATE", err) &&
              claim_count_commit(sink, &lite->claim, count_commit, err);
@@ -184,6 +185,7 @@ static void sqlite_close(Sink *sink)
     /* Only now: closing any descriptor of the file drops the POSIX locks that SQLite holds on it. */
     if (lite->lock_fd >= 0)
         close(lite->lock_fd);
+    rules_cache_free(&lite->rules);
     buf_free(&lite->scratch);
     free(lite->path);
     free(lite);
@@ -198,6 +200,7 @@ static const SinkOps sqlite_ops = {
     .query = sqlite_query,
     .fetch = sqlite_fetch,
     .write = sqlite_write,
+    .rules = sqlite_rules,
     .evolve = sqlite_evolve,
     .inspect = sqlite_inspect,
     .dependents = sqlite_dependents,

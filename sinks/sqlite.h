@@ -26,6 +26,7 @@ typedef struct {
     bool in_transaction; /* as the caller sees it: SQLite may have rolled back by itself */
     Millis busy_since, cancelled_at;
     StatementCache cache;
+    RulesCache rules;
     Buf scratch;
 } Sqlite;
 
@@ -56,6 +57,12 @@ bool sqlite_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err);
 
 /* sqlite_write.c */
 bool sqlite_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err);
+
+/* sqlite_rules.c */
+const TableRules *sqlite_rules(Sink *sink, const char *table, Err *err);
+
+/* SQLite's message about a duplicate, with the index's name and the fix. */
+const char *sqlite_explain_duplicate(Sqlite *lite, const char *table, const char *message, Arena *arena);
 
 /* sqlite_ddl.c */
 bool sqlite_evolve(Sink *sink, const Ddl *ddl, Err *err);

@@ -67,6 +67,8 @@ static Outcome judge_failure(Batch *batch, RowWrite *row, Err *err)
         row->refusal = "an expression in a trigger, an index or a constraint failed";
     else
         row->refusal = arena_strdup(batch->arena, sqlite3_errmsg(db));
+    if (code == SQLITE_CONSTRAINT_UNIQUE)
+        row->refusal = sqlite_explain_duplicate(batch->lite, batch->table->name, row->refusal, batch->arena);
     return ROW_REFUSED;
 }
 
@@ -152,6 +154,26 @@ static Outcome update_row(Batch *batch, RowWrite *row, Err *err)
     return run(batch, update ? update : prepare_update(batch, key, err), batch->row_columns, row, err);
 }
 
+/* A delete that changed nothing found no row, or was skipped. */
+static Outcome check_gone(Batch *batch, RowWrite *row, Err *err)
+{
+    Buf *sql = start_sql(batch, "SELECT 1 FROM ");
+    buf_add_text(sql, " WHERE id = ?");
+    sqlite3_stmt *find = sqlite_prepare(batch->lite, buf_str(sql), buf_text(sql), err);
+    if (!find)
+        return ROW_FAILED;
+    bind_value(batch, find, 1, COLUMN_ID, row->values[COLUMN_ID]);
+
+    int code = sqlite3_step(find);
+    Outcome outcome = code == SQLITE_DONE ? ROW_WRITTEN : ROW_REFUSED;
+    if (code == SQLITE_ROW)
+        row->refusal = DELETE_SKIPPED;
+    else if (code != SQLITE_DONE)
+        outcome = judge_failure(batch, row, err);
+    sqlite3_reset(find);
+    return outcome;
+}
+
 static Outcome delete_row(Batch *batch, RowWrite *row, Err *err)
 {
     if (!batch->remove) {
@@ -159,12 +181,14 @@ static Outcome delete_row(Batch *batch, RowWrite *row, Err *err)
         buf_add_text(sql, " WHERE id = ?");
         batch->remove = sqlite_prepare(batch->lite, buf_str(sql), buf_text(sql), err);
     }
-    return run(batch, batch->remove, NULL, row, err);
+    Outcome outcome = run(batch, batch->remove, NULL, row, err);
+    return outcome == ROW_MISSED ? check_gone(batch, row, err) : outcome;
 }
 
 static bool write_row(Batch *batch, RowWrite *row, Err *err)
 {
     row->refusal = NULL;
+    row->was_missing = false;
     if (row->kind == WRITE_DELETE)
         return delete_row(batch, row, err) != ROW_FAILED;
 
@@ -172,8 +196,10 @@ static bool write_row(Batch *batch, RowWrite *row, Err *err)
     /* A trigger or a constraint may refuse the row as a new one before SQLite finds that it is not. */
     if (outcome == ROW_MISSED || outcome == ROW_REFUSED)
         outcome = update_row(batch, row, err);
-    if (outcome == ROW_MISSED && row->kind == WRITE_UPDATE)
+    if (outcome == ROW_MISSED && row->kind == WRITE_UPDATE) {
         outcome = insert_row(batch, row, err);
+        row->was_missing = outcome == ROW_WRITTEN;
+    }
     if (outcome == ROW_WRITTEN)
         row->refusal = NULL;
     else if (!row->refusal)

@@ -76,6 +76,11 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
     return may_go_on(sink, err) && sink_write(self(sink)->real, table, rows, count, arena, err);
 }
 
+static const TableRules *rules(Sink *sink, const char *table, Err *err)
+{
+    return may_go_on(sink, err) ? sink_rules(self(sink)->real, table, err) : NULL;
+}
+
 static bool evolve(Sink *sink, const Ddl *ddl, Err *err)
 {
     if (ddl->kind == DDL_ENSURE_TABLE && self(sink)->blocked_ddl > 0) {
@@ -98,6 +103,7 @@ static const SinkOps OPS = {.claim = claim,
                             .prefetch = prefetch,
                             .fetch = fetch,
                             .write = write_rows,
+                            .rules = rules,
                             .evolve = evolve,
                             .inspect = inspect};
 
