@@ -8,9 +8,10 @@
 
 enum {
     RANDOM_ROWS = 200,
-    FILLED_ROWS_PER_COLUMN = 3, /* one from each stretch; with so many, the column is no longer looked at */
+    ROWS_PER_COLUMN = 3, /* of each CellKind, one from a stretch; with so many, the column is no longer looked at */
     CELLS_PER_STEP = 200000,
-    CELLS_PER_ROW = 10, /* what a row costs before any column is looked at */
+    CELLS_PER_LOOKUP = 5, /* what looking for its tombstone costs */
+    CELLS_PER_ROW = 10,   /* what a row costs before any column is looked at */
 };
 
 struct Sample {
@@ -18,13 +19,20 @@ struct Sample {
     Millis before;
     char *after; /* the last id looked at; NULL once the table's end is reached */
     size_t rows_passed, random_rows;
-    unsigned *filled_rows; /* for each column that there was at the start */
+    unsigned (*picked)[CELL_KIND_COUNT]; /* how many rows, for each column that there was at the start */
     size_t column_count;
 
     const char **ids;
     size_t id_count, id_capacity;
     Map has_id;
 };
+
+/* The columns in which more cells of one kind are wanted. */
+typedef struct {
+    CellKind kind;
+    size_t *columns;
+    size_t count;
+} Search;
 
 bool sample_covers(const Column *column)
 {
@@ -38,7 +46,7 @@ Sample *sample_new(const ObjectRecord *record, Millis before)
     sample->before = before;
     sample->after = xstrdup("");
     sample->column_count = record->table->column_count;
-    sample->filled_rows = arena_calloc(&sample->arena, sample->column_count, sizeof *sample->filled_rows);
+    sample->picked = arena_calloc(&sample->arena, sample->column_count, sizeof *sample->picked);
     return sample;
 }
 
@@ -87,17 +95,31 @@ static bool pick_random(Sample *sample, Sink *sink, const Stretch *stretch, size
     return true;
 }
 
-static bool pick_filled(Sample *sample, Sink *sink, const Stretch *stretch, const size_t *columns, size_t count,
-                        Arena *arena, Err *err)
+static Search plan_search(const Sample *sample, const Table *table, CellKind kind, Arena *arena)
 {
-    const char **ids = arena_calloc(arena, count, sizeof *ids);
+    Search search = {kind, arena_alloc(arena, sample->column_count * sizeof(size_t)), 0};
 
-    if (!stretch_pick_filled(sink, stretch, columns, count, arena, ids, err))
+    for (size_t i = FIRST_FIELD_COLUMN; i < sample->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (sample_covers(column) && sample->picked[i][kind] < ROWS_PER_COLUMN &&
+            (kind == CELL_FILLED || column->field.type == TYPE_ID))
+            search.columns[search.count++] = i;
+    }
+    return search;
+}
+
+static bool pick_oldest(Sample *sample, Sink *sink, const Stretch *stretch, const Search *search, Arena *arena,
+                        Err *err)
+{
+    const char **ids = arena_calloc(arena, search->count, sizeof *ids);
+
+    if (!stretch_pick_oldest(sink, stretch, search->kind, search->columns, search->count, arena, ids, err))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < search->count; i++) {
         if (ids[i]) {
             add_id(sample, ids[i]);
-            sample->filled_rows[columns[i]]++;
+            sample->picked[search->columns[i]][search->kind]++;
         }
     }
     return true;
@@ -113,21 +135,18 @@ static size_t stamp_column_of(const ObjectRecord *record)
 static bool take_stretch(Sample *sample, Sink *sink, const ObjectRecord *record, Arena *arena, Err *err)
 {
     Stretch stretch = {record->table, sample->after, NULL, stamp_column_of(record), sample->before};
-    size_t *sought = arena_alloc(arena, sample->column_count * sizeof *sought);
-    size_t count = 0;
+    Search filled = plan_search(sample, record->table, CELL_FILLED, arena);
+    Search dangling = plan_search(sample, record->table, CELL_DANGLING, arena);
+    size_t most = CELLS_PER_STEP / (CELLS_PER_ROW + filled.count + CELLS_PER_LOOKUP * dangling.count);
     size_t rows = 0;
 
-    for (size_t i = FIRST_FIELD_COLUMN; i < sample->column_count; i++)
-        if (sample_covers(&record->table->columns[i]) && sample->filled_rows[i] < FILLED_ROWS_PER_COLUMN)
-            sought[count++] = i;
-
-    size_t most = CELLS_PER_STEP / (CELLS_PER_ROW + count);
     if (!stretch_find_end(sink, &stretch, most, arena, &rows, err))
         return false;
     sample->rows_passed += rows;
 
     bool is_last = rows < most;
-    if (rows > 0 && !(pick_filled(sample, sink, &stretch, sought, count, arena, err) &&
+    if (rows > 0 && !(pick_oldest(sample, sink, &stretch, &filled, arena, err) &&
+                      pick_oldest(sample, sink, &stretch, &dangling, arena, err) &&
                       pick_random(sample, sink, &stretch, is_last ? 0 : (size_t)record->row_count, arena, err)))
         return false;
     xreplace(&sample->after, is_last ? NULL : stretch.last);

@@ -1,6 +1,7 @@
-/* The rows that a spot check reads: some at random, and for each column some that have a value there, which a random
- * sample would miss in a sparse one. They are chosen in short steps, so that the stream never waits for a large table,
- * and are few enough for one read by id. */
+/* The rows that a spot check reads: some at random; for each column some that have a value there, which a random
+ * sample would miss in a sparse one; and for each lookup some that name a deleted record, since Salesforce clears those
+ * silently. They are chosen in short steps, so that the stream never waits for a large table, and are few enough for
+ * one read by id. */
 #pragma once
 
 #include "sinks/state.h"

@@ -22,7 +22,7 @@ static void add_rows(Buf *sql, const Stretch *stretch)
 {
     buf_add_text(sql, " FROM ");
     sql_add_name(sql, stretch->table->name);
-    buf_add_text(sql, " WHERE id > $1 AND id <= $2 AND isdeleted IS NOT TRUE AND (_commit_at < $3) IS NOT FALSE"
+    buf_add_text(sql, " AS t WHERE id > $1 AND id <= $2 AND isdeleted IS NOT TRUE AND (_commit_at < $3) IS NOT FALSE"
                       " AND id NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
                       " WHERE r.object = $4 AND r.id IS NOT NULL AND r.resolved_at IS NULL)");
     if (stretch->stamp_column == NO_COLUMN)
@@ -68,22 +68,46 @@ static void add_age(Buf *sql, const Stretch *stretch)
     buf_add_text(sql, "_commit_at, _synced_at) AS text) || id");
 }
 
-bool stretch_pick_filled(Sink *sink, const Stretch *stretch, const size_t *columns, size_t count, Arena *arena,
-                         const char **ids, Err *err)
+/* Tombstones are keyed by object, which an id tells by its first three characters. */
+static const char WITH_PREFIXES[] =
+    "WITH _prefix AS MATERIALIZED (SELECT o.object,"
+    " substr((SELECT min(d.id) FROM _sfmirror_deleted AS d WHERE d.object = o.object), 1, 3) AS prefix"
+    " FROM _sfmirror_object AS o WHERE EXISTS (SELECT 1 FROM _sfmirror_deleted AS d WHERE d.object = o.object)) ";
+
+static void add_condition(Buf *sql, CellKind kind, const Column *column)
+{
+    Buf cell = {0};
+
+    buf_add_text(&cell, "t.");
+    sql_add_name(&cell, column->name);
+
+    const char *name = buf_text(&cell);
+    if (kind == CELL_FILLED)
+        buf_printf(sql, "%s %s", name, column->field.type == TYPE_BOOL ? "IS TRUE" : "IS NOT NULL");
+    else
+        buf_printf(sql,
+                   "substr(%s, 1, 3) IN (SELECT prefix FROM _prefix) AND EXISTS (SELECT 1 FROM _sfmirror_deleted AS d"
+                   " WHERE d.object = (SELECT min(object) FROM _prefix WHERE prefix = substr(%s, 1, 3)) AND d.id = %s)",
+                   name, name, name);
+    buf_free(&cell);
+}
+
+bool stretch_pick_oldest(Sink *sink, const Stretch *stretch, CellKind kind, const size_t *columns, size_t count,
+                         Arena *arena, const char **ids, Err *err)
 {
     QueryResult oldest = {0};
     Buf sql = {0};
 
     if (count == 0)
         return true;
+    if (kind == CELL_DANGLING)
+        buf_add_text(&sql, WITH_PREFIXES);
     for (size_t i = 0; i < count; i++) {
-        const Column *column = &stretch->table->columns[columns[i]];
-
         buf_add_text(&sql, i == 0 ? "SELECT min(" : ", min(");
         add_age(&sql, stretch);
         buf_add_text(&sql, ") FILTER (WHERE ");
-        sql_add_name(&sql, column->name);
-        buf_add_text(&sql, column->field.type == TYPE_BOOL ? " IS TRUE)" : " IS NOT NULL)");
+        add_condition(&sql, kind, &stretch->table->columns[columns[i]]);
+        buf_add_char(&sql, ')');
     }
     add_rows(&sql, stretch);
     if (!query_rows(sink, stretch, &sql, arena, &oldest, err))

@@ -18,7 +18,12 @@ bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, s
 
 bool stretch_pick_random(Sink *sink, const Stretch *stretch, size_t most, Arena *arena, StrList *ids, Err *err);
 
-/* For each of the columns, the row that has gone unchanged the longest among those with a value there (in a checkbox:
- * true), or NULL if none has. */
-bool stretch_pick_filled(Sink *sink, const Stretch *stretch, const size_t *columns, size_t count, Arena *arena,
-                         const char **ids, Err *err);
+typedef enum {
+    CELL_FILLED,   /* not NULL; in a checkbox, true */
+    CELL_DANGLING, /* the id of a record that has a tombstone */
+    CELL_KIND_COUNT,
+} CellKind;
+
+/* For each of the columns, the row that has gone unchanged the longest among those with such a cell there, or NULL. */
+bool stretch_pick_oldest(Sink *sink, const Stretch *stretch, CellKind kind, const size_t *columns, size_t count,
+                         Arena *arena, const char **ids, Err *err);
