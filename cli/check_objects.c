@@ -2,21 +2,22 @@
 #include <strings.h>
 
 #include "cli/check.h"
+#include "engine/channel_notices.h"
 #include "salesforce/read.h"
 #include "salesforce/visibility.h"
 
 static const char VIEW_SETUP_FIX[] =
     "give the user View Setup and Configuration, in Setup > Permission Sets > System Permissions";
 
-static StrList mirrored_objects(Checker *checker)
+static KnownObjects mirrored_objects(Checker *checker)
 {
-    const char **names = (const char **)arena_calloc(&checker->arena, checker->record_count, sizeof(char *));
-    size_t count = 0;
+    Err ignored;
+    Notices *notices = checker->sink ? notices_load(checker->sink, &ignored) : NULL;
+    KnownObjects known = channel_known_objects(checker->engine.channel, &checker->checkpoint, checker->records,
+                                               checker->record_count, notices, &checker->arena);
 
-    for (size_t i = 0; i < checker->record_count; i++)
-        if (checker->records[i].state != OBJECT_RETIRED)
-            names[count++] = checker->records[i].table->object;
-    return (StrList){names, count};
+    notices_free(notices);
+    return known;
 }
 
 static void report_object(Checker *checker, const SurveyedObject *object)
@@ -163,6 +164,24 @@ static void report_unmirrored(Checker *checker, const ChannelObjects *carried)
     buf_free(&unmirrored);
 }
 
+static void report_notice(Checker *checker, const char *name, Notice notice)
+{
+    check_report(checker, CHECK_WARNING, name, notice.hint, "%s", notice.message);
+}
+
+static void report_withheld_changes(Checker *checker)
+{
+    for (size_t i = 0; i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+
+        if (object->is_filtered && check_is_streamed(checker, object))
+            report_notice(checker, "channel",
+                          channel_notice_of_filter(checker->engine.channel, object->name, &checker->arena));
+        if (object->lacks_contact_events)
+            report_notice(checker, "selection", channel_notice_of_person_accounts());
+    }
+}
+
 void check_selection(Checker *checker)
 {
     const char *channel = checker->engine.channel;
@@ -192,6 +211,7 @@ void check_selection(Checker *checker)
     if (unknown.len > 0)
         check_report(checker, CHECK_WARNING, "selection", VIEW_SETUP_FIX,
                      "could not check that Change Data Capture is enabled for %s", buf_text(&unknown));
+    report_withheld_changes(checker);
     report_unmirrored(checker, &carried);
     buf_free(&selected);
     buf_free(&unknown);
@@ -214,10 +234,10 @@ static bool find_encrypted_object(Checker *checker, const char **name, Err *err)
 
 void check_shield(Checker *checker)
 {
-    static const char fix[] = "in Setup > Key Management, generate a tenant secret of type Event Bus; then turn on "
-                              "encryption of change events in Setup > Encryption Settings";
-    static const char why[] = "an org with Shield Platform Encryption delivers no change events without an Event Bus "
-                              "tenant secret";
+    static const char fix[] = "to encrypt them, generate a tenant secret of type Event Bus in Setup > Key Management; "
+                              "then turn on encryption of change events in Setup > Encryption Settings";
+    static const char why[] = "without an Event Bus tenant secret, Salesforce keeps change events in clear text for "
+                              "their three days";
     TenantSecrets secrets;
     const char *encrypted = NULL;
     Err err = {0};
@@ -230,12 +250,10 @@ void check_shield(Checker *checker)
     else if (secrets.event_bus == ANSWER_YES)
         check_report(checker, CHECK_OK, "shield", NULL, "an Event Bus tenant secret is active");
     else if (secrets.event_bus == ANSWER_NO && (encrypted || secrets.others == ANSWER_YES))
-        check_report(checker, CHECK_FAILED, "shield", fix, "%s, and this one has none", why);
+        check_report(checker, CHECK_WARNING, "shield", fix, "%s, and this org has none", why);
     else if (encrypted)
         check_report(checker, CHECK_WARNING, "shield", fix,
                      "%s has encrypted fields, and the user may not list the org's secrets: %s", encrypted, why);
-    else if (secrets.event_bus == ANSWER_NO)
-        check_report(checker, CHECK_WARNING, "shield", fix, "Shield is available and has no secret yet: %s", why);
     else
         check_report(checker, CHECK_OK, "shield", NULL, "no streamed field is encrypted");
 }

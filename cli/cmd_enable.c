@@ -2,7 +2,9 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "engine/channel_notices.h"
 #include "salesforce/catalog.h"
+#include "salesforce/person_accounts.h"
 #include "salesforce/setup.h"
 
 typedef struct {
@@ -85,6 +87,22 @@ static bool add_objects(Enabler *enabler, StrList objects, Err *err)
     return true;
 }
 
+/* The objects are enabled by now, so a failure to find this out is no failure of the command. */
+static void mention_person_accounts(Enabler *enabler, StrList objects)
+{
+    Err ignored;
+    Describe *account =
+        strlist_has(objects, "Account") ? org_describe(enabler->client, "Account", false, &ignored) : NULL;
+    bool lack = false;
+
+    if (account && person_accounts_lack_contact(enabler->client, account, &lack, &ignored) && lack) {
+        Notice notice = channel_notice_of_person_accounts();
+
+        terminal_wrap(&enabler->terminal, STYLE_WARNING, 0, "%s; %s.", notice.message, notice.hint);
+    }
+    describe_free(account);
+}
+
 int cmd_enable(const Settings *settings, const Cancel *stop, Err *err)
 {
     OrgOptions options = settings_org_options(settings);
@@ -102,6 +120,8 @@ int cmd_enable(const Settings *settings, const Cancel *stop, Err *err)
     bool ok = org_login(enabler.client, err) && resolve_objects(&enabler, settings->arguments, &objects, err) &&
               ensure_channel(&enabler, err) && add_objects(&enabler, objects, err);
 
+    if (ok)
+        mention_person_accounts(&enabler, objects);
     arena_free(&enabler.arena);
     org_client_free(enabler.client);
     org_free(org);

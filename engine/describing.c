@@ -3,6 +3,7 @@
 #include "base/backoff.h"
 #include "base/log.h"
 #include "engine/caveats.h"
+#include "engine/channel_notices.h"
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
@@ -68,6 +69,7 @@ static bool start_streaming(Engine *engine, Object *object, Err *err)
 {
     log_info("%s has change events, so it is streamed from now on", object->record.table->object);
     object->record.polled = false;
+    channel_notices_heard(&engine->mirror, object->record.table->object);
     object_distrust_events(&engine->mirror, object);
     return engine_begin(engine, err) &&
            (!object_is_loaded_or_loading(object) || tasks_resync(&engine->mirror, object, err));

@@ -7,6 +7,7 @@
 
 #include "base/backoff.h"
 #include "base/log.h"
+#include "engine/channel_notices.h"
 #include "engine/mirror.h"
 #include "engine/pump.h"
 #include "engine/spool_wait.h"
@@ -61,22 +62,28 @@ static void log_retry(const Err *failure, Millis delay)
     log_err(LOG_WARN, &told);
 }
 
-static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
+static KnownObjects known_objects_of(const Mirror *mirror, Arena *arena)
 {
-    const char **known = xcalloc(mirror->object_count + 1, sizeof *known);
-    size_t count = 0;
+    ObjectRecord *records = arena_calloc(arena, mirror->object_count, sizeof *records);
 
     for (size_t i = 0; i < mirror->object_count; i++)
-        if (mirror->objects[i]->record.state != OBJECT_RETIRED)
-            known[count++] = mirror->objects[i]->record.table->object;
+        records[i] = mirror->objects[i]->record;
+    return channel_known_objects(mirror->options->channel, &mirror->checkpoint, records, mirror->object_count,
+                                 mirror->notices, arena);
+}
+
+static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
+{
+    Arena arena = {0};
+    KnownObjects known = known_objects_of(mirror, &arena);
+
     run->has_asked_org = true;
     run->logged_in = run->logged_in || org_login(run->client, err);
 
-    bool ok = run->logged_in &&
-              survey_take(run->client, org_id(run->org), &run->options->engine, (StrList){known, count}, survey, err);
+    bool ok = run->logged_in && survey_take(run->client, org_id(run->org), &run->options->engine, known, survey, err);
     if (ok)
         survey_ask_visibility(run->client, survey);
-    free(known);
+    arena_free(&arena);
     survey->is_restart = run->holder != NULL;
     if (!ok && err_is(err, ERR_ORG, ORG_REPLACED))
         err->kind = ERR_USAGE;

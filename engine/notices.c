@@ -122,6 +122,17 @@ void notices_keep_only(Notices *notices, const char *code, StrList subjects)
     }
 }
 
+bool notices_has(const Notices *notices, const char *code, const char *object)
+{
+    for (size_t i = 0; i < notices->count; i++) {
+        const Held *held = &notices->items[i];
+
+        if (held->is_raised && text_equal(held->notice.code, code) && text_equal(held->notice.object, object))
+            return true;
+    }
+    return false;
+}
+
 static bool has_changed(const Held *held)
 {
     return held->is_raised != held->is_stored || (held->is_raised && held->is_reworded);

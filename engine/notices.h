@@ -21,6 +21,9 @@ void notices_clear(Notices *notices, const char *code, const char *object);
 /* Clears the notices of the whole mirror that have this code, other than those with one of these subjects. */
 void notices_keep_only(Notices *notices, const char *code, StrList subjects);
 
+/* Whether such a notice is raised, whatever its subject. */
+bool notices_has(const Notices *notices, const char *code, const char *object);
+
 bool notices_have_changed(const Notices *notices);
 
 /* Inside a transaction: stores what has changed. */

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "engine/caveats.h"
+#include "engine/channel_notices.h"
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
@@ -288,6 +289,7 @@ bool startup_run(Engine *engine, Survey *survey, Err *err)
     mirror_note_error(mirror, NULL);
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);
+    channel_notices_review(mirror, survey);
     if (!custody_apply_settings(mirror, err) || !retire_the_rest(mirror, survey, err) || !review_position(engine, err))
         return false;
     for (size_t i = 0; i < survey->count; i++)

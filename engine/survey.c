@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include "salesforce/person_accounts.h"
+
 bool is_same_org(const char *a, const char *b)
 {
     enum { WITHOUT_CHECKSUM = 15 };
@@ -22,14 +24,20 @@ static void add_names(Survey *survey, StrList names)
     }
 }
 
-static void choose_objects(Survey *survey, const EngineOptions *options, const ChannelObjects *channel, StrList known)
+static void choose_objects(Survey *survey, const EngineOptions *options, const ChannelObjects *channel,
+                           KnownObjects known)
 {
-    StrList names = channel->exact ? channel->objects : known;
+    StrList names = channel->exact ? channel->objects : known.all;
+    StrList kept = known.carried;
 
-    if (options->only.count > 0 || options->objects.count > 0)
+    if (options->only.count > 0 || options->objects.count > 0) {
         names = options->only.count > 0 ? options->only : options->objects;
-    survey->objects = arena_calloc(&survey->arena, names.count + options->poll.count, sizeof *survey->objects);
+        kept = (StrList){0};
+    }
+    survey->objects =
+        arena_calloc(&survey->arena, names.count + kept.count + options->poll.count, sizeof *survey->objects);
     add_names(survey, names);
+    add_names(survey, kept);
     if (options->only.count == 0)
         add_names(survey, options->poll);
     survey->complete = options->only.count == 0 && (options->objects.count > 0 || channel->exact);
@@ -43,7 +51,7 @@ static bool describe_object(OrgClient *client, const EngineOptions *options, Sur
     object->describe = org_describe(client, object->name, streamed, &object->refusal);
     if (object->describe) {
         object->name = arena_strdup(arena, object->describe->name);
-        return true;
+        return !streamed || person_accounts_lack_contact(client, object->describe, &object->lacks_contact_events, err);
     }
     if (err_is(&object->refusal, ERR_ORG, ORG_BAD_OBJECT) || err_is(&object->refusal, ERR_ORG, ORG_LASTING))
         return true;
@@ -51,8 +59,25 @@ static bool describe_object(OrgClient *client, const EngineOptions *options, Sur
     return false;
 }
 
-bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, StrList known, Survey *survey,
-                 Err *err)
+/* An object that nobody names, and that has left both the channel and the org, is to be retired, not polled. */
+static void drop_deleted_objects(Survey *survey, const EngineOptions *options)
+{
+    size_t count = 0;
+
+    if (!survey->complete || options->objects.count > 0)
+        return;
+    for (size_t i = 0; i < survey->count; i++) {
+        const SurveyedObject *object = &survey->objects[i];
+
+        if (object->describe || object->on_channel || strlist_has(options->poll, object->name) ||
+            !err_is(&object->refusal, ERR_ORG, ORG_BAD_OBJECT))
+            survey->objects[count++] = *object;
+    }
+    survey->count = count;
+}
+
+bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
+                 Survey *survey, Err *err)
 {
     ChannelObjects channel = {0};
 
@@ -68,11 +93,13 @@ bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *opt
         SurveyedObject *object = &survey->objects[i];
 
         object->on_channel = knows_nothing || strlist_has(channel.objects, object->name);
+        object->is_filtered = strlist_has(channel.filtered, object->name);
         /* An object that is not on the channel now may be put there later, and its first event will tell. */
         survey->wants_subscribe |= !strlist_has(options->poll, object->name) && (object->on_channel || channel.exact);
         if (!describe_object(client, options, object, &survey->arena, err))
             return false;
     }
+    drop_deleted_objects(survey, options);
     return true;
 }
 

@@ -6,11 +6,13 @@
 #include "salesforce/visibility.h"
 
 typedef struct {
-    const char *name;      /* as the org spells it, if it has a describe */
-    bool on_channel;       /* believed to have events on the channel */
-    Describe *describe;    /* NULL if the org refuses it for good */
-    Err refusal;           /* why, in that case */
-    Visibility visibility; /* unknown until survey_ask_visibility */
+    const char *name;          /* as the org spells it, if it has a describe */
+    bool on_channel;           /* believed to have events on the channel */
+    bool is_filtered;          /* the channel holds back some of them */
+    bool lacks_contact_events; /* it is streamed, and its person accounts need them */
+    Describe *describe;        /* NULL if the org refuses it for good */
+    Err refusal;               /* why, in that case */
+    Visibility visibility;     /* unknown until survey_ask_visibility */
 } SurveyedObject;
 
 typedef struct {
@@ -24,10 +26,17 @@ typedef struct {
     bool wants_subscribe;  /* the channel may carry an object that is not always polled */
 } Survey;
 
-/* The objects are options->only; else options->objects, or what the channel carries, with options->poll. Where the
- * channel cannot be listed, `known` (the mirror's own) stand in for it. Free the survey whether or not this fails. */
-bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, StrList known, Survey *survey,
-                 Err *err);
+/* The objects that a mirror has, other than retired ones. */
+typedef struct {
+    StrList all;
+    StrList carried; /* those that came by the channel */
+} KnownObjects;
+
+/* The objects are options->only; else options->objects, or what the channel carries or has carried, with
+ * options->poll. Where the channel cannot be listed, the known objects stand in for it. Free the survey whether or not
+ * this fails. */
+bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
+                 Survey *survey, Err *err);
 void survey_free(Survey *survey);
 
 /* Learns which objects the user does not see whole. */

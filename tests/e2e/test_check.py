@@ -54,7 +54,6 @@ def test_a_good_set_up_passes_and_nothing_changes(sfmirror, org, target, transpo
                  "`sfmirror enable Case`, or select it in Setup", id="an unselected object"),
     pytest.param(lambda org: org.bus.deselect("Case"), {"channel": "/data/CaseChangeEvent"}, "selection",
                  "sfmirror enable Case", id="the channel of an unselected object"),
-    pytest.param(lambda org: setattr(org, "tenant_secrets", ["Data"]), {}, "shield", "Event Bus", id="no bus secret"),
     pytest.param(lambda org: org.faults.grpc_error("Subscribe", "service.tenant.license", times=None), {},
                  "subscription", "licen", id="Pub/Sub refuses"),
     pytest.param(lambda org: setattr(org.pubsub.relay, "refusing", True), {}, "subscription", "cometd",
@@ -82,6 +81,7 @@ def test_each_failure_names_its_fix(sfmirror, org, breaks, settings, check, fix)
     pytest.param(deny("view_setup"), {"objects": "Account"}, "selection", "View Setup", id="hidden channel members"),
     pytest.param(deny("view_all_data"), {"objects": "Case", "poll": "Case"}, "permission", "only shared",
                  id="a polled object obeys sharing"),
+    pytest.param(lambda org: setattr(org, "tenant_secrets", ["Data"]), {}, "shield", "clear text", id="no bus secret"),
     pytest.param(encrypt_a_field, {}, "shield", "Event Bus", id="encrypted fields and hidden secrets"),
 ])
 def test_doubts_are_warnings(sfmirror, org, breaks, settings, check, text):

@@ -110,9 +110,6 @@ def test_a_replay_id_that_fails_validation_is_cleared_and_made_up_for(sfmirror, 
 @pytest.mark.parametrize("command", ["follow", "tail"])
 def test_the_channel_of_an_unselected_object_says_to_enable_it(sfmirror, org, target, transport, command):
     org.bus.deselect("Employee__c")
-    org.faults.grpc_error("(Subscribe|GetTopic)", "topic.not.found", times=None)
-    org.faults.reply(r"meta\\?/subscribe", 200, [
-        {"channel": "/meta/subscribe", "successful": False, "error": "400::The channel specified is not valid"}])
     run = sfmirror.run(command, channel="/data/Employee__ChangeEvent", expect=4)
     assert "sfmirror enable Employee__c" in run.stderr
 
