@@ -17,6 +17,7 @@ typedef enum {
     ACT_CHANGE_SCHEMA,
     ACT_SPEND_EVENTS,
     ACT_SPEND_CALLS,
+    ACT_REFUSE_SUBSCRIPTIONS,
     ACT_SWITCH_TRANSPORT,
     ACT_BACKFILL,
     ACT_ANNOUNCED_COUNT,
@@ -152,6 +153,19 @@ static void replace_field(Sim *sim, int size)
         touch_every_object(sim);
 }
 
+/* For up to two minutes, which is long enough for the position to be given up. A lasting refusal would rightly end a
+ * mirror that has never streamed. */
+static void refuse_subscriptions(Sim *sim, int size)
+{
+    static const OrgFault FAULTS[] = {ORG_PASSING, ORG_EVENT_LIMIT, ORG_LASTING, ORG_LASTING};
+    bool has_streamed = sim_count(sim, "SELECT count(*) FROM _sfmirror_checkpoint WHERE stream_time IS NOT NULL") > 0;
+
+    sim->refusal_fault = FAULTS[sim_random(sim, has_streamed ? COUNT_OF(FAULTS) : 2)];
+    sim->refusal_ticks = 10 * sim_random(sim, 3);
+    sim->subscriptions_refused_until = sim->tick + 20L * size;
+    sim_disconnect(sim);
+}
+
 static void perform(Story *story, Act act)
 {
     Sim *sim = story->sim;
@@ -188,6 +202,8 @@ static void perform(Story *story, Act act)
         sim->events_refused_until = sim->tick + 4L * size;
     if (act == ACT_SPEND_CALLS)
         sim->calls_refused_until = sim->tick + 3L * size;
+    if (act == ACT_REFUSE_SUBSCRIPTIONS)
+        refuse_subscriptions(sim, size);
     if (act == ACT_SWITCH_TRANSPORT)
         sim->options.transport = sim->options.transport == TRANSPORT_PUBSUB ? TRANSPORT_COMETD : TRANSPORT_PUBSUB;
     if (act == ACT_BACKFILL)
@@ -229,6 +245,7 @@ static bool is_at_rest(Story *story)
            sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read"
                           " WHERE kind NOT IN ('audit', 'poll', 'refresh', 'spot_check'))"
                           " + (SELECT count(*) FROM _sfmirror_repair)"
+                          " + (SELECT count(*) FROM _sfmirror_notice WHERE code = 'stream_refused')"
                           " + (SELECT count(*) FROM _sfmirror_object WHERE state <> 'live' OR blocked_by IS NOT NULL)"
                           " + (SELECT count(*) FROM _sfmirror_column WHERE state = 'loading')"
                           " + (SELECT count(*) FROM _sfmirror_checkpoint WHERE replay_id IS NULL)") == 0;
