@@ -20,10 +20,8 @@ static const char *resolve_object(Enabler *enabler, const char *given, StrList e
     Describe *describe = org_describe(enabler->client, given, false, err);
 
     if (!describe) {
-        if (err_is(err, ERR_ORG, ORG_BAD_OBJECT)) {
-            err_record(err, ERR_USAGE, 0, "the org has no object %s that the user may read", given);
-            err_record_hint(err, "give its API name, such as Account or Invoice__c; see Setup > Object Manager");
-        }
+        if (err_is(err, ERR_ORG, ORG_BAD_OBJECT))
+            err->kind = ERR_USAGE;
         return NULL;
     }
     const char *name = arena_strdup(&enabler->arena, describe->name);

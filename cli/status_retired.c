@@ -37,7 +37,7 @@ Finding status_retired_finding(const RetiredData *data, Arena *arena)
                                       data->table_name, readers),
                          "To mirror it again, list it in objects. Otherwise drop the table, which ends this warning."};
     return (Finding){"retired_field", data->object,
-                     arena_printf(arena, "%s %s hidden from the user or deleted, and no longer updated%s",
+                     arena_printf(arena, "%s %s hidden from the user, deleted or excluded, and no longer updated%s",
                                   listed(data->object, data->fields, arena), is_one ? "is" : "are", readers),
                      arena_printf(arena,
                                   "Give the user Read on a hidden field, in Setup > Permission Sets > Object Settings. "

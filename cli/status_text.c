@@ -38,20 +38,23 @@ static void add_allowance(Buf *out, int64_t used, int64_t max, const char *noun)
     add_count(out, max, noun);
 }
 
+/* A writer that was killed left its last state behind, which is no longer true. */
+static bool has_vanished(const Status *status)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    const Checkpoint *apply = &status->report->apply;
+    /* There is one writer at a time, so a later `apply` proves that this one is gone. */
+    bool is_gone = !status->writer_alive || (apply->exists && apply->heartbeat_at > checkpoint->heartbeat_at);
+    return checkpoint->exists && is_gone && checkpoint->state != RUN_STOPPED && checkpoint->state != RUN_FAILED;
+}
+
 static Style run_style(const Status *status)
 {
     RunState state = status->checkpoint->state;
     if (state == RUN_FAILED)
         return STYLE_BAD;
-    return status->writer_alive && state != RUN_PAUSED && state != RUN_POLLING ? STYLE_GOOD : STYLE_WARNING;
-}
-
-/* A writer that was killed left its last state behind, which is no longer true. */
-static bool has_vanished(const Status *status)
-{
-    const Checkpoint *checkpoint = status->checkpoint;
-    return checkpoint->exists && !status->writer_alive && checkpoint->state != RUN_STOPPED &&
-           checkpoint->state != RUN_FAILED;
+    return status->writer_alive && !has_vanished(status) && state != RUN_PAUSED && state != RUN_POLLING ? STYLE_GOOD
+                                                                                                        : STYLE_WARNING;
 }
 
 static void add_state(Buf *out, const Status *status)

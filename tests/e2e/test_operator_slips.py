@@ -2,11 +2,14 @@
 
 import re
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness import wait_until
 from harness.following import on_sqlite
+from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import start_streaming
 from harness.watching import Monitor
 
@@ -41,6 +44,7 @@ def test_a_new_file_named_like_another_database_gets_a_warning(sfmirror):
 def test_a_mistyped_object_gets_a_suggestion(sfmirror, org, target, typed, meant):
     assert f"Did you mean {meant}?" in sfmirror.run("backfill", objects=typed, expect=2).stderr
     assert f"Did you mean {meant}?" in sfmirror.run("check", "--json", objects=typed, expect=1).stdout
+    assert f"Did you mean {meant}?" in sfmirror.run("enable", typed, expect=2).stderr
     assert "Did you mean" not in sfmirror.run("backfill", "Zebra", expect=2).stderr
 
 
@@ -77,6 +81,16 @@ def test_status_says_that_a_killed_writer_stopped_and_when(sfmirror, org, target
     shown = " ".join(sfmirror.run("status").stdout.split())
     assert re.search(r"State stopped unexpectedly .*2020-02-03T04:05:06", shown)
     assert "No problems." not in shown
+
+
+def test_a_running_apply_does_not_make_a_killed_follow_look_alive(sfmirror, org, target):
+    start_streaming(sfmirror, org, target, objects="Account").kill()
+    wait_until(target.is_free)
+    with sfmirror.start("apply", "-", stdin=subprocess.PIPE) as apply:
+        apply.stdin.write(json_lines([payload(1, "UPDATE", FIRST, {"Name": "Recorded"})]).encode())
+        apply.stdin.flush()
+        apply.wait_until(lambda: target.checkpoint(file=True).get("events"))
+        assert "stopped unexpectedly" in sfmirror.run("status").stdout
 
 
 def test_a_backfill_that_retires_an_object_names_the_way_to_update_one(sfmirror, org, target):
