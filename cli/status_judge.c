@@ -261,7 +261,8 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
 
     judge_writer(&status);
     judge_run(&status);
-    judge_progress(&status);
+    if (status.lag <= max_lag)
+        judge_progress(&status);
     if (max_lag != TIME_NEVER)
         judge_lag(&status, max_lag);
     for (size_t i = 0; i < report->object_count; i++)
