@@ -157,6 +157,24 @@ static bool choose_samples(Engine *engine, Err *err)
     return true;
 }
 
+/* Excluding a field is the way out of a read that fails on it, so the read must not keep asking for it. */
+static bool asks_for_an_unwritten_field(const Object *object, const ReadTask *task)
+{
+    const Table *table = object->record.table;
+    Arena arena = {0};
+    Layout layout = layout_parse(&object->record, task->fields, &arena);
+    bool found = false;
+
+    for (size_t i = 1; !found && i < layout.field_count; i++) {
+        size_t column = table_find(table, layout.fields[i].name);
+
+        found = i != layout.stamp && column != NO_COLUMN && column >= FIRST_FIELD_COLUMN &&
+                !column_is_written(&table->columns[column]);
+    }
+    arena_free(&arena);
+    return found;
+}
+
 bool reading_tick(Engine *engine, Err *err)
 {
     if (engine->options->mode == MODE_REPAIR)
@@ -164,6 +182,9 @@ bool reading_tick(Engine *engine, Err *err)
     if (!choose_samples(engine, err))
         return false;
     for (Object *object = next_to_read(engine); object; object = next_to_read(engine)) {
+        if (tasks_running(object) && asks_for_an_unwritten_field(object, &object->tasks[0]) &&
+            !(engine_begin(engine, err) && tasks_restart(&engine->mirror, object, err)))
+            return false;
         if (!tasks_running(object) && !request_task(engine, object, err))
             return false;
         if (tasks_running(object))
@@ -196,11 +217,12 @@ bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err
 {
     ReadTask *task = &object->tasks[0];
 
+    object->resumed |= page->may_repeat;
     if (task->kind == READ_SPOT_CHECK ? !spot_check_page(&engine->mirror, object, page, &engine->scratch, err)
                                       : !reconcile_page(&engine->mirror, object, task, page, &engine->scratch, err))
         return false;
     task = &object->tasks[0]; /* a spot check may have added to them, which moves them */
-    task->rows_read += (int64_t)page->row_count;
+    task->rows_read += (int64_t)page->row_count - page->rows_withdrawn;
     if (page->total >= 0)
         task->rows_total = page->total;
     if (page->cursor)

@@ -39,6 +39,24 @@ bool object_has_failed(const Object *object)
     return object->read_retry.given_up || object->repair_retry.given_up || object->describe_retry.given_up;
 }
 
+/* A run that ends by itself does not wait for what it has given up on. */
+static void log_what_follows(const Engine *engine, const Object *object, const Retry *retry, const Err *failure)
+{
+    const EngineOptions *options = engine->options;
+    const char *name = object->record.table->object;
+    char wait[TIME_TEXT_SIZE];
+    Err told = *failure;
+
+    duration_format(retry->at - engine->now.monotonic, wait);
+    if (!retry->given_up)
+        err_record_context(&told, "%s: will try again in %s", name, wait);
+    else if (options->mode == MODE_FOLLOW && options->until_idle == TIME_NEVER)
+        err_record_context(&told, "%s: has failed, and the others go on; will try again in %s", name, wait);
+    else
+        err_record_context(&told, "%s: has failed, so this run finishes the others and then exits with 4", name);
+    log_err(LOG_WARN, &told);
+}
+
 bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err *failure, Err *err)
 {
     OrgFault fault = (OrgFault)failure->fault;
@@ -61,11 +79,7 @@ bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err 
     }
     retry->given_up |= is_lasting || retry->failures >= GIVE_UP_AFTER;
 
-    char wait[TIME_TEXT_SIZE];
-    Err told = *failure;
-    err_record_context(&told, "%s: will try again in %s", object->record.table->object,
-                       duration_format(retry->at - engine->now.monotonic, wait));
-    log_err(LOG_WARN, &told);
+    log_what_follows(engine, object, retry, failure);
     error_text_set(&object->record.last_error, failure);
     object->dirty = true;
     return engine_begin(engine, err);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "events/avro_schema.h"
 #include "salesforce/object_hint.h"
+#include "salesforce/org_refusal.h"
 #include "salesforce/rest.h"
 #include "schema/name.h"
 
@@ -57,7 +58,8 @@ static Describe *fetch_describe(OrgClient *client, const char *object, Err *err)
     Json *json = rest_json(client, NULL, path, NULL, &failure, err);
     if (!json && (failure.status == 404 || strcmp(failure.code, "INSUFFICIENT_ACCESS") == 0)) {
         fail_unknown_object(object, err);
-        if (failure.status == 404)
+        org_refusal_hint_for_object(object, err);
+        if (failure.status == 404 && !org_is_setup_object(object))
             object_hint_add(client, object, err);
         return NULL;
     }
@@ -66,6 +68,8 @@ static Describe *fetch_describe(OrgClient *client, const char *object, Err *err)
         err->kind = ERR_ORG;
         err->fault = describe_recognize(json) ? ORG_LASTING : ORG_PASSING;
     }
+    if (!json)
+        org_refusal_hint_for_object(object, err);
     if (!describe)
         err_record_context(err, "describing %s", object);
     json_free(json);

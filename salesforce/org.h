@@ -19,6 +19,7 @@ typedef enum {
     ORG_REPLACED,     /* a new login led to another org id */
     ORG_BAD_OBJECT,   /* no such object, or no access to it */
     ORG_BAD_FIELD,    /* no such field, or no access to it */
+    ORG_BAD_STAMP,    /* the org does not filter by this field, whatever its describe says */
     ORG_BAD_POSITION, /* the replay id is expired or invalid */
     ORG_CANCELLED,
 } OrgFault;
@@ -43,6 +44,9 @@ void org_free(Org *org);
 /* Raising `cancel` ends any call promptly, with ORG_CANCELLED. */
 OrgClient *org_client_new(Org *org, const Cancel *cancel);
 void org_client_free(OrgClient *client);
+
+/* From now on, the client's REST calls have this long in all, and then fail with ORG_PASSING. 0 lifts the limit. */
+void org_client_limit_time(OrgClient *client, Millis limit);
 
 /* Logs in, and learns the org's id, its clock and the API version. It must succeed before any other call. */
 bool org_login(OrgClient *client, Err *err);

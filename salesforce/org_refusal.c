@@ -1,7 +1,7 @@
 /* The tables that class Salesforce's errors. In each, the first row that matches wins. */
 #include "salesforce/org_refusal.h"
 
-#include <string.h>
+#include "base/str.h"
 
 /* A status of 0, and a NULL code or phrase, match anything. */
 typedef struct {
@@ -28,7 +28,11 @@ static const Rule CALL_RULES[] = {
     {0, "INVALID_FIELD", NULL, ORG_BAD_FIELD, FIELD_HINT},
     {400, NULL, "No such column", ORG_BAD_FIELD, FIELD_HINT}, /* Bulk reports it under other codes */
     {0, "INVALID_TYPE", NULL, ORG_BAD_OBJECT, OBJECT_HINT},
-    {0, "QUERY_TIMEOUT", NULL, ORG_PASSING, ""},
+    {0, "QUERY_TIMEOUT", NULL, ORG_PASSING,
+     "if this lasts, give the user View All Records on the object, or leave out slow formula fields with exclude"},
+    {0, NULL, "Implementation restriction", ORG_LASTING,
+     "Salesforce lets this object be queried only with a filter, so it cannot be mirrored: leave it out of objects and "
+     "poll"},
     {0, "INVALID_QUERY_LOCATOR", NULL, ORG_PASSING, ""},
     {0, "SERVER_UNAVAILABLE", NULL, ORG_PASSING, ""},
     {0, "UNABLE_TO_LOCK_ROW", NULL, ORG_PASSING, ""},
@@ -36,8 +40,8 @@ static const Rule CALL_RULES[] = {
     {0, "QUERY_TOO_COMPLICATED", NULL, ORG_LASTING, "leave out some formula fields with exclude"},
     {0, "API_DISABLED_FOR_ORG", NULL, ORG_LASTING, API_HINT},
     {0, "API_CURRENTLY_DISABLED", NULL, ORG_LASTING, API_HINT},
-    {0, "TXN_SECURITY_METERING_ERROR", NULL, ORG_LASTING,
-     "give the user the Exempt from Transaction Security permission"},
+    {0, "TXN_SECURITY_METERING_ERROR", NULL, ORG_PASSING,
+     "if this lasts, give the user the Exempt from Transaction Security permission"},
     {406, NULL, NULL, ORG_PASSING, ""},
     {408, NULL, NULL, ORG_PASSING, ""},
     {410, NULL, NULL, ORG_LASTING, "this API version is retired: remove api_version, or set a newer one"},
@@ -108,4 +112,58 @@ OrgRefusal org_refusal_of_login(const char *error, const char *description)
                             "Setup > Login History gives the reason; check the credentials, that the user is "
                             "active, and the app's policies"};
     return first_match(LOGIN_RULES, COUNT_OF(LOGIN_RULES), 0, error, description, otherwise);
+}
+
+/* Objects that hold the org's setup rather than its data. */
+static const char *const SETUP_OBJECTS[] = {
+    "ApexClass",
+    "ApexComponent",
+    "ApexPage",
+    "ApexTrigger",
+    "AuthProvider",
+    "BusinessProcess",
+    "ConnectedApplication",
+    "CronJobDetail",
+    "CustomPermission",
+    "CustomPermissionDependency",
+    "DuplicateRule",
+    "ExternalDataSource",
+    "FieldPermissions",
+    "FlowDefinitionView",
+    "MatchingRule",
+    "MatchingRuleItem",
+    "MutingPermissionSet",
+    "NamedCredential",
+    "ObjectPermissions",
+    "PermissionSet",
+    "PermissionSetAssignment",
+    "PermissionSetGroup",
+    "PermissionSetGroupComponent",
+    "PermissionSetLicense",
+    "PermissionSetLicenseAssign",
+    "PermissionSetTabSetting",
+    "Profile",
+    "SamlSsoConfig",
+    "SetupAuditTrail",
+    "SetupEntityAccess",
+    "UserLicense",
+    "UserRole",
+};
+
+bool org_is_setup_object(const char *object)
+{
+    return strlist_has((StrList){SETUP_OBJECTS, COUNT_OF(SETUP_OBJECTS)}, object);
+}
+
+void org_refusal_hint_for_object(const char *object, Err *err)
+{
+    bool is_denied = err_is(err, ERR_ORG, ORG_BAD_OBJECT) || (err_is(err, ERR_ORG, ORG_LASTING) && !err->hint[0]);
+
+    if (is_denied && org_is_setup_object(object))
+        err_record_hint(err,
+                        "%s is a setup object: give the user View Setup and Configuration, in Setup > Permission Sets "
+                        "> System Permissions",
+                        object);
+    else if (is_denied && !err->hint[0])
+        err_record_hint(err, "check that the user may read and query %s; or leave it out of objects and poll", object);
 }

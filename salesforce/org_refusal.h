@@ -13,3 +13,9 @@ OrgRefusal org_refusal_of_call(long status, const char *code, const char *messag
 
 /* Of a login, from its OAuth error and description. */
 OrgRefusal org_refusal_of_login(const char *error, const char *description);
+
+/* Whether reading it takes View Setup and Configuration. */
+bool org_is_setup_object(const char *object);
+
+/* If the failure is a refusal of the object, gives it the most exact hint that is known. */
+void org_refusal_hint_for_object(const char *object, Err *err);

@@ -116,6 +116,11 @@ bool pager_flush(Pager *pager, const ReadCursor *cursor, Err *err)
 {
     ReadPage *page = xmalloc(sizeof *page);
     *page = (ReadPage){.arena = pager->arena, .row_count = pager->row_count, .total = pager->total};
+    page->may_repeat = pager->may_repeat;
+    page->rows_withdrawn = pager->rows_withdrawn;
+    pager->rows_withdrawn = 0;
+    pager->rows_since_cursor = cursor ? 0 : pager->rows_since_cursor + (int64_t)pager->row_count;
+    pager->has_handed_over_rows |= pager->row_count > 0;
     page->values = arena_alloc(&page->arena, value_bytes(pager));
     if (pager->row_count > 0)
         memcpy(page->values, pager->values, value_bytes(pager));
@@ -130,4 +135,12 @@ void pager_discard(Pager *pager)
 {
     arena_reset(&pager->arena);
     pager->row_count = 0;
+}
+
+void pager_rewind(Pager *pager)
+{
+    pager_discard(pager);
+    pager->may_repeat |= pager->has_handed_over_rows;
+    pager->rows_withdrawn += pager->rows_since_cursor;
+    pager->rows_since_cursor = 0;
 }

@@ -12,7 +12,10 @@ typedef struct {
     const ReadSpec *spec;
     ReadHandler handler;
     void *context;
-    int64_t total; /* for the pages to come */
+    int64_t total;   /* for the pages to come */
+    bool may_repeat; /* likewise */
+    bool has_handed_over_rows;
+    int64_t rows_since_cursor, rows_withdrawn;
 
     Map fields_by_name;
     Arena arena;   /* of the page being filled */
@@ -57,3 +60,6 @@ bool pager_flush(Pager *pager, const ReadCursor *cursor, Err *err);
 
 /* Forgets the rows that have not been handed over. */
 void pager_discard(Pager *pager);
+
+/* The same, before asking again for rows of which some may have been handed over. */
+void pager_rewind(Pager *pager);

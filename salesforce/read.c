@@ -1,27 +1,12 @@
-/* Chooses how to read, and starts over when a way turns out to be closed. */
+/* Chooses how to read, and starts over in the next way when one turns out to be closed. */
 #include "salesforce/read.h"
 
-#include <inttypes.h>
-
 #include "base/log.h"
+#include "salesforce/org_refusal.h"
 #include "salesforce/query.h"
 #include "salesforce/reader.h"
 #include "salesforce/soql.h"
 #include "schema/name.h"
-
-static const ReadCursor FROM_START = {CURSOR_START, NULL, NULL, 0};
-
-bool reader_may_call(const Reader *reader, Err *err)
-{
-    Org *org = session_org(reader->client);
-    Allowance api = org_api_allowance(org);
-    if (!allowance_is_under(api, session_options(org)->api_reserve))
-        return true;
-    err_record(err, ERR_ORG, ORG_API_LIMIT,
-               "the org has used %" PRId64 " of its %" PRId64 " daily API calls, which leaves less than api_reserve",
-               api.used, api.max);
-    return err_hint(err, "wait for the allowance to come back, or lower api_reserve");
-}
 
 static bool check_name(const char *name, OrgFault fault, Err *err)
 {
@@ -61,55 +46,97 @@ static bool count_records(Reader *reader, bool *is_large, Err *err)
     return ok;
 }
 
-static ReadOutcome read_from(Reader *reader, const ReadCursor *cursor, Err *err)
+/* A Bulk job takes all the fields at once. */
+static bool bulk_is_open(const Reader *reader)
 {
-    bool by_bulk = cursor->kind == CURSOR_BULK;
-    if (cursor->kind == CURSOR_START && !soql_has_window(reader->spec) && !count_records(reader, &by_bulk, err))
-        return READ_FAILED;
-    ReadOutcome outcome = by_bulk ? read_by_bulk(reader, cursor, err) : read_by_query(reader, cursor, err);
-    if (outcome == READ_TOO_MANY) {
-        pager_discard(&reader->pager);
-        outcome = read_by_bulk(reader, &FROM_START, err);
-    }
-    if (outcome == READ_NO_BULK) {
-        log_debug("reading %s by REST, because Bulk refuses it: %s", reader->spec->object, err->message);
-        reader->bulk_refused = true;
-        outcome = read_by_query(reader, &FROM_START, err);
-    }
-    return outcome;
+    return clock_monotonic() >= reader->memory->bulk_closed_until &&
+           read_memory_has_bulk_allowance(session_org(reader->client)) &&
+           reader_group_end(reader, 1) == reader->spec->field_count;
 }
 
-static bool forget_cursor(Reader *reader, Err *err)
+/* Starting over makes the handler look for repeats, which a read that has brought nothing can spare it. */
+static bool change_way(Reader *reader, Err *err)
 {
     pager_discard(&reader->pager);
-    return pager_flush(&reader->pager, &FROM_START, err);
+    return !(reader->pager.has_handed_over_rows || reader->spec->cursor) || reader_start_over(reader, err);
+}
+
+static ReadOutcome read_from(Reader *reader, const ReadCursor *cursor, Err *err)
+{
+    if (cursor->range.axis != RANGE_WHOLE)
+        return read_by_ranges(reader, cursor, err);
+    bool by_bulk = cursor->kind == CURSOR_BULK;
+    if (cursor->kind == CURSOR_START && !reader->bulk_refused && !soql_has_window(reader->spec) &&
+        !count_records(reader, &by_bulk, err))
+        return READ_FAILED;
+
+    ReadOutcome outcome = by_bulk ? read_by_bulk(reader, cursor, err) : read_by_query(reader, cursor, err);
+    if (outcome == READ_TOO_MANY && !reader->bulk_refused)
+        outcome = change_way(reader, err) ? read_by_bulk(reader, &READ_FROM_START, err) : READ_FAILED;
+    if (outcome == READ_NO_BULK) {
+        reader->bulk_refused = true;
+        outcome = change_way(reader, err) ? read_by_query(reader, &READ_FROM_START, err) : READ_FAILED;
+    }
+    if (outcome == READ_TOO_MANY)
+        outcome = change_way(reader, err) ? read_by_ranges(reader, &READ_FROM_START, err) : READ_FAILED;
+    return outcome;
 }
 
 static bool read_rows(Reader *reader, Err *err)
 {
     Arena arena = {0};
     ReadCursor cursor = read_cursor_parse(reader->spec->cursor, reader->spec, &arena);
+    reader->bulk_refused |= !bulk_is_open(reader);
     ReadOutcome outcome = read_from(reader, &cursor, err);
     arena_free(&arena);
 
     if (outcome == READ_CURSOR_DEAD) {
         log_info("reading %s from the start again: %s", reader->spec->object, err->message);
-        outcome = forget_cursor(reader, err) ? read_from(reader, &FROM_START, err) : READ_FAILED;
+        outcome = reader_start_over(reader, err) ? read_from(reader, &READ_FROM_START, err) : READ_FAILED;
     }
     if (outcome == READ_CURSOR_DEAD)
         err->fault = ORG_PASSING;
     if (outcome == READ_CURSOR_DEAD || outcome == READ_SPOILT)
-        forget_cursor(reader, err);
-    return outcome == READ_DONE;
+        reader_start_over(reader, err);
+    return outcome == READ_DONE && (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, err));
+}
+
+/* Records that came whole are handed over even if others did not, so that a read cut short still gets further. */
+static bool read_listed(Reader *reader, Err *err)
+{
+    Err ignored;
+    bool ok = read_by_ids(reader, reader->spec->ids, err);
+    return (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, ok ? err : &ignored)) && ok;
 }
 
 bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err)
 {
     if (!check_names(spec, err))
         return false;
-    Reader reader = {.client = client, .spec = spec, .pager = pager_new(spec, handler, context)};
-    bool ok = (spec->ids.count > 0 ? read_by_ids(&reader, spec->ids, err) : read_rows(&reader, err)) &&
-              (reader.pager.row_count == 0 || pager_flush(&reader.pager, NULL, err));
+    Reader reader = {.client = client,
+                     .spec = spec,
+                     .pager = pager_new(spec, handler, context),
+                     .memory = read_memory_of(session_org(client), spec->object)};
+    bool ok = spec->ids.count > 0 ? read_listed(&reader, err) : read_rows(&reader, err);
     pager_free(&reader.pager);
-    return ok || err_wrap(err, "reading %s", spec->object);
+    if (ok)
+        return true;
+    org_refusal_hint_for_object(spec->object, err);
+    return err_wrap(err, "reading %s", spec->object);
+}
+
+bool org_try_read(OrgClient *client, const char *object, Err *err)
+{
+    if (!check_name(object, ORG_BAD_OBJECT, err))
+        return false;
+    Buf soql = {0};
+    buf_printf(&soql, "SELECT Id FROM %s LIMIT 1", object);
+    RestFailure failure;
+    Json *records = rest_query(client, QUERY_ALL, buf_text(&soql), &failure, err);
+    bool ok = records || ladder_step(CALL_QUERY, &failure, err, 1) == LADDER_FEWER_ROWS;
+    json_free(records);
+    buf_free(&soql);
+    if (!ok)
+        org_refusal_hint_for_object(object, err);
+    return ok;
 }

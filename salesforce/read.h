@@ -34,8 +34,10 @@ typedef struct {
     Arena arena;
     Value *values; /* row_count rows of field_count values, converted; each id is a valid one of 18 characters */
     size_t row_count;
-    const char *cursor; /* resumes the read with nothing after this page missed; NULL if there is no newer one */
-    int64_t total;      /* how many records the whole read is expected to give; -1 if that is not known */
+    const char *cursor;     /* resumes the read with nothing after this page missed; NULL if there is no newer one */
+    bool may_repeat;        /* it may hold records that an earlier page has held */
+    int64_t rows_withdrawn; /* so many of the earlier pages' rows are asked for again, and should not be counted */
+    int64_t total;          /* how many records the whole read is expected to give; -1 if that is not known */
 } ReadPage;
 
 /* Frees the page itself as well as its arena. */
@@ -45,7 +47,11 @@ void read_page_free(ReadPage *page);
 typedef bool (*ReadHandler)(void *context, ReadPage *page);
 
 /* True only when every record has been handed over. Before each request it fails with ORG_API_LIMIT if the allowance
- * is under the reserve. A read of a window that fits one reply costs one API call. When a Bulk job fails, a last page
- * brings a cursor that makes the next attempt start a new job. A read that resumes or starts over may hand a record
- * over again. */
+ * is under the reserve. A read of a window that fits one reply costs one API call. What the org refuses is asked for in
+ * another way (read_ladder.h) until none is left; the last page of a failed read then brings the cursor for the next
+ * attempt. A read that resumes or starts over may hand a record over again. */
 bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err);
+
+/* Whether the org lets the object be read at all, in one call. A query that is only too heavy passes, as org_read would
+ * find another way. */
+bool org_try_read(OrgClient *client, const char *object, Err *err);

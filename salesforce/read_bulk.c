@@ -3,12 +3,17 @@
 #include <inttypes.h>
 
 #include "base/codec.h"
+#include "base/log.h"
 #include "salesforce/csv_rows.h"
 #include "salesforce/reader.h"
 #include "salesforce/soql.h"
 #include "salesforce/url.h"
 
-enum { ROWS_PER_DOWNLOAD = 100000, FIRST_POLL_MS = 25, USUAL_LONGEST_POLL_MS = 5000, LONGEST_JOB_HOURS = 12 };
+enum { MOST_ROWS_PER_PAGE = 25000, FEWEST_ROWS_PER_PAGE = 200 };
+enum { FIRST_POLL_MS = 25, USUAL_LONGEST_POLL_MS = 5000, LONGEST_JOB_HOURS = 12 };
+
+/* How long an object whose job came to nothing is read by REST. */
+#define BULK_CLOSED_FOR HOURS(6)
 
 typedef struct {
     Reader *reader;
@@ -20,6 +25,19 @@ typedef struct {
 static const char *job_id(const Job *job)
 {
     return strrchr(job->cursor.path, '/') + 1;
+}
+
+/* Gives `otherwise` unless the step leaves Bulk. */
+static ReadOutcome take_step(Job *job, LadderStep step, ReadOutcome otherwise, const Err *err)
+{
+    Reader *reader = job->reader;
+    if (step == LADDER_REST) {
+        log_info("reading %s by REST, since Bulk does not serve it: %s", reader->spec->object, err->message);
+        reader->memory->bulk_closed_until = clock_monotonic() + BULK_CLOSED_FOR;
+    }
+    if (step == LADDER_REST_FOR_ALL && read_memory_bulk_spent(session_org(reader->client)))
+        log_warn("the org's Bulk allowance is spent, so objects are read by REST until it returns: %s", err->message);
+    return step == LADDER_REST || step == LADDER_REST_FOR_ALL ? READ_NO_BULK : otherwise;
 }
 
 static ReadOutcome create_job(Job *job, Err *err)
@@ -43,11 +61,13 @@ static ReadOutcome create_job(Job *job, Err *err)
         buf_printf(&text, "/services/data/v%s/jobs/query/", session_api_version(session_org(reader->client)));
         percent_encode(&text, id);
         job->cursor = (ReadCursor){.kind = CURSOR_BULK, .path = arena_text(&job->arena, buf_str(&text))};
+        reader_call_worked(reader, CALL_NEW_JOB);
+        read_memory_bulk_accepted(session_org(reader->client));
         outcome = pager_flush(&reader->pager, &job->cursor, err) ? READ_DONE : READ_FAILED;
-    } else if (reply) {
-        err_record(err, ERR_ORG, ORG_PASSING, "Salesforce gave the new Bulk job no id");
-    } else if (rest_was_refused(&failure, err) && err->fault != ORG_BAD_FIELD) {
-        outcome = READ_NO_BULK;
+    } else {
+        if (reply)
+            err_record(err, ERR_ORG, ORG_PASSING, "Salesforce gave the new Bulk job no id");
+        outcome = take_step(job, reader_step(reader, CALL_NEW_JOB, &failure, err), READ_FAILED, err);
     }
     json_free(reply);
     buf_free(&soql);
@@ -72,7 +92,7 @@ static ReadOutcome explain_failed_job(const Job *job, const Json *info, Err *err
     bool is_bad_field = message && (strstr(message, "INVALID_FIELD") || strstr(message, "No such column"));
     err_record(err, ERR_ORG, is_bad_field ? ORG_BAD_FIELD : ORG_PASSING, "Bulk job %s %s: %s", job_id(job),
                text_equal(json_text(json_get(info, "state")), "Aborted") ? "was aborted" : "failed", words);
-    return !is_bad_field && message && strstr(message, "not supported") ? READ_NO_BULK : READ_SPOILT;
+    return READ_SPOILT;
 }
 
 static ReadOutcome poll_job(Job *job, bool *is_complete, Err *err)
@@ -82,7 +102,9 @@ static ReadOutcome poll_job(Job *job, bool *is_complete, Err *err)
     RestFailure failure;
     Json *info = rest_json(job->reader->client, NULL, job->cursor.path, NULL, &failure, err);
     if (!info)
-        return explain_failed_call(&failure, err);
+        return take_step(job, reader_step(job->reader, CALL_JOB_STATE, &failure, err),
+                         explain_failed_call(&failure, err), err);
+    reader_call_worked(job->reader, CALL_JOB_STATE);
 
     ReadOutcome outcome = READ_DONE;
     const char *state = json_text(json_get(info, "state"));
@@ -125,10 +147,10 @@ static ReadOutcome wait_for_job(Job *job, Err *err)
     return outcome;
 }
 
-static bool download(Job *job, int64_t *count, RestFailure *failure, Err *err)
+static bool download(Job *job, size_t most_rows, int64_t *count, RestFailure *failure, Err *err)
 {
     Buf path = {0};
-    buf_printf(&path, "%s/results?maxRecords=%d", job->cursor.path, ROWS_PER_DOWNLOAD);
+    buf_printf(&path, "%s/results?maxRecords=%zu", job->cursor.path, most_rows);
     if (job->cursor.locator) {
         buf_add_text(&path, "&locator=");
         percent_encode(&path, str_of(job->cursor.locator));
@@ -152,17 +174,39 @@ static bool check_count(const Job *job, const char *what, int64_t count, int64_t
                     job_id(job), count, announced);
 }
 
+/* Asks for fewer rows until a page comes whole. */
+static ReadOutcome download_page(Job *job, int64_t *count, Err *err)
+{
+    Reader *reader = job->reader;
+    BatchSize *size = &reader->memory->job_page;
+    while (reader_may_call(reader, err)) {
+        size_t rows = batch_size(size, MOST_ROWS_PER_PAGE);
+        RestFailure failure;
+        if (download(job, rows, count, &failure, err)) {
+            reader_call_worked(reader, CALL_JOB_PAGE);
+            batch_size_worked(size, MOST_ROWS_PER_PAGE);
+            return READ_DONE;
+        }
+        LadderStep step = reader_step(reader, CALL_JOB_PAGE, &failure, err);
+        if (step != LADDER_SMALLER_PAGES || rows <= FEWEST_ROWS_PER_PAGE)
+            return take_step(job, step, explain_failed_call(&failure, err), err);
+        batch_size_halve(size, rows);
+        log_info("reading %s in Bulk pages of %zu rows, since one of %zu failed: %s", reader->spec->object,
+                 batch_size(size, rows), rows, err->message);
+        pager_rewind(&reader->pager);
+    }
+    return READ_FAILED;
+}
+
 /* Leaves the cursor without a locator after the last page. */
 static ReadOutcome read_page(Job *job, Err *err)
 {
     Reader *reader = job->reader;
     Http *http = session_http(reader->client);
-    RestFailure failure;
     int64_t count = 0, announced = 0;
-    if (!reader_may_call(reader, err))
-        return READ_FAILED;
-    if (!download(job, &count, &failure, err))
-        return explain_failed_call(&failure, err);
+    ReadOutcome outcome = download_page(job, &count, err);
+    if (outcome != READ_DONE)
+        return outcome;
     if (str_to_int64(str_of(http_header(http, "Sforce-NumberOfRecords")), &announced) &&
         !check_count(job, "a page", count, announced, err))
         return READ_FAILED;
@@ -200,6 +244,10 @@ ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err)
         outcome = wait_for_job(&job, err);
     if (outcome == READ_DONE)
         outcome = read_pages(&job, err);
+    if (outcome == READ_DONE)
+        reader_call_worked(reader, CALL_JOB);
+    if (outcome == READ_SPOILT || outcome == READ_CURSOR_DEAD)
+        outcome = take_step(&job, reader_step(reader, CALL_JOB, &(RestFailure){0}, err), outcome, err);
     arena_free(&job.arena);
     return outcome;
 }

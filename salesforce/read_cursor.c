@@ -1,4 +1,5 @@
-/* A cursor is five words: its kind, a digest of what is read, the rows so far, the path and the locator. */
+/* A cursor is five words: its kind, a digest of what is read, the rows so far, the path and the locator. In a read
+ * by ranges, four more come before them: the axis, the digest and the two bounds. */
 #include "salesforce/read_cursor.h"
 
 #include <inttypes.h>
@@ -11,6 +12,8 @@ enum { WORD_KIND, WORD_DIGEST, WORD_ROWS, WORD_PATH, WORD_LOCATOR, WORD_COUNT, D
 
 static const char *const KIND_NAMES[] = {
     [CURSOR_START] = READ_CURSOR_START, [CURSOR_REST] = "rest", [CURSOR_REST_IDS] = "ids", [CURSOR_BULK] = "bulk"};
+
+const ReadCursor READ_FROM_START = {.kind = CURSOR_START};
 
 /* The order of the fields does not count, because values are matched to them by name. */
 static const char *digest_of(const ReadSpec *spec, Arena *arena)
@@ -32,7 +35,7 @@ static const char *digest_of(const ReadSpec *spec, Arena *arena)
     return digest;
 }
 
-const char *read_cursor_format(const ReadCursor *cursor, const ReadSpec *spec, Arena *arena)
+static const char *format_place(const ReadCursor *cursor, const ReadSpec *spec, Arena *arena)
 {
     if (cursor->kind == CURSOR_START)
         return KIND_NAMES[CURSOR_START];
@@ -40,9 +43,9 @@ const char *read_cursor_format(const ReadCursor *cursor, const ReadSpec *spec, A
                         cursor->rows, cursor->path, cursor->locator ? " " : "", cursor->locator ? cursor->locator : "");
 }
 
-ReadCursor read_cursor_parse(const char *text, const ReadSpec *spec, Arena *arena)
+static ReadCursor parse_place(Str rest, const ReadSpec *spec, Arena *arena)
 {
-    Str rest = str_of(text), words[WORD_COUNT];
+    Str words[WORD_COUNT];
     size_t count = 0;
     while (count < WORD_COUNT && str_split(&rest, ' ', &words[count]))
         count++;
@@ -58,4 +61,50 @@ ReadCursor read_cursor_parse(const char *text, const ReadSpec *spec, Arena *aren
             cursor.kind = (CursorKind)kind;
     }
     return cursor.kind == CURSOR_START ? (ReadCursor){0} : cursor;
+}
+
+/* Ranges of one stamp say nothing about another. */
+static const char *axis_name(RangeAxis axis, const ReadSpec *spec, Arena *arena)
+{
+    if (axis == RANGE_BY_TIME)
+        return arena_printf(arena, "by-time:%s", spec->stamp_field ? spec->stamp_field : "");
+    return axis == RANGE_BY_ID ? "by-id" : "by-guessed-id";
+}
+
+const char *read_cursor_format(const ReadCursor *cursor, const ReadSpec *spec, Arena *arena)
+{
+    const Range *range = &cursor->range;
+    const char *place = format_place(cursor, spec, arena);
+    if (range->axis == RANGE_WHOLE)
+        return place;
+    return arena_printf(arena, "%s %s %s %s %s", axis_name(range->axis, spec, arena), digest_of(spec, arena),
+                        range->after.digits, range->through.digits, place);
+}
+
+static bool take_range(Str *rest, const ReadSpec *spec, Arena *arena, Range *range)
+{
+    Str axis, digest, after, through;
+    if (!str_split(rest, ' ', &axis) || !str_split(rest, ' ', &digest) || !str_split(rest, ' ', &after) ||
+        !str_split(rest, ' ', &through))
+        return false;
+    for (int candidate = RANGE_BY_ID; candidate <= RANGE_BY_GUESSED_ID; candidate++) {
+        if (str_is(axis, axis_name((RangeAxis)candidate, spec, arena)))
+            range->axis = (RangeAxis)candidate;
+    }
+    return range->axis != RANGE_WHOLE && (range->axis != RANGE_BY_TIME || spec->stamp_field) &&
+           str_is(digest, digest_of(spec, arena)) && range_key_parse(after, &range->after) &&
+           range_key_parse(through, &range->through) && range_key_compare(range->after, range->through) < 0;
+}
+
+ReadCursor read_cursor_parse(const char *text, const ReadSpec *spec, Arena *arena)
+{
+    Str rest = str_of(text);
+    Range range = {0};
+    if (!take_range(&rest, spec, arena, &range))
+        return parse_place(str_of(text), spec, arena);
+    ReadCursor cursor = parse_place(rest, spec, arena);
+    if (cursor.kind == CURSOR_BULK)
+        return READ_FROM_START;
+    cursor.range = range;
+    return cursor;
 }

@@ -1,6 +1,7 @@
 /* Where a read stands, as text that can be stored. */
 #pragma once
 
+#include "salesforce/range.h"
 #include "salesforce/read.h"
 
 typedef enum {
@@ -15,7 +16,10 @@ typedef struct {
     const char *path;    /* of a query's next page, or of a Bulk job, under the API version that made it */
     const char *locator; /* of a job's next page; NULL for its first */
     int64_t rows;        /* how many the job's earlier pages held */
+    Range range; /* unless RANGE_WHOLE, all before it has been read, and the rest of the cursor is about this range */
 } ReadCursor;
+
+extern const ReadCursor READ_FROM_START;
 
 const char *read_cursor_format(const ReadCursor *cursor, const ReadSpec *spec, Arena *arena);
 

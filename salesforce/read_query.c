@@ -1,5 +1,5 @@
-/* Reads an object, or a window of it, by REST queries. When the fields are too many for one query, it asks only for
- * the ids, and then fetches each page's records by id. */
+/* Reads an object, or a window or range of it, by REST queries. When the fields are too many for one query, it asks
+ * only for the ids, and then fetches each page's records by id. */
 #include <stdlib.h>
 
 #include "salesforce/query.h"
@@ -11,7 +11,8 @@ typedef struct {
     Reader *reader;
     Query query;
     bool ids_only;
-    Arena arena; /* of the current page's ids */
+    LadderStep step; /* after a failed call */
+    Arena arena;     /* of the current page's ids */
     const char **ids;
     size_t id_count, id_capacity;
 } Scan;
@@ -19,6 +20,13 @@ typedef struct {
 static bool suits_bulk(const Scan *scan, int64_t total)
 {
     return total >= READ_BULK_FROM_ROWS && !scan->reader->bulk_refused;
+}
+
+/* A range's size says nothing of the whole. */
+static void note_total(Scan *scan, int64_t total)
+{
+    if (scan->reader->range.axis == RANGE_WHOLE)
+        scan->reader->pager.total = total;
 }
 
 static bool keep_id(Scan *scan, const Json *record, Err *err)
@@ -38,7 +46,7 @@ static bool on_record(void *context, const Json *record, Err *err)
     if (!scan->query.is_later && suits_bulk(scan, total))
         return true; /* Bulk is about to send it again */
     if (total > 0)
-        scan->reader->pager.total = total;
+        note_total(scan, total);
     return scan->ids_only ? keep_id(scan, record, err) : pager_add_record(&scan->reader->pager, record, err);
 }
 
@@ -48,17 +56,21 @@ static void start_query(Scan *scan, bool ids_only)
     Buf soql = {0};
     soql_add_select(&soql, spec, 1, ids_only ? 1 : spec->field_count);
     soql_add_window(&soql, spec);
+    soql_add_range(&soql, soql_has_window(spec) ? "AND" : "WHERE", spec, &scan->reader->range);
     query_free(&scan->query);
     scan->query = query_start(QUERY_ALL, buf_text(&soql), on_record, scan);
     scan->ids_only = ids_only;
     buf_free(&soql);
 }
 
-static ReadOutcome explain_failure(const Scan *scan, const Err *err)
+static ReadOutcome explain_failure(Scan *scan, Err *err)
 {
     const RestFailure *failure = &scan->query.failure;
+    scan->step = reader_step(scan->reader, scan->query.is_later ? CALL_QUERY_PAGE : CALL_QUERY, failure, err);
+    if (scan->step == LADDER_FEWER_ROWS)
+        return READ_TOO_MANY;
     if (!scan->query.is_later)
-        return query_was_too_heavy(failure) && !scan->reader->bulk_refused ? READ_TOO_MANY : READ_FAILED;
+        return READ_FAILED;
     if (strcmp(failure->code, "INVALID_QUERY_LOCATOR") == 0)
         return READ_CURSOR_DEAD;
     if (rest_was_refused(failure, err))
@@ -73,7 +85,9 @@ static bool finish_page(Scan *scan, Err *err)
     bool ok = read_by_ids(reader, (StrList){scan->ids, scan->id_count}, err);
     scan->id_count = 0;
     arena_reset(&scan->arena);
-    ReadCursor cursor = {.kind = scan->ids_only ? CURSOR_REST_IDS : CURSOR_REST, .path = buf_text(&scan->query.path)};
+    ReadCursor cursor = {.kind = scan->ids_only ? CURSOR_REST_IDS : CURSOR_REST,
+                         .path = buf_text(&scan->query.path),
+                         .range = reader->range};
     return ok && (scan->query.done || pager_flush(&reader->pager, &cursor, err));
 }
 
@@ -86,7 +100,8 @@ static ReadOutcome read_pages(Scan *scan, Err *err)
         bool ok = query_next(scan->reader->client, &scan->query, err);
         if (!ok)
             return explain_failure(scan, err);
-        scan->reader->pager.total = scan->query.total;
+        reader_call_worked(scan->reader, is_first ? CALL_QUERY : CALL_QUERY_PAGE);
+        note_total(scan, scan->query.total);
         bool was_skipped = suits_bulk(scan, scan->query.records.early_size);
         if (is_first && (was_skipped || (!scan->query.done && suits_bulk(scan, scan->query.total))))
             return READ_TOO_MANY;
@@ -96,11 +111,19 @@ static ReadOutcome read_pages(Scan *scan, Err *err)
     return READ_DONE;
 }
 
-static bool was_too_wide(const Scan *scan)
+static bool step_down_to_ids(Scan *scan, Err *err)
 {
-    const RestFailure *failure = &scan->query.failure;
-    return !scan->ids_only && !scan->query.is_later &&
-           (failure->status == 414 || failure->status == 431 || strcmp(failure->code, "QUERY_TOO_COMPLICATED") == 0);
+    Reader *reader = scan->reader;
+    if (scan->ids_only || (scan->step != LADDER_IDS_FIRST && scan->step != LADDER_FEWER_FIELDS))
+        return false;
+    if (scan->step == LADDER_FEWER_FIELDS) {
+        reader->bulk_refused = true;
+        if (!reader_split_group(reader, 1, reader->spec->field_count, err))
+            return false;
+    }
+    pager_rewind(&reader->pager);
+    start_query(scan, true);
+    return true;
 }
 
 ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err)
@@ -109,15 +132,13 @@ ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err)
     if (cursor->kind != CURSOR_START) {
         scan.query = query_resume(cursor->path, on_record, &scan);
     } else {
-        start_query(&scan, false);
+        start_query(&scan, reader_group_end(reader, 1) < reader->spec->field_count);
         if (scan.query.path.len > SOQL_MAX_PATH_BYTES)
             start_query(&scan, true);
     }
     ReadOutcome outcome = read_pages(&scan, err);
-    if (outcome == READ_FAILED && was_too_wide(&scan)) {
-        start_query(&scan, true);
+    if (outcome != READ_DONE && step_down_to_ids(&scan, err))
         outcome = read_pages(&scan, err);
-    }
     query_free(&scan.query);
     arena_free(&scan.arena);
     free(scan.ids);

@@ -86,6 +86,7 @@ bool rest_send_as(OrgClient *client, const Credentials *credentials, const RestC
         buf_printf(&url, "/services/data/v%s/", session_api_version(org));
     buf_add_text(&url, call->path);
 
+    Millis time_left = session_time_left(client);
     HttpRequest request = {.method = call->method,
                            .url = buf_text(&url),
                            .bearer = credentials->token,
@@ -93,6 +94,7 @@ bool rest_send_as(OrgClient *client, const Credentials *credentials, const RestC
                            .header = call->header,
                            .body = call->body ? str_of(call->body) : (Str){0},
                            .silence = session_patience(org, call->patience ? call->patience : MINUTES(2)),
+                           .timeout = time_left == TIME_NEVER ? 0 : time_later(time_left, 1),
                            .sink = call->sink,
                            .sink_context = call->sink_context};
     HttpReply reply;

@@ -14,7 +14,7 @@ enum { REMEMBERED_TOKENS = 4, LOGIN_TURN_CHECK_MS = 10, ID_SIGNIFICANT_LENGTH = 
 struct Org {
     OrgOptions options;
     LoginPlan plan;
-    SessionSlot schemas;
+    SessionSlot schemas, reads;
 
     pthread_mutex_t login_lock; /* held for the whole of a login, and taken before `lock` */
     char id[ID_SIZE];           /* this and the version are written once, by the first login */
@@ -32,6 +32,7 @@ struct OrgClient {
     Org *org;
     const Cancel *cancel;
     Http *http;
+    Millis deadline; /* monotonic, or TIME_NEVER */
 };
 
 static OrgOptions without_empty_texts(OrgOptions options)
@@ -57,29 +58,36 @@ Org *org_new(const OrgOptions *options, Err *err)
     pthread_mutex_init(&org->login_lock, NULL);
     pthread_mutex_init(&org->lock, NULL);
     pthread_mutex_init(&org->schemas.lock, NULL);
+    pthread_mutex_init(&org->reads.lock, NULL);
     return org;
+}
+
+static void slot_free(SessionSlot *slot)
+{
+    if (slot->value && slot->destroy)
+        slot->destroy(slot->value);
+    pthread_mutex_destroy(&slot->lock);
 }
 
 void org_free(Org *org)
 {
     if (!org)
         return;
-    if (org->schemas.value && org->schemas.destroy)
-        org->schemas.destroy(org->schemas.value);
+    slot_free(&org->schemas);
+    slot_free(&org->reads);
     for (size_t i = 0; i < REMEMBERED_TOKENS; i++)
         free(org->tokens[i]);
     credentials_free(&org->credentials);
     login_plan_free(&org->plan);
     pthread_mutex_destroy(&org->login_lock);
     pthread_mutex_destroy(&org->lock);
-    pthread_mutex_destroy(&org->schemas.lock);
     free(org);
 }
 
 OrgClient *org_client_new(Org *org, const Cancel *cancel)
 {
     OrgClient *client = xmalloc(sizeof *client);
-    *client = (OrgClient){org, cancel, http_new(org->options.ca_file, cancel, false)};
+    *client = (OrgClient){org, cancel, http_new(org->options.ca_file, cancel, false), TIME_NEVER};
     return client;
 }
 
@@ -89,6 +97,16 @@ void org_client_free(OrgClient *client)
         return;
     http_free(client->http);
     free(client);
+}
+
+void org_client_limit_time(OrgClient *client, Millis limit)
+{
+    client->deadline = limit > 0 ? clock_monotonic() + limit : TIME_NEVER;
+}
+
+Millis session_time_left(const OrgClient *client)
+{
+    return client->deadline == TIME_NEVER ? TIME_NEVER : client->deadline - clock_monotonic();
 }
 
 /* Another thread's login may take a minute, and this thread must stay cancellable meanwhile. */
@@ -260,4 +278,9 @@ const Cancel *session_cancel(const OrgClient *client)
 Http *session_http(OrgClient *client)
 {
     return client->http;
+}
+
+SessionSlot *session_read_slot(Org *org)
+{
+    return &org->reads;
 }

@@ -19,6 +19,9 @@ const char *session_api_version(const Org *org);
 /* How long to bear silence from a call that can rightly take `longest`: no longer than stall_after. */
 Millis session_patience(const Org *org, Millis longest);
 
+/* Of org_client_limit_time; TIME_NEVER if there is no limit. */
+Millis session_time_left(const OrgClient *client);
+
 /* The client's own connection, which REST calls use. */
 struct Http *session_http(OrgClient *client);
 
@@ -51,7 +54,8 @@ void session_hide(Org *org, const char *secret);
 /* Whether the host of a URL, or of a bare host:port, is localhost, 127.x.x.x or [::1]. */
 bool url_is_loopback(const char *url);
 
-/* A place in the Org for the cache of event schemas. Hold `lock` to use the rest. org_free destroys the value. */
+/* A place in the Org for the cache of event schemas, or for what reads have learnt. Hold `lock` to use the rest.
+ * org_free destroys the value. */
 typedef struct {
     pthread_mutex_t lock;
     void *value;
@@ -59,3 +63,4 @@ typedef struct {
 } SessionSlot;
 
 SessionSlot *session_schema_slot(Org *org);
+SessionSlot *session_read_slot(Org *org);

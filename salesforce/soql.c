@@ -2,6 +2,7 @@
 #include "salesforce/soql.h"
 
 #include "base/codec.h"
+#include "schema/name.h"
 
 void soql_add_string(Buf *out, const char *text)
 {
@@ -47,6 +48,26 @@ void soql_add_window(Buf *out, const ReadSpec *spec)
         add_bound(out, "WHERE", spec->stamp_field, ">=", spec->from);
     if (time_in_range(spec->until))
         add_bound(out, has_start ? "AND" : "WHERE", spec->stamp_field, "<=", spec->until);
+}
+
+static void add_range_bound(Buf *out, const char *keyword, const ReadSpec *spec, RangeAxis axis, const char *comparison,
+                            RangeKey key)
+{
+    char id[ID_SIZE];
+    if (axis == RANGE_BY_TIME)
+        add_bound(out, keyword, spec->stamp_field, comparison, range_key_time(key));
+    else if (id_normalize(str_of(key.digits), id))
+        buf_printf(out, " %s Id %s '%s'", keyword, comparison, id);
+}
+
+void soql_add_range(Buf *out, const char *keyword, const ReadSpec *spec, const Range *range)
+{
+    if (range->axis == RANGE_WHOLE)
+        return;
+    bool is_first = range_key_compare(range->after, RANGE_KEY_FIRST) == 0;
+    add_range_bound(out, keyword, spec, range->axis, is_first ? ">=" : ">", range->after);
+    if (range_key_compare(range->through, RANGE_KEY_LAST) != 0)
+        add_range_bound(out, "AND", spec, range->axis, "<=", range->through);
 }
 
 void soql_make_path(Buf *path, QueryApi api, const char *soql)

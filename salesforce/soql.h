@@ -1,6 +1,7 @@
 /* Writes the SOQL of a read. Names and ids must have been checked. */
 #pragma once
 
+#include "salesforce/range.h"
 #include "salesforce/read.h"
 #include "salesforce/rest.h"
 
@@ -14,6 +15,9 @@ bool soql_has_window(const ReadSpec *spec);
 
 /* The WHERE clause of the window, if there is one. */
 void soql_add_window(Buf *out, const ReadSpec *spec);
+
+/* The range's conditions, if it has any, after `keyword`: WHERE or AND. */
+void soql_add_range(Buf *out, const char *keyword, const ReadSpec *spec, const Range *range);
 
 /* Replaces the contents of `path` with the request for a query's first page. */
 void soql_make_path(Buf *path, QueryApi api, const char *soql);

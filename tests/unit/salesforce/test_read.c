@@ -51,7 +51,7 @@ static void test_cursors(void **state)
 {
     (void)state;
     Arena arena = {0};
-    ReadCursor saved = {CURSOR_BULK, "/services/data/v66.0/jobs/query/750", "MTA=", 10};
+    ReadCursor saved = {CURSOR_BULK, "/services/data/v66.0/jobs/query/750", "MTA=", 10, {0}};
     const char *text = read_cursor_format(&saved, &SPEC, &arena);
 
     ReadSpec spec = SPEC;
