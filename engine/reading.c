@@ -150,6 +150,8 @@ static bool choose_samples(Engine *engine, Err *err)
         Object *object = engine->mirror.objects[i];
 
         if (spot_check_is_choosing(object) && reading_is_possible(engine, object)) {
+            if (!spot_check_may_choose(&engine->mirror))
+                return true;
             engine->deadline = engine->now.monotonic;
             return engine_begin(engine, err) && spot_check_choose(&engine->mirror, object, err);
         }

@@ -45,6 +45,18 @@ bool spot_check_is_choosing(const Object *object)
     return is_first(object) && !(object->sample && sample_is_chosen(object->sample));
 }
 
+bool spot_check_may_choose(const Mirror *mirror)
+{
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        const Object *object = mirror->objects[i];
+
+        if (object->active && object->task_count > 0 && object->tasks[0].kind == READ_CATCH_UP &&
+            object->read_retry.failures == 0)
+            return false;
+    }
+    return true;
+}
+
 bool spot_check_choose(Mirror *mirror, Object *object, Err *err)
 {
     if (!is_worthwhile(object))

@@ -9,7 +9,10 @@
 /* Whether the object's first read is a spot check that cannot start, because its rows are not chosen yet. */
 bool spot_check_is_choosing(const Object *object);
 
-/* Takes one short step towards that, inside a transaction. A check that has no row to compare is finished. */
+/* False while any object is catching up, since the deletes that it finds tell which rows to choose. */
+bool spot_check_may_choose(const Mirror *mirror);
+
+/* Takes one short step of choosing, inside a transaction. A check that has no row to compare is finished. */
 bool spot_check_choose(Mirror *mirror, Object *object, Err *err);
 
 /* The ids for the request of the object's first read, copied to the arena; none unless that is a spot check. */
