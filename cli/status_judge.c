@@ -50,17 +50,53 @@ static Millis largest_lag(const MirrorReport *report, const Checkpoint *checkpoi
     return lag;
 }
 
+static void judge_blocked_writer(Status *status)
+{
+    add(status->writer_alive ? &status->warnings : &status->problems,
+        (Finding){"writer_blocked", NULL,
+                  arena_printf(&status->arena, "The writer is blocked by %s", status->report->condition.blocker),
+                  "End that transaction, and the writer goes on. On PostgreSQL: SELECT pg_terminate_backend(PID)."});
+}
+
+/* A writer that cannot write cannot say so either, so only the target's condition tells it from one that is gone. */
+static void judge_silent_writer(Status *status)
+{
+    const TargetCondition *condition = &status->report->condition;
+    const char *silence = duration_text(status, status->now - status->checkpoint->heartbeat_at);
+    Arena *arena = &status->arena;
+    if (condition->unwritable)
+        add(&status->problems,
+            (Finding){"cannot_write", NULL,
+                      arena_printf(arena, "The writer fell silent %s ago, and may be unable to write: %s", silence,
+                                   condition->unwritable),
+                      "Make the target writable. A running `follow` goes on within seconds."});
+    else if (condition->has_writer)
+        add(&status->warnings,
+            (Finding){"writer_silent", NULL,
+                      arena_printf(arena,
+                                   "The writer is running, but has committed nothing for %s: it may be unable to write",
+                                   silence),
+                      "See its log. Look for a full disk, a read-only database, or one long statement."});
+    else
+        add(&status->warnings,
+            (Finding){
+                "no_writer", NULL,
+                arena_printf(arena, "No writer is running: the last fell silent %s ago, without stopping", silence),
+                "Start `sfmirror follow`. If it is running, it may be unable to write or to connect: see its log."});
+}
+
 static void judge_writer(Status *status)
 {
     const Checkpoint *checkpoint = status->checkpoint;
-    if (status->writer_alive || checkpoint->state == RUN_FAILED)
+    if (status->report->condition.blocker)
+        judge_blocked_writer(status);
+    else if (status->writer_alive || checkpoint->state == RUN_FAILED)
         return;
-    const char *message = "No writer is running, so the mirror is not being updated";
-    if (checkpoint->exists && checkpoint->state != RUN_STOPPED && checkpoint->heartbeat_at != TIME_NONE)
-        message = arena_printf(&status->arena, "No writer is running: the last fell silent %s ago, without stopping",
-                               duration_text(status, status->now - checkpoint->heartbeat_at));
-    add(&status->warnings,
-        (Finding){"no_writer", NULL, message, "Start `sfmirror follow`, or run `sfmirror backfill` on a schedule."});
+    else if (checkpoint->exists && checkpoint->state != RUN_STOPPED && checkpoint->heartbeat_at != TIME_NONE)
+        judge_silent_writer(status);
+    else
+        add(&status->warnings, (Finding){"no_writer", NULL, "No writer is running, so the mirror is not being updated",
+                                         "Start `sfmirror follow`, or run `sfmirror backfill` on a schedule."});
 }
 
 static void judge_run(Status *status)

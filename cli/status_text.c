@@ -38,13 +38,19 @@ static void add_allowance(Buf *out, int64_t used, int64_t max, const char *noun)
     add_count(out, max, noun);
 }
 
+/* One that is blocked, or cannot write, has no heartbeat but still holds its lock. */
+static bool is_writer_there(const Status *status)
+{
+    return status->writer_alive || status->report->condition.has_writer;
+}
+
 /* A writer that was killed left its last state behind, which is no longer true. */
 static bool has_vanished(const Status *status)
 {
     const Checkpoint *checkpoint = status->checkpoint;
     const Checkpoint *apply = &status->report->apply;
     /* There is one writer at a time, so a later `apply` proves that this one is gone. */
-    bool is_gone = !status->writer_alive || (apply->exists && apply->heartbeat_at > checkpoint->heartbeat_at);
+    bool is_gone = !is_writer_there(status) || (apply->exists && apply->heartbeat_at > checkpoint->heartbeat_at);
     return checkpoint->exists && is_gone && checkpoint->state != RUN_STOPPED && checkpoint->state != RUN_FAILED;
 }
 
@@ -86,7 +92,7 @@ static void print_run(const Status *status, const Terminal *terminal, Buf *line)
     print_fact(terminal, "State", run_style(status), line);
 
     const WriterRecord *writer = &status->report->writer;
-    if (status->writer_alive)
+    if (is_writer_there(status))
         buf_printf(line, "%s (%s)", str_of(writer->command).data, str_of(writer->holder).data);
     else
         buf_add_text(line, "none");

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "engine/core.h"
 #include "engine/custody.h"
+#include "engine/key_retry.h"
 #include "engine/tasks.h"
 #include "sinks/state_repair.h"
 
@@ -300,8 +301,8 @@ bool engine_tick(Engine *engine, Now now, bool stream_drained, Err *err)
         return false;
     subscription_tick(engine);
     engine->idle = is_idle(engine);
-    return schedule_tick(engine, err) && decide_done(engine, err) && reading_tick(engine, err) &&
-           keep_house(engine, err) && commit_if_due(engine, err);
+    return schedule_tick(engine, err) && key_retry_tick(engine, err) && decide_done(engine, err) &&
+           reading_tick(engine, err) && keep_house(engine, err) && commit_if_due(engine, err);
 }
 
 bool engine_is_done(const Engine *engine)

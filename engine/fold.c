@@ -436,13 +436,27 @@ bool fold_finish(HeldWrites *held, Mirror *mirror, Err *err)
     return ok;
 }
 
+static bool note_changed_keys(const Fold *fold, Mirror *mirror, int64_t rows_before, Err *err)
+{
+    Object *object = fold->object;
+    const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
+
+    if (!rules || !rules->has_foreign_keys)
+        return rules != NULL;
+    object->read_changed_keys |= object->record.row_count != rows_before;
+    for (size_t i = 0; i < fold->count; i++)
+        object->read_changed_keys |= fold->rows[i]->write && !fold->rows[i]->refused;
+    return true;
+}
+
 bool fold_write(Fold *fold, Mirror *mirror, Err *err)
 {
+    int64_t rows_before = fold->object->record.row_count;
     HeldWrites held = {0};
     bool ok = fold_write_part(fold, mirror, &held, err) && write_held(&held, mirror, err);
 
     for (size_t i = 0; ok && i < held.count; i++)
         fold_row(fold, value_str(held.items[i].write.values[COLUMN_ID]))->refused = !held.items[i].made;
     held_free(&held);
-    return ok;
+    return ok && note_changed_keys(fold, mirror, rows_before, err);
 }

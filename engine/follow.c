@@ -33,6 +33,8 @@ typedef struct {
     bool has_reached_target;
     bool has_asked_org; /* in the last session, which therefore cost API calls */
     char *holder;       /* how the mirror names this process */
+    bool target_failed; /* the last session ended in a fault that passes */
+    Sink *sink;         /* the last session's, until the next starts */
     Millis engine_ran;  /* in the last session */
 } Run;
 
@@ -232,19 +234,42 @@ static bool take_lock(Run *run, Sink *sink, Err *err)
     return false;
 }
 
+/* Whether a target that has failed takes writes again, found out before the org is asked anything. The write is a
+ * claim, so it is only tried on a mirror that this run has claimed before. */
+static bool probe_target(const Run *run, Sink *sink, Err *err)
+{
+    if (!run->target_failed)
+        return true;
+    if (!sink_check_rights(sink, err) && err_is(err, ERR_TARGET, SINK_PASSING))
+        return false;
+    return !run->holder || sink_claim(sink, mirror_command(&run->options->engine), err);
+}
+
+static void close_target(Run *run)
+{
+    sink_close(run->sink);
+    run->sink = NULL;
+}
+
 static bool run_session(Run *run, Err *err)
 {
-    Sink *sink = sink_open(&run->options->sink, SINK_WRITER, err);
+    close_target(run);
+
+    Sink *sink = run->sink = sink_open(&run->options->sink, SINK_WRITER, err);
     Survey survey = {0};
 
     run->has_reached_target |= sink != NULL;
     run->has_asked_org = false;
     run->engine_ran = 0;
 
-    bool ok = sink && take_lock(run, sink, err) && spool_wait_for_room(sink, run->options, err) &&
-              survey_patiently(run, sink, &survey, err) && run_engine(run, sink, &survey, err);
+    bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err) &&
+              spool_wait_for_room(sink, run->options, err) && survey_patiently(run, sink, &survey, err) &&
+              run_engine(run, sink, &survey, err);
     survey_free(&survey);
-    sink_close(sink);
+    /* While it waits for the target, the writer keeps its lock, by which `status` knows that it is there. */
+    run->target_failed = !ok && err_is(err, ERR_TARGET, SINK_PASSING);
+    if (!run->target_failed)
+        close_target(run);
     return ok;
 }
 
@@ -261,15 +286,20 @@ static bool should_start_again(const Run *run, const Err *failure, unsigned fail
 
 static bool run_sessions(Run *run, Err *err)
 {
+    unsigned costly_failures = 0;
+
     for (unsigned failures = 1; !run_session(run, err); failures++) {
         if (is_stopping(run) && err->kind != ERR_USAGE)
             break;
-        if (run->engine_ran >= SOUND_SESSION)
+        if (run->engine_ran >= SOUND_SESSION) {
             failures = 1;
+            costly_failures = 0;
+        }
         if (!should_start_again(run, err, failures))
             return false;
 
-        Millis delay = backoff_delay(failures, SECONDS(1), run->has_asked_org ? MINUTES(2) : SECONDS(4), &run->random);
+        Millis delay = run->has_asked_org ? backoff_delay(++costly_failures, SECONDS(1), MINUTES(2), &run->random)
+                                          : backoff_delay(failures, SECONDS(1), SECONDS(4), &run->random);
         log_retry(err, delay);
         wait_showing(run, delay, (Snapshot){.target_down = true});
         if (is_stopping(run))
@@ -291,6 +321,7 @@ bool follow_run(const FollowOptions *options, Err *err)
 
     bool ok = (engine->mode != MODE_FOLLOW || stream_check(run.org, engine->transport, engine->channel, err)) &&
               run_sessions(&run, err);
+    close_target(&run);
     org_client_free(run.client);
     org_free(run.org);
     free(run.holder);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/read_back.h"
+#include "sinks/sql.h"
 #include "sinks/trial.h"
 
 /* Each can cost a statement for every row, so there are few. A longer chain of rows is left to the trials. */
@@ -179,6 +180,27 @@ static bool try_trials(Attempt *attempt, Err *err)
     return !can_clear || try_together(*attempt, TRIAL_IMMEDIATE, err);
 }
 
+/* New rows of two tables that refer to each other are read apart, so neither could ever come first. Such a row is
+ * stored without its references, and stays refused until a later read can fill them in. */
+static bool open_key_cycle(HeldWrites *held, Mirror *mirror, HeldWrite *item, Err *err)
+{
+    Object *object = item->object;
+
+    if (item->made || item->write.kind != WRITE_INSERT || !str_starts_with(str_of(item->write.refusal), KEY_VIOLATED))
+        return true;
+
+    const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
+    if (!rules || !rules->is_in_key_cycle)
+        return rules != NULL;
+
+    RowWrite write = {.kind = WRITE_INSERT, .values = cleared_values(item, rules, &held->arena)};
+    if (write.values && !write_and_read_back(mirror, object, &write, 1, &held->arena, err))
+        return false;
+    object->record.row_count += write.values && !write.refusal;
+    object->dirty = true;
+    return true;
+}
+
 bool held_write(HeldWrites *held, Mirror *mirror, Err *err)
 {
     if (held->count > 0) {
@@ -190,6 +212,9 @@ bool held_write(HeldWrites *held, Mirror *mirror, Err *err)
         if (!try_in_turn(&attempt, err) || !try_trials(&attempt, err))
             return false;
     }
+    for (size_t i = 0; i < held->count; i++)
+        if (!open_key_cycle(held, mirror, &held->items[i], err))
+            return false;
     for (size_t i = 0; i < held->count; i++)
         if (held->items[i].made && held->items[i].write.kind == WRITE_DELETE)
             cascades_excuse(&held->cascades, held->items[i].object, value_str(held->items[i].write.values[COLUMN_ID]));

@@ -11,6 +11,11 @@
 static const char *const COMMANDS[] = {
     [MODE_FOLLOW] = "follow", [MODE_BACKFILL] = "backfill", [MODE_REPAIR] = "verify", [MODE_APPLY] = "apply"};
 
+const char *mirror_command(const EngineOptions *options)
+{
+    return COMMANDS[options->mode];
+}
+
 static Object *add_record(Mirror *mirror, ObjectRecord record)
 {
     Object *object = xcalloc(1, sizeof *object);
@@ -110,7 +115,7 @@ void mirror_close(Mirror *mirror)
 
 bool mirror_begin(Mirror *mirror, Err *err)
 {
-    if (!mirror->claimed && !sink_claim(mirror->sink, COMMANDS[mirror->options->mode], err))
+    if (!mirror->claimed && !sink_claim(mirror->sink, mirror_command(mirror->options), err))
         return false;
     mirror->claimed = true;
     if (!mirror->in_transaction && !sink_begin(mirror->sink, err))

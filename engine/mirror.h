@@ -43,6 +43,7 @@ typedef struct {
 
     bool repairs_waiting;
     Retry repair_retry;
+    bool read_changed_keys; /* a read has written to its table, which a foreign key of the user's ties to rows */
 
     /* Its schema. */
     bool describe_wanted;
@@ -84,6 +85,9 @@ static inline bool mirror_has_org(const Mirror *mirror)
 {
     return mirror->options->mode != MODE_APPLY;
 }
+
+/* The command that a claim records. */
+const char *mirror_command(const EngineOptions *options);
 
 /* Ignoring case; NULL if there is none. */
 Object *mirror_find(Mirror *mirror, const char *name);

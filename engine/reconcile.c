@@ -288,7 +288,11 @@ static bool land(Landing *landing, Err *err)
         return false;
     if (!set_touched_aside(landing, err))
         return false;
-    if (task->into_empty && landing->whole_rows && !landing->object->resumed && mirror->unresolved == 0)
+
+    const TableRules *rules = sink_rules(mirror->sink, landing->object->record.table->name, err);
+    if (!rules)
+        return false;
+    if (task->into_empty && landing->whole_rows && !landing->object->resumed && mirror->unresolved == 0 && !rules->any)
         return insert_all(landing, err);
 
     Fold fold = fold_start(landing->object, landing->arena);

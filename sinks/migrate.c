@@ -34,6 +34,14 @@ static bool migrate(Sink *sink, StrList migrations, ScriptRunner *run, Arena *ar
     return true;
 }
 
+bool claim_is_from_this_host(const char *holder)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    const char *last_word = holder ? strrchr(holder, ' ') : NULL;
+    gethostname(host, sizeof host - 1);
+    return last_word && text_equal(last_word + 1, host);
+}
+
 static const char *this_process(Arena *arena)
 {
     char host[HOST_NAME_MAX + 1] = "";

@@ -31,3 +31,6 @@ bool claim_fail_locked(Sink *sink, Err *err);
 
 /* Fails because the caller claims without the lock. */
 bool claim_fail_unlocked(Err *err);
+
+/* Whether the holder that a claim recorded, which may be NULL, ran on this host. */
+bool claim_is_from_this_host(const char *holder);

@@ -271,6 +271,7 @@ static const SinkOps postgres_ops = {
     .inspect = postgres_inspect,
     .dependents = postgres_dependents,
     .views = postgres_views,
+    .condition = postgres_condition,
     .check_rights = postgres_check_rights,
     .close = postgres_close,
 };

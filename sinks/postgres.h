@@ -145,6 +145,9 @@ bool postgres_copy(Wire *wire, const Copy *copy, Cells *answer, Err *err);
 /* postgres_write.c */
 bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err);
 
+/* postgres_condition.c */
+bool postgres_condition(Sink *sink, const char *holder, Arena *arena, TargetCondition *out, Err *err);
+
 /* postgres_rules.c */
 const TableRules *postgres_rules(Sink *sink, const char *table, Err *err);
 

@@ -18,6 +18,7 @@ static const Class classes[] = {
     {"25006", SINK_PASSING, false, NULL, "the target must be a primary server that allows writing"},
     {"25P03", SINK_PASSING, false, NULL, NULL},
     {"40", SINK_PASSING, false, NULL, NULL},
+    {"53100", SINK_PASSING, false, NULL, "free some space on the server's disk"},
     {"53", SINK_PASSING, false, NULL, NULL},
     {"55P03", SINK_PASSING, false, NULL, NULL},
     {"55006", SINK_PASSING, false, NULL, NULL},
@@ -38,7 +39,7 @@ static const Class classes[] = {
     {"22021", SINK_LASTING, true, "text is not valid UTF-8", NULL},
     {"22", SINK_LASTING, true, "a value does not fit its type", NULL},
     {"23502", SINK_LASTING, true, "a value is missing", NULL},
-    {"23503", SINK_LASTING, true, "a foreign key is violated", NULL},
+    {"23503", SINK_LASTING, true, KEY_VIOLATED, NULL},
     {"23505", SINK_LASTING, true, "a unique key is violated", NULL},
     {"23", SINK_LASTING, true, "a constraint is violated", NULL},
     {"27", SINK_LASTING, true, NULL, NULL},
@@ -113,6 +114,27 @@ bool postgres_fail(Wire *wire, const PGresult *result, Err *err)
     return class.hint && err_hint(err, "%s", class.hint);
 }
 
+/* libpq makes several attempts, as with and without TLS, and reports them all. If one was cut off or came at a bad
+ * moment, the refusal of another says nothing about the settings. */
+static bool tells_of_an_outage(const char *message)
+{
+    static const char *const signs[] = {
+        "SSL SYSCALL error",
+        "unexpected eof",
+        "unrecognized SSL error",
+        "closed the connection unexpectedly",
+        "during SSL exchange",
+        "invalid response to SSL",
+        "invalid socket",
+        " 57P0",
+        " 53300: ",
+    };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(message, signs[i]))
+            return true;
+    return false;
+}
+
 /* libpq gives no SQLSTATE for a failed connection, except within a verbose message. */
 bool postgres_fail_to_connect(PGconn *conn, Err *err)
 {
@@ -134,7 +156,7 @@ bool postgres_fail_to_connect(PGconn *conn, Err *err)
     const char *message = PQerrorMessage(conn);
     int length = (int)strcspn(message, "\n");
     err_record(err, ERR_TARGET, SINK_PASSING, "cannot connect to PostgreSQL: %.*s", length, message);
-    for (size_t i = 0; i < COUNT_OF(lasting); i++) {
+    for (size_t i = 0; i < COUNT_OF(lasting) && !tells_of_an_outage(message); i++) {
         if (strstr(message, lasting[i].sign)) {
             err->fault = SINK_LASTING;
             return err_hint(err, "%s", lasting[i].hint);

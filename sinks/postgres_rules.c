@@ -50,6 +50,11 @@ static const char actions_sql[] =
     "WHERE confrelid = " THE_TABLE " AND child.relnamespace = parent.relnamespace "
     "AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))";
 
+static const char cycle_sql[] =
+    "WITH RECURSIVE reached (oid) AS (SELECT confrelid FROM pg_constraint WHERE conrelid = " THE_TABLE
+    " AND confrelid <> conrelid UNION SELECT confrelid FROM reached JOIN pg_constraint ON conrelid = reached.oid) "
+    "SELECT FROM reached WHERE oid = " THE_TABLE;
+
 /* Each of these is planned once, though it has subqueries: the catalogue is always read by its keys. */
 static bool ask(Postgres *pg, const char *sql, const char *table, QueryResult *result, Err *err)
 {
@@ -62,10 +67,12 @@ static bool ask(Postgres *pg, const char *sql, const char *table, QueryResult *r
 
 static bool add_details(Postgres *pg, const char *table, TableRules *rules, Err *err)
 {
-    QueryResult columns, keys = {0};
+    QueryResult columns, keys = {0}, cycle = {0};
     if (!ask(pg, clearable_sql, table, &columns, err) ||
-        (rules->has_foreign_keys && !ask(pg, actions_sql, table, &keys, err)))
+        (rules->has_foreign_keys &&
+         !(ask(pg, actions_sql, table, &keys, err) && ask(pg, cycle_sql, table, &cycle, err))))
         return false;
+    rules->is_in_key_cycle = cycle.row_count > 0;
     rules->clearable = (StrList){columns.cells, columns.row_count};
     rules->actions = arena_calloc(&pg->rules.arena, keys.row_count, sizeof(KeyAction));
     rules->action_count = keys.row_count;

@@ -103,6 +103,13 @@ typedef struct {
     size_t dropped_columns; /* that still count against max_columns */
 } TableFacts;
 
+/* What the target itself shows of the writer, which can tell nothing while it cannot write. */
+typedef struct {
+    bool has_writer;        /* some process holds the writer's lock */
+    const char *blocker;    /* whose lock it is waiting for, or NULL */
+    const char *unwritable; /* why a write would probably fail, or NULL */
+} TargetCondition;
+
 typedef struct {
     bool (*lock)(Sink *, Err *);
     bool (*claim)(Sink *, const char *command, Err *);
@@ -118,6 +125,7 @@ typedef struct {
     bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
     bool (*dependents)(Sink *, const char *table, const char *column, Arena *, StrList *, Err *);
     bool (*views)(Sink *, const char *table, StrList columns, Arena *, StrList *, Err *);
+    bool (*condition)(Sink *, const char *holder, Arena *, TargetCondition *, Err *);
     bool (*check_rights)(Sink *, Err *);
     void (*close)(Sink *);
 } SinkOps;
@@ -226,6 +234,12 @@ static inline bool sink_dependents(Sink *sink, const char *table, const char *co
                                    Err *err)
 {
     return sink->ops->dependents(sink, table, column, arena, out, err);
+}
+
+/* For a reader of a mirror, with no right to more than the bookkeeping. `holder` is the last writer's, or NULL. */
+static inline bool sink_condition(Sink *sink, const char *holder, Arena *arena, TargetCondition *out, Err *err)
+{
+    return sink->ops->condition(sink, holder, arena, out, err);
 }
 
 /* Whether a writer could create and write the mirror, found out without writing. The hint gives the fix. */

@@ -9,6 +9,7 @@
 #define COLUMN_LIMIT_HINT "leave some of the object's fields out with the `exclude` setting"
 #define SKIPPED_BY_TRIGGER "a trigger skipped the row"
 #define DELETE_SKIPPED "a trigger, a rule or a row security policy kept the row from being deleted"
+#define KEY_VIOLATED "a foreign key is violated"
 #define DUPLICATE_FIX "make the values distinct in Salesforce, or drop that index or constraint"
 
 typedef const char *ColumnType(const Table *table, size_t column);

@@ -174,6 +174,10 @@ static bool sqlite_check_rights(Sink *sink, Err *err)
         return true;
     if (eaccess(lite->path, R_OK | W_OK) != 0 && errno != ENOENT)
         return fail_file(lite, "write to", err);
+    if (sqlite_disk_is_full(lite)) {
+        err_record(err, ERR_TARGET, SINK_PASSING, "%s: the disk is full", lite->path);
+        return err_hint(err, "free some space on it");
+    }
     return folder_is_writable(lite->path) || fail_file(lite, "write to the folder of", err);
 }
 
@@ -185,6 +189,8 @@ static void sqlite_close(Sink *sink)
     /* Only now: closing any descriptor of the file drops the POSIX locks that SQLite holds on it. */
     if (lite->lock_fd >= 0)
         close(lite->lock_fd);
+    if (lite->wal_index_fd >= 0)
+        close(lite->wal_index_fd);
     rules_cache_free(&lite->rules);
     buf_free(&lite->scratch);
     free(lite->path);
@@ -205,6 +211,7 @@ static const SinkOps sqlite_ops = {
     .inspect = sqlite_inspect,
     .dependents = sqlite_dependents,
     .views = sqlite_views,
+    .condition = sqlite_condition,
     .check_rights = sqlite_check_rights,
     .close = sqlite_close,
 };
@@ -275,6 +282,7 @@ Sink *sqlite_open(const SinkOptions *options, SinkRole role, Err *err)
         .cancel = options->cancel,
         .path = text_equal(options->target, ":memory:") ? NULL : xstrdup(options->target),
         .lock_fd = -1,
+        .wal_index_fd = -1,
     };
     if (locate(lite, err) && connect_to_file(lite, err) && look(lite, err))
         return &lite->sink;

@@ -20,7 +20,7 @@ typedef struct {
     const Cancel *cancel;
     char *path; /* NULL for :memory: */
     sqlite3 *db;
-    int lock_fd;
+    int lock_fd, wal_index_fd;
     bool locked;
     Claim claim;
     bool in_transaction; /* as the caller sees it: SQLite may have rolled back by itself */
@@ -57,6 +57,10 @@ bool sqlite_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err);
 
 /* sqlite_write.c */
 bool sqlite_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err);
+
+/* sqlite_condition.c */
+bool sqlite_condition(Sink *sink, const char *holder, Arena *arena, TargetCondition *out, Err *err);
+bool sqlite_disk_is_full(const Sqlite *lite);
 
 /* sqlite_rules.c */
 const TableRules *sqlite_rules(Sink *sink, const char *table, Err *err);

@@ -46,6 +46,8 @@ bool sqlite_fail(Sqlite *lite, Err *err)
     err_record(err, ERR_TARGET, fault_of(code, message), "%s: %s", name, message);
     if ((code & 0xff) == SQLITE_BUSY)
         return err_hint(err, "another program holds a write transaction on the file; end it");
+    if ((code & 0xff) == SQLITE_FULL || (code & 0xff) == SQLITE_IOERR)
+        return err_hint(err, "the disk may be full: check its free space, and any quota or limit on a file's size");
     if ((code & 0xff) == SQLITE_CANTOPEN || (code & 0xff) == SQLITE_READONLY)
         return err_hint(err, "check this user's rights to the file and to its folder");
     return false;

@@ -103,6 +103,7 @@ static bool load_all(Sink *sink, MirrorReport *report, Err *err)
     if (!checkpoint_load(sink, SOURCE_ORG, &report->org, err) ||
         !checkpoint_load(sink, SOURCE_APPLY, &report->apply, err) ||
         !writer_load(sink, &report->arena, &report->writer, err) ||
+        !sink_condition(sink, report->writer.holder, &report->arena, &report->condition, err) ||
         !objects_load(sink, &report->objects, &report->object_count, err))
         return false;
     report->work = arena_calloc(&report->arena, report->object_count, sizeof *report->work);

@@ -30,6 +30,7 @@ typedef struct {
     Arena arena;
     Checkpoint org, apply;
     WriterRecord writer;
+    TargetCondition condition;
     ObjectRecord *objects;
     ObjectWork *work; /* one for each object */
     size_t object_count;

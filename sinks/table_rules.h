@@ -20,6 +20,7 @@ typedef struct {
     bool has_rewrites;     /* PostgreSQL's rules */
     bool watches_deletes;  /* a foreign key or a trigger looks at other rows when one is deleted */
     bool has_foreign_keys; /* from it or to it */
+    bool is_in_key_cycle;  /* foreign keys lead from it, through another table, back to it */
     bool has_deferrable;   /* constraints */
     bool hides_rows;       /* row security may keep a row from the writer's sight */
     StrList clearable;     /* columns under a unique index or a foreign key, which may be NULL for a moment */

@@ -90,6 +90,31 @@ def test_rows_that_refer_to_each_other_arrive_together(sfmirror, org, target, ti
     assert not target.count("_sfmirror_rejected")
 
 
+@on_postgres
+def test_a_child_that_is_read_before_its_parent_is_read_again(sfmirror, org, target):
+    sfmirror.run("backfill", objects=BOTH)
+    target.execute(CONTACT_KEY)
+    org.create("Contact", LastName="Child", AccountId=org.create("Account", Name="Parent"))
+    parents = org.faults.hold("SELECT Id.*FROM Account")
+    backfill = sfmirror.start("backfill", objects=BOTH)
+    backfill.wait_until(lambda: unresolved(target) and not target.count("_sfmirror_repair"))
+    parents.release()
+    backfill.wait()
+    assert_mirror_equals_org(target, org)
+    sfmirror.run("status")
+
+
+@on_postgres
+def test_rows_that_refer_to_each_other_are_read_apart(sfmirror, org, target):
+    sfmirror.run("backfill", objects=BOTH)
+    target.execute(f"{CONTACT_KEY}; ALTER TABLE account ADD FOREIGN KEY (description) REFERENCES contact")
+    account = org.create("Account", Name="In a ring")
+    org.update(account, Description=org.create("Contact", LastName="Too", AccountId=account))
+    sfmirror.run("backfill", objects=BOTH)
+    assert_mirror_equals_org(target, org)
+    sfmirror.run("status")
+
+
 @pytest.mark.parametrize("key", ["name", "lower(name)"])
 def test_rows_swap_unique_values(sfmirror, org, target, key):
     first, second, third = org.fill("Account", 3, lambda n: {"Name": "ABC"[n]})
