@@ -33,6 +33,15 @@ static void report_object(Checker *checker, const SurveyedObject *object)
         return;
     }
 
+    Err refusal;
+    if (!org_try_read(checker->client, object->name, &refusal)) {
+        bool may_pass = refusal.fault != ORG_LASTING && refusal.fault != ORG_BAD_OBJECT;
+
+        check_report(checker, may_pass ? CHECK_WARNING : CHECK_FAILED, "object", refusal.hint, "%s %s be queried: %s",
+                     object->name, may_pass ? "could not" : "cannot", refusal.message);
+        return;
+    }
+
     const Describe *describe = object->describe;
     size_t fields = 1;
     for (size_t i = 0; i < describe->field_count; i++)

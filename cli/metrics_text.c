@@ -63,7 +63,8 @@ static void add_run(Buf *out, const Snapshot *snapshot)
     Family state = family(out, "state", "1 for the state that the run is in.");
     for (int i = 0; i < RUN_STATE_COUNT; i++)
         add_labelled(state, "state", run_state_name((RunState)i), (int)snapshot->state == i);
-    add_plain(family(out, "stalled", "1 while a subscription is wanted and none is working."), snapshot->stalled);
+    add_plain(family(out, "stalled", "1 while no subscription is working, or events wait for a slow call to the org."),
+              snapshot->stalled);
     if (snapshot->lag != TIME_NONE)
         add_plain(family(out, "lag_seconds", "How far the slowest object is behind."), (double)snapshot->lag / 1000);
 

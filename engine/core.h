@@ -84,6 +84,8 @@ struct Engine {
     Repair repair;
     uint64_t describe_ticket;
     Object *described;
+    Millis urgent_since; /* monotonic: when the latest request of LANE_URGENT was made */
+    Err refused_object;  /* why one that the user named has no table, if its kind is set */
 
     Millis heartbeat_at, wishes_at, custody_at, expiry_at; /* monotonic: when each is next due */
     Millis commit_at; /* monotonic: when a transaction that holds only pages of a read is committed */
@@ -121,6 +123,9 @@ bool failure_is_survivable(const Err *failure, Err *err);
 /* Schedules the next try, from a second upwards; or slowly, for what is not expected to pass soon. */
 void retry_soon(Engine *engine, Retry *retry);
 void retry_slowly(Engine *engine, Retry *retry);
+
+/* How long the next try of a repair or describe may take, since the stream waits for it. */
+Millis retry_time_limit(const Retry *retry);
 
 /* Handles the failure of a read, repair or describe of the object. */
 bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err *failure, Err *err);

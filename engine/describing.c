@@ -7,6 +7,7 @@
 #include "engine/core.h"
 #include "engine/custody.h"
 #include "engine/evolve.h"
+#include "engine/refusals.h"
 #include "engine/tasks.h"
 
 enum {
@@ -179,6 +180,7 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
 
     if (object->created && !object->active && !custody_mend_table(mirror, object, err))
         return false;
+    refusals_skip_stamps(mirror, object, object->pending);
     if (!evolve_to_describe(mirror, object, object->pending, &recoverable, err)) {
         Err failure = *err;
         return recoverable && wait_for_ddl(engine, object, &failure, err);
@@ -246,6 +248,7 @@ static void request_describe(Engine *engine)
     request->read.object = arena_strdup(&request->arena, chosen->record.table->object);
     request->streamed = !chosen->record.polled;
     request->wants_visibility = !chosen->active || tasks_have(chosen, READ_REFRESH) || tasks_have(chosen, READ_LOAD);
+    request->time_limit = retry_time_limit(&chosen->describe_retry);
     engine->describe_ticket = request->ticket;
     engine->described = chosen;
     chosen->describe_wanted = false;

@@ -32,6 +32,10 @@ Request *engine_request(Engine *engine, RequestKind kind, Lane lane)
     request->kind = kind;
     request->lane = lane;
     request->ticket = ++engine->last_ticket;
+    if (lane == LANE_URGENT) {
+        request->time_limit = retry_time_limit(&(Retry){0});
+        engine->urgent_since = engine->now.monotonic;
+    }
     *(engine->first_request ? &engine->last_request->next : &engine->first_request) = request;
     engine->last_request = request;
     return request;
@@ -327,7 +331,10 @@ bool engine_outcome(const Engine *engine, Err *err)
             return false;
         log_err(LOG_WARN, err);
     }
-    return true;
+    if (engine->refused_object.kind == ERR_NONE)
+        return true;
+    *err = engine->refused_object;
+    return false;
 }
 
 bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err)

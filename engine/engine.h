@@ -35,6 +35,7 @@ typedef struct Request {
     RequestKind kind;
     Lane lane;
     uint64_t ticket;
+    Millis time_limit;     /* after which it must end, with ORG_PASSING; 0 if there is none */
     StreamStart start;     /* REQUEST_SUBSCRIBE */
     ReadSpec read;         /* REQUEST_READ; for REQUEST_DESCRIBE, only its object */
     bool streamed;         /* REQUEST_DESCRIBE: see org_describe */

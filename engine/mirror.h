@@ -36,10 +36,11 @@ typedef struct {
     int64_t furthest;     /* the most rows that any attempt at the first has got to */
     Sample *sample;       /* the rows for the first, if it is a spot check; else NULL */
     Retry read_retry;
-    Millis requested_at; /* monotonic: when the read in flight was made, if by this run */
-    Millis caught_up_at; /* the same for the last finished read that left nothing behind */
-    bool had_last_call;  /* since the run became idle, it has had its chance to queue what was due */
-    bool swept;          /* this run has compared all of its ids with the org's */
+    StrList refused_stamps; /* in this run */
+    Millis requested_at;    /* monotonic: when the read in flight was made, if by this run */
+    Millis caught_up_at;    /* the same for the last finished read that left nothing behind */
+    bool had_last_call;     /* since the run became idle, it has had its chance to queue what was due */
+    bool swept;             /* this run has compared all of its ids with the org's */
 
     bool repairs_waiting;
     Retry repair_retry;

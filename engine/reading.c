@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "engine/core.h"
 #include "engine/reconcile.h"
+#include "engine/refusals.h"
 #include "engine/spot_check.h"
 #include "engine/tasks.h"
 #include "sinks/state_rejected.h"
@@ -356,6 +357,10 @@ bool reading_ended(Engine *engine, Object *object, const Err *failure, Err *err)
         return finish(engine, object, err);
 
     object->resumed = true;
+    if (failure->fault == ORG_BAD_STAMP && refusals_add_stamp(&engine->mirror, object, failure)) {
+        describing_ask(object);
+        return tasks_restart(&engine->mirror, object, err);
+    }
     if (!object_work_failed(engine, object, &object->read_retry, failure, err))
         return false;
     /* Its fields will be others, so it cannot go on from where it was. */

@@ -49,6 +49,7 @@ static bool start(Engine *engine, Object *object, Err *err)
     for (size_t i = 0; i < repair->ids.count; i++)
         ids[i] = arena_strdup(&request->arena, repair->ids.items[i]);
     request->read.ids = (StrList){ids, repair->ids.count};
+    request->time_limit = retry_time_limit(&object->repair_retry);
     repair->ticket = request->ticket;
     log_debug("%s: repairing %zu rows", name, repair->ids.count);
     return true;

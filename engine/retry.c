@@ -34,6 +34,12 @@ void retry_slowly(Engine *engine, Retry *retry)
     retry->at = engine->now.monotonic + slow_retry_delay(engine->options, ++retry->failures, &engine->random);
 }
 
+/* It grows, so that what is only slow gets done in the end. */
+Millis retry_time_limit(const Retry *retry)
+{
+    return retry->failures < 2 ? SECONDS(15) * (retry->failures + 1) : MINUTES(1);
+}
+
 bool object_has_failed(const Object *object)
 {
     return object->read_retry.given_up || object->repair_retry.given_up || object->describe_retry.given_up;

@@ -18,10 +18,10 @@ typedef struct {
 
 typedef struct {
     RunState state;
-    bool standby;                         /* waiting for the writer's lock; nothing else is set */
-    bool target_down;                     /* waiting for the target; nothing else is set */
-    bool stalled;                         /* the last subscription ended in a fault, and no new one has proved sound */
-    Millis lag;                           /* TIME_NONE if it is not known */
+    bool standby;     /* waiting for the writer's lock; nothing else is set */
+    bool target_down; /* waiting for the target; nothing else is set */
+    bool stalled;     /* no subscription has proved sound since one failed, or events wait on a slow call */
+    Millis lag;       /* TIME_NONE if it is not known */
     int64_t events, transactions, splits; /* from the checkpoint */
     uint64_t repairs, rejections, schema_changes, reconnects;
     int64_t repairs_queued, rejections_unresolved;

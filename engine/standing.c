@@ -6,6 +6,9 @@
 /* A run that is to end by itself waits for so many describes that may bring an event's field. */
 enum { ASKS_WAITED_FOR = 3 };
 
+/* Events that have waited this long for one repair or describe are no sign of health. */
+#define HELD_STREAM_STALLS_AFTER SECONDS(10)
+
 static ObjectState state_of(const Object *object)
 {
     if (object_has_failed(object) || object->halted)
@@ -151,6 +154,16 @@ bool standing_has_work(const Engine *engine)
     return engine->repair.ticket || engine->describe_ticket;
 }
 
+static bool stream_is_stalled(const Engine *engine)
+{
+    bool is_held = engine->repair.ticket || (engine_urgent_is_busy(engine) && describing_holds_stream(engine));
+
+    if (is_held && engine->assembler.ready.event_count + engine->assembler.open.event_count > 0 &&
+        engine->now.monotonic - engine->urgent_since > HELD_STREAM_STALLS_AFTER)
+        return true;
+    return engine->stream.retry.failures > 0 && !engine->allowances.gave_up_position;
+}
+
 void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
 {
     const Mirror *mirror = &engine->mirror;
@@ -158,7 +171,7 @@ void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
     ObjectSnapshot *objects = arena_calloc(arena, mirror->object_count, sizeof *objects);
 
     *snapshot = (Snapshot){.state = checkpoint->state,
-                           .stalled = engine->stream.retry.failures > 0 && !engine->allowances.gave_up_position,
+                           .stalled = stream_is_stalled(engine),
                            .lag = TIME_NONE,
                            .events = checkpoint->events,
                            .transactions = checkpoint->transactions,

@@ -9,6 +9,7 @@
 #include "engine/custody.h"
 #include "engine/evolve.h"
 #include "engine/exclusions.h"
+#include "engine/refusals.h"
 #include "engine/spool_wait.h"
 #include "engine/tasks.h"
 #include "sinks/state_rejected.h"
@@ -43,19 +44,20 @@ static bool check_org(const Engine *engine, const Survey *survey, Err *err)
                     survey->org_id);
 }
 
-/* An object that the org refuses is a mistake if the user has just named it, and otherwise a failure of its own. */
-static bool check_refused(Engine *engine, const SurveyedObject *surveyed, Err *err)
+/* An object that the org refuses is a mistake if the user has just named it and may have mistyped it, and otherwise a
+ * failure of its own. */
+static bool check_refused(Engine *engine, const Survey *survey, const SurveyedObject *surveyed, Err *err)
 {
-    const EngineOptions *options = engine->options;
     const char *name = surveyed->name;
 
     if (mirror_find(&engine->mirror, name))
         return true;
-    if (!strlist_has(options->objects, name) && !strlist_has(options->only, name) &&
-        !strlist_has(options->poll, name)) {
+    if (!object_was_named(engine->options, name)) {
         engine_report(engine, &surveyed->refusal);
         return true;
     }
+    if (refusals_spare_run(survey, surveyed))
+        return true;
     *err = surveyed->refusal;
     if (err_is(err, ERR_ORG, ORG_BAD_OBJECT))
         err->kind = ERR_USAGE;
@@ -67,7 +69,7 @@ static bool check_object(Engine *engine, const Survey *survey, const SurveyedObj
     Mirror *mirror = &engine->mirror;
 
     if (!surveyed->describe)
-        return check_refused(engine, surveyed, err);
+        return check_refused(engine, survey, surveyed, err);
     if (mirror_find(mirror, surveyed->name))
         return true;
 
@@ -290,6 +292,7 @@ bool startup_run(Engine *engine, Survey *survey, Err *err)
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);
     channel_notices_review(mirror, survey);
+    refusals_report_objects(mirror, survey, &engine->refused_object);
     if (!custody_apply_settings(mirror, err) || !retire_the_rest(mirror, survey, err) || !review_position(engine, err))
         return false;
     for (size_t i = 0; i < survey->count; i++)

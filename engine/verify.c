@@ -200,6 +200,21 @@ static bool log_in_to_same_org(Verifier *verifier, Err *err)
     return ok;
 }
 
+/* False for a failure that is not the object's own. What was suspected of the object so far stays unconfirmed. */
+static bool note_refusal(Verifier *verifier, size_t object, const Err *failure)
+{
+    bool is_own = err_is(failure, ERR_ORG, ORG_LASTING) || err_is(failure, ERR_ORG, ORG_BAD_OBJECT) ||
+                  err_is(failure, ERR_ORG, ORG_PASSING);
+
+    if (!is_own)
+        return false;
+    verifier->suspects[object] = 0;
+    verifier->report->objects[object].problem =
+        arena_printf(&verifier->report->arena, "it could not be compared: %s%s%s", failure->message,
+                     *failure->hint ? "; " : "", failure->hint);
+    return true;
+}
+
 static bool compare_objects(Verifier *verifier, const ObjectRecord *records, size_t count, Err *err)
 {
     VerifyReport *report = verifier->report;
@@ -210,10 +225,25 @@ static bool compare_objects(Verifier *verifier, const ObjectRecord *records, siz
     report->found = id_set_new(err);
     if (!report->found)
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (is_chosen(&records[i], verifier->options->engine.only) &&
-            !scan_object(verifier, report->count++, &records[i], err))
-            return err_wrap(err, "verifying %s", records[i].table->object);
+
+    size_t refused = 0;
+    Err refusal = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!is_chosen(&records[i], verifier->options->engine.only) ||
+            scan_object(verifier, report->count++, &records[i], err))
+            continue;
+        bool fails_alone = note_refusal(verifier, report->count - 1, err);
+        err_record_context(err, "verifying %s", records[i].table->object);
+        if (!fails_alone)
+            return false;
+        refusal = *err;
+        refused++;
+    }
+    /* With nothing compared there is no verdict to give. */
+    if (refused == report->count) {
+        *err = refusal;
+        return false;
+    }
     return verify_confirm(verifier, err);
 }
 

@@ -285,6 +285,8 @@ static bool for_each_batch(Confirmation *confirmation, bool (*handle)(Batch *, E
     for (size_t object = 0; ok && object < verifier->report->count; object++) {
         Batch batch = {.confirmation = confirmation, .object = object};
 
+        if (verifier->report->objects[object].problem)
+            continue;
         do
             ok = next_batch(&batch, err) && (batch.count == 0 || handle(&batch, err));
         while (ok && batch.count == READ_MAX_IDS);

@@ -56,6 +56,8 @@ bool verifier_read(Verifier *verifier, size_t object, StrList ids, RecordVisitor
                      .fields = comparison->fields,
                      .field_count = comparison->field_count,
                      .ids = ids,
+                     .stamp_field =
+                         comparison->stamp_at == NO_COLUMN ? NULL : comparison->fields[comparison->stamp_at].name,
                      .from = TIME_NONE,
                      .until = TIME_NONE};
     Reading reading = {.visit = visit, .context = context};

@@ -91,6 +91,7 @@ static bool carry_out(Worker *worker, Input *result, Err *err)
     const Request *request = worker->request;
     const EngineOptions *options = worker->owner->options;
 
+    org_client_limit_time(worker->client, request->time_limit);
     switch (request->kind) {
     case REQUEST_SUBSCRIBE:
         stream_run(worker->client, options->transport, options->channel, request->start, post_reply, worker, err);
