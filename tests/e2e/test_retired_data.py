@@ -98,7 +98,8 @@ def test_dropping_the_named_columns_makes_room_in_a_full_table(sfmirror, org, ta
     sfmirror.run("check")
     sfmirror.run("backfill")
     assert_mirror_equals_org(target, org, "Full__c", all_fields=True)
-    assert not findings(sfmirror, "problems") and not findings(sfmirror, "warnings").keys() & {"blocked", "retired_field"}
+    assert not findings(sfmirror, "problems")
+    assert not findings(sfmirror, "warnings").keys() & {"blocked", "retired_field"}
     org.create("Full__c", New__c="Later")
     assert "loaded again" not in sfmirror.run("backfill", "--full").stderr
     sfmirror.run("verify")

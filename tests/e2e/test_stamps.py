@@ -85,11 +85,11 @@ def test_the_checkpoint_claims_no_more_than_a_polled_object_that_is_behind(sfmir
         org.advance_clock(120)
         org.create("Account", Name="Later")
 
-        def behind_the_stream(time):
-            return instant(of_object(target, "Account", "synced_until")) - instant(time)
-        follow.wait_until(lambda: behind_the_stream(of_object(target, "Thing__c", "synced_until")).total_seconds() > 100)
+        def synced_until(name):
+            return instant(of_object(target, name, "synced_until"))
+        follow.wait_until(lambda: synced_until("Account") - synced_until("Thing__c") > timedelta(seconds=100))
         claimed = instant(target.checkpoint()["synced_until"])
-        assert claimed == instant(of_object(target, "Thing__c", "synced_until")) + timedelta(milliseconds=200)
+        assert claimed == synced_until("Thing__c") + timedelta(milliseconds=200)
 
         refusal.remove()
         follow.wait_until(lambda: instant(target.checkpoint()["synced_until"]) > claimed + timedelta(seconds=100))
