@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "salesforce/record_id.h"
 #include "salesforce/session.h"
 #include "schema/name.h"
 
@@ -66,8 +67,8 @@ bool pager_end_row(Pager *pager, Err *err)
 {
     Value *id = open_row(pager);
     char full[ID_SIZE];
-    if (id->kind != VALUE_SET || !id_normalize(value_str(*id), full))
-        return org_fail(err, ORG_PASSING, "Salesforce sent a record without a valid Id");
+    if (!record_id_read(id->kind == VALUE_SET ? value_str(*id) : str_of(""), full, err))
+        return false;
     if (id->len != ID_LENGTH)
         *id = value_of(str_of(arena_strdup(&pager->arena, full)));
     pager->row_count++;
@@ -114,6 +115,9 @@ bool pager_add_record(Pager *pager, const Json *record, Err *err)
 
 bool pager_flush(Pager *pager, const ReadCursor *cursor, Err *err)
 {
+    if (!record_ids_check_distinct(pager->values, pager->row_count, pager->spec->field_count, err))
+        return false;
+
     ReadPage *page = xmalloc(sizeof *page);
     *page = (ReadPage){.arena = pager->arena, .row_count = pager->row_count, .total = pager->total};
     page->may_repeat = pager->may_repeat;

@@ -5,6 +5,7 @@
 #include "salesforce/org_refusal.h"
 #include "salesforce/query.h"
 #include "salesforce/reader.h"
+#include "salesforce/record_id.h"
 #include "salesforce/soql.h"
 #include "schema/name.h"
 
@@ -46,10 +47,19 @@ static bool count_records(Reader *reader, bool *is_large, Err *err)
     return ok;
 }
 
+/* In CSV, such a field's number 12500000 and its text 1.25E7 look the same. */
+static bool has_any_type(const ReadSpec *spec)
+{
+    for (size_t i = 0; i < spec->field_count; i++)
+        if (spec->fields[i].type == TYPE_ANY)
+            return true;
+    return false;
+}
+
 /* A Bulk job takes all the fields at once. */
 static bool bulk_is_open(const Reader *reader)
 {
-    return clock_monotonic() >= reader->memory->bulk_closed_until &&
+    return !has_any_type(reader->spec) && clock_monotonic() >= reader->memory->bulk_closed_until &&
            read_memory_has_bulk_allowance(session_org(reader->client)) &&
            reader_group_end(reader, 1) == reader->spec->field_count;
 }
@@ -134,6 +144,9 @@ bool org_try_read(OrgClient *client, const char *object, Err *err)
     RestFailure failure;
     Json *records = rest_query(client, QUERY_ALL, buf_text(&soql), &failure, err);
     bool ok = records || ladder_step(CALL_QUERY, &failure, err, 1) == LADDER_FEWER_ROWS;
+    char id[ID_SIZE];
+    if (json_first(records))
+        ok = record_id_read(str_of(json_text(json_get(json_first(records), "Id"))), id, err);
     json_free(records);
     buf_free(&soql);
     if (!ok)

@@ -4,6 +4,7 @@
 
 #include "salesforce/query.h"
 #include "salesforce/reader.h"
+#include "salesforce/record_id.h"
 #include "salesforce/soql.h"
 #include "schema/name.h"
 
@@ -32,8 +33,8 @@ static void note_total(Scan *scan, int64_t total)
 static bool keep_id(Scan *scan, const Json *record, Err *err)
 {
     char id[ID_SIZE];
-    if (!id_normalize(str_of(json_text(json_get(record, "Id"))), id))
-        return org_fail(err, ORG_PASSING, "Salesforce sent a record without a valid Id");
+    if (!record_id_read(str_of(json_text(json_get(record, "Id"))), id, err))
+        return false;
     scan->ids = xgrow(scan->ids, &scan->id_capacity, scan->id_count + 1, sizeof *scan->ids);
     scan->ids[scan->id_count++] = arena_strdup(&scan->arena, id);
     return true;
