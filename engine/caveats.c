@@ -3,6 +3,27 @@
 
 #include "salesforce/read.h"
 
+static bool resumes_stream(Mirror *mirror, const SurveyedObject *surveyed)
+{
+    const Object *object = mirror_find(mirror, surveyed->name);
+
+    return mirror->options->mode == MODE_FOLLOW && mirror->checkpoint.replay_id && object && surveyed->on_channel &&
+           !object->record.polled && object->record.state != OBJECT_RETIRED;
+}
+
+void caveats_ask_visibility(OrgClient *client, Mirror *mirror, Survey *survey)
+{
+    Viewer viewer = {0};
+
+    for (size_t i = 0; i < survey->count; i++) {
+        SurveyedObject *object = &survey->objects[i];
+        bool is_ordinary = visibility_usual_need(object->name) == NEEDS_VIEW_ALL_RECORDS;
+
+        if (object->describe && !(is_ordinary && resumes_stream(mirror, object)))
+            object->visibility = visibility_ask(client, &viewer, object->name);
+    }
+}
+
 void caveats_note_visibility(Mirror *mirror, const Object *object, Visibility visibility)
 {
     static const char code[] = "unseen_records";

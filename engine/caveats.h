@@ -2,7 +2,11 @@
 #pragma once
 
 #include "engine/mirror.h"
-#include "salesforce/visibility.h"
+#include "engine/survey.h"
+
+/* Fills in the survey's visibilities. So that resuming a stream costs no query, an ordinary object whose stream is
+ * resumed is left for its next refresh. */
+void caveats_ask_visibility(OrgClient *client, Mirror *mirror, Survey *survey);
 
 /* `unseen_records`: the user is not shown every record. A sight that is unknown changes nothing. */
 void caveats_note_visibility(Mirror *mirror, const Object *object, Visibility visibility);

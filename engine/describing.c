@@ -247,11 +247,11 @@ static void request_describe(Engine *engine)
     Request *request = engine_request(engine, REQUEST_DESCRIBE, LANE_URGENT);
     request->read.object = arena_strdup(&request->arena, chosen->record.table->object);
     request->streamed = !chosen->record.polled;
-    request->wants_visibility = !chosen->active || tasks_have(chosen, READ_REFRESH) || tasks_have(chosen, READ_LOAD);
+    request->wants_visibility = !chosen->active || chosen->wants_visibility;
     request->time_limit = retry_time_limit(&chosen->describe_retry);
     engine->describe_ticket = request->ticket;
     engine->described = chosen;
-    chosen->describe_wanted = false;
+    chosen->describe_wanted = chosen->wants_visibility = false;
 }
 
 static bool keep_up(Engine *engine, Object *object, Err *err)

@@ -2,6 +2,7 @@
  * the session is thrown away whole, and the next one starts from what is stored: a commit that reported failure may
  * have landed, and a failover may have rewound others. */
 #include "engine/follow.h"
+#include "engine/caveats.h"
 
 #include <stdlib.h>
 
@@ -84,7 +85,7 @@ static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
 
     bool ok = run->logged_in && survey_take(run->client, org_id(run->org), &run->options->engine, known, survey, err);
     if (ok)
-        survey_ask_visibility(run->client, survey);
+        caveats_ask_visibility(run->client, mirror, survey);
     arena_free(&arena);
     survey->is_restart = run->holder != NULL;
     if (!ok && err_is(err, ERR_ORG, ORG_REPLACED))

@@ -48,8 +48,9 @@ typedef struct {
 
     /* Its schema. */
     bool describe_wanted;
-    bool describe_urgent; /* events and reads wait for the answer */
-    unsigned unexplained; /* describes still to ask for, because a new schema id has shown no change yet */
+    bool wants_visibility; /* with the next describe */
+    bool describe_urgent;  /* events and reads wait for the answer */
+    unsigned unexplained;  /* describes still to ask for, because a new schema id has shown no change yet */
     Retry describe_retry;
     Describe *pending; /* what the table does not match yet */
     Retry ddl_retry;

@@ -103,6 +103,7 @@ static bool queue_due_reads(Engine *engine, Object *object, Err *err)
     if (!has_come_round(engine, record->refreshed_at, engine->options->refresh_every))
         return true;
     describing_ask(object);
+    object->wants_visibility = true;
     engine->deadline = engine->now.monotonic;
     return engine_begin(engine, err) && tasks_add(mirror, object, READ_REFRESH, err);
 }
@@ -140,6 +141,7 @@ static bool grant_wish(Engine *engine, const ReadWish *wish, Err *err)
         return true;
     log_info("%s: a backfill was asked for", wish->object);
     describing_ask(object);
+    object->wants_visibility = true;
     engine->deadline = engine->now.monotonic;
     object->read_retry.at = object->repair_retry.at = 0;
     if (!tasks_backfill(mirror, object, wish->full, err))

@@ -103,15 +103,6 @@ bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *opt
     return true;
 }
 
-void survey_ask_visibility(OrgClient *client, Survey *survey)
-{
-    Viewer viewer = {0};
-
-    for (size_t i = 0; i < survey->count; i++)
-        if (survey->objects[i].describe)
-            survey->objects[i].visibility = visibility_ask(client, &viewer, survey->objects[i].name);
-}
-
 void survey_free(Survey *survey)
 {
     for (size_t i = 0; i < survey->count; i++)

@@ -12,7 +12,7 @@ typedef struct {
     bool lacks_contact_events; /* it is streamed, and its person accounts need them */
     Describe *describe;        /* NULL if the org refuses it for good */
     Err refusal;               /* why, in that case */
-    Visibility visibility;     /* unknown until survey_ask_visibility */
+    Visibility visibility;     /* unknown until caveats_ask_visibility */
 } SurveyedObject;
 
 typedef struct {
@@ -38,9 +38,6 @@ typedef struct {
 bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
                  Survey *survey, Err *err);
 void survey_free(Survey *survey);
-
-/* Learns which objects the user does not see whole. */
-void survey_ask_visibility(OrgClient *client, Survey *survey);
 
 /* Whether two org ids, of 15 or 18 characters, are one org's. */
 bool is_same_org(const char *a, const char *b);

@@ -17,7 +17,7 @@ static const char *const PERMISSIONS[] = {
     [NEEDS_QUERY_ALL_FILES] = "Query All Files",
 };
 
-static SightNeed usual_need(const char *object)
+SightNeed visibility_usual_need(const char *object)
 {
     if (strlist_has((StrList){FILE_OBJECTS, COUNT_OF(FILE_OBJECTS)}, object))
         return NEEDS_QUERY_ALL_FILES;
@@ -79,7 +79,7 @@ static bool ask(OrgClient *client, Viewer *viewer, const char *object, Visibilit
 
 Visibility visibility_ask(OrgClient *client, Viewer *viewer, const char *object)
 {
-    SightNeed need = usual_need(object);
+    SightNeed need = visibility_usual_need(object);
     Visibility visibility = {need == NEEDS_QUERY_ALL_FILES ? SIGHT_DOUBTFUL : SIGHT_UNKNOWN, need};
     Err err = {0};
 

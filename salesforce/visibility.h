@@ -25,6 +25,9 @@ typedef struct {
     Err failure; /* why the org gave no answer, if its kind is set; a refusal is an answer */
 } Viewer;
 
+/* Judged by the name alone. */
+SightNeed visibility_usual_need(const char *object);
+
 /* Never fails: with no answer, the sight is unknown or doubtful. A user with View All Data costs one API call in all,
  * and one more for each object of files. */
 Visibility visibility_ask(OrgClient *client, Viewer *viewer, const char *object);

@@ -116,7 +116,8 @@ def test_a_rebuild_loses_nothing_of_the_users(sfmirror, org, target):
     def trimmings():
         return [target.query(sql) for sql in (
             "SELECT indexdef FROM pg_indexes WHERE tablename = 'full__c' ORDER BY 1",
-            "SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'full__c'::regclass ORDER BY 1",
+            "SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'full__c'::regclass "
+            "ORDER BY 1",
             "SELECT relacl::text, reloptions::text, obj_description(oid) FROM pg_class WHERE oid = 'full__c'::regclass",
             "SELECT attacl::text FROM pg_attribute WHERE attrelid = 'full__c'::regclass AND attname = 'f2__c'",
             "SELECT id, f2__c FROM full__c")]
