@@ -134,20 +134,22 @@ static size_t stamp_column_of(const ObjectRecord *record)
 
 static bool take_stretch(Sample *sample, Sink *sink, const ObjectRecord *record, Arena *arena, Err *err)
 {
-    Stretch stretch = {record->table, sample->after, NULL, stamp_column_of(record), sample->before};
+    Stretch stretch = {.table = record->table,
+                       .after = sample->after,
+                       .stamp_column = stamp_column_of(record),
+                       .before = sample->before};
     Search filled = plan_search(sample, record->table, CELL_FILLED, arena);
     Search dangling = plan_search(sample, record->table, CELL_DANGLING, arena);
     size_t most = CELLS_PER_STEP / (CELLS_PER_ROW + filled.count + CELLS_PER_LOOKUP * dangling.count);
-    size_t rows = 0;
 
-    if (!stretch_find_end(sink, &stretch, most, arena, &rows, err))
+    if (!stretch_find_end(sink, &stretch, most, arena, err))
         return false;
-    sample->rows_passed += rows;
+    sample->rows_passed += stretch.rows;
 
-    bool is_last = rows < most;
-    if (rows > 0 && !(pick_oldest(sample, sink, &stretch, &filled, arena, err) &&
-                      pick_oldest(sample, sink, &stretch, &dangling, arena, err) &&
-                      pick_random(sample, sink, &stretch, is_last ? 0 : (size_t)record->row_count, arena, err)))
+    bool is_last = stretch.rows < most;
+    if (stretch.rows > 0 && !(pick_oldest(sample, sink, &stretch, &filled, arena, err) &&
+                              pick_oldest(sample, sink, &stretch, &dangling, arena, err) &&
+                              pick_random(sample, sink, &stretch, is_last ? 0 : (size_t)record->row_count, arena, err)))
         return false;
     xreplace(&sample->after, is_last ? NULL : stretch.last);
     return true;

@@ -4,7 +4,7 @@
 #include "schema/name.h"
 #include "sinks/state_sql.h"
 
-bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, size_t *rows, Err *err)
+bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, Err *err)
 {
     const char *sql =
         sql_about(arena, "SELECT max(id), count(*) FROM (SELECT id FROM @ WHERE id > $1 ORDER BY id LIMIT $2) AS next",
@@ -14,15 +14,17 @@ bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, s
     if (!sink_query(sink, QUERY(sql, stretch->after, param_number(arena, (int64_t)most)), arena, &end, err))
         return false;
     stretch->last = end.cells[0];
-    *rows = (size_t)cell_number(end.cells[1]);
+    stretch->rows = (size_t)cell_number(end.cells[1]);
     return true;
 }
 
+/* The order and limit keep SQLite on the key even if its statistics date from when the table was tiny. */
 static void add_rows(Buf *sql, const Stretch *stretch)
 {
-    buf_add_text(sql, " FROM ");
+    buf_add_text(sql, " FROM (SELECT * FROM ");
     sql_add_name(sql, stretch->table->name);
-    buf_add_text(sql, " AS t WHERE id > $1 AND id <= $2 AND isdeleted IS NOT TRUE AND (_commit_at < $3) IS NOT FALSE"
+    buf_add_text(sql, " WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $5) AS t"
+                      " WHERE isdeleted IS NOT TRUE AND (_commit_at < $3) IS NOT FALSE"
                       " AND id NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
                       " WHERE r.object = $4 AND r.id IS NOT NULL AND r.resolved_at IS NULL)");
     if (stretch->stamp_column == NO_COLUMN)
@@ -36,8 +38,10 @@ static void add_rows(Buf *sql, const Stretch *stretch)
 static bool query_rows(Sink *sink, const Stretch *stretch, Buf *sql, Arena *arena, QueryResult *result, Err *err)
 {
     const char *before = param_time(arena, stretch->before);
-    bool ok = sink_query(sink, QUERY(buf_text(sql), stretch->after, stretch->last, before, stretch->table->object),
-                         arena, result, err);
+    const char *rows = param_number(arena, (int64_t)stretch->rows);
+    bool ok =
+        sink_query(sink, QUERY(buf_text(sql), stretch->after, stretch->last, before, stretch->table->object, rows),
+                   arena, result, err);
 
     buf_free(sql);
     return ok;

@@ -11,10 +11,11 @@ typedef struct {
     const char *after, *last;
     size_t stamp_column; /* NO_COLUMN if the stamp is not stored */
     Millis before;
+    size_t rows; /* how many of the table's it spans, eligible or not */
 } Stretch;
 
-/* Sets `last` so that the stretch spans `most` of the table's rows, or fewer at its end, and tells how many. */
-bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, size_t *rows, Err *err);
+/* Sets `last` and `rows` so that the stretch spans `most` of the table's rows, or fewer at its end. */
+bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, Err *err);
 
 bool stretch_pick_random(Sink *sink, const Stretch *stretch, size_t most, Arena *arena, StrList *ids, Err *err);
 
