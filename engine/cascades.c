@@ -133,7 +133,7 @@ void cascades_excuse(Cascades *cascades, const Object *object, Str id)
         row->excused = true;
 }
 
-static bool repair_object(Cascades *cascades, Mirror *mirror, Object *object, Str *ids, Err *err)
+static bool repair_object(Cascades *cascades, Mirror *mirror, Object *object, DeleteWatch *watch, Str *ids, Err *err)
 {
     Fetch fetch = {.table = object->record.table, .ids = ids};
 
@@ -143,21 +143,24 @@ static bool repair_object(Cascades *cascades, Mirror *mirror, Object *object, St
     if (!sink_fetch(mirror->sink, &fetch, &cascades->arena, err))
         return false;
     for (size_t i = 0; i < fetch.id_count; i++) {
-        object->record.row_count -= !fetch.rows[i];
+        if (fetch.rows[i])
+            continue;
+        delete_watch_expect(watch, mirror, object);
+        object->record.row_count--;
         object->dirty = true;
     }
     return object->record.state == OBJECT_RETIRED ||
            mirror_queue_repairs(mirror, object, "cascade", ids, fetch.id_count, err);
 }
 
-bool cascades_repair(Cascades *cascades, Mirror *mirror, Err *err)
+bool cascades_repair(Cascades *cascades, Mirror *mirror, DeleteWatch *watch, Err *err)
 {
     if (cascades->count == 0)
         return true;
 
     Str *ids = arena_calloc(&cascades->arena, cascades->count, sizeof *ids);
     for (size_t i = 0; i < mirror->object_count; i++)
-        if (!repair_object(cascades, mirror, mirror->objects[i], ids, err))
+        if (!repair_object(cascades, mirror, mirror->objects[i], watch, ids, err))
             return false;
     return true;
 }

@@ -2,7 +2,7 @@
  * they were, so each is queued to be read again, unless the org has deleted it too. */
 #pragma once
 
-#include "engine/mirror.h"
+#include "engine/trigger_deletes.h"
 
 typedef struct Cascade Cascade;
 
@@ -21,7 +21,7 @@ bool cascades_foresee(Cascades *cascades, Mirror *mirror, const Object *object, 
 /* Says that the row's own delete has been made. */
 void cascades_excuse(Cascades *cascades, const Object *object, Str id);
 
-/* After the writes: queues the repairs, and corrects the counts of rows. */
-bool cascades_repair(Cascades *cascades, Mirror *mirror, Err *err);
+/* After the writes: queues the repairs, and corrects the counts of rows, the watch's too. */
+bool cascades_repair(Cascades *cascades, Mirror *mirror, DeleteWatch *watch, Err *err);
 
 void cascades_free(Cascades *cascades);

@@ -201,24 +201,51 @@ static bool open_key_cycle(HeldWrites *held, Mirror *mirror, HeldWrite *item, Er
     return true;
 }
 
+static bool try_all(HeldWrites *held, Mirror *mirror, Err *err)
+{
+    Attempt attempt = {held, mirror, arena_calloc(&held->arena, held->count, sizeof(HeldWrite *)), held->count, false};
+
+    for (size_t i = 0; i < held->count; i++)
+        attempt.writes[i] = &held->items[i];
+    return try_in_turn(&attempt, err) && try_trials(&attempt, err);
+}
+
+static bool watch_if_needed(HeldWrites *held, Mirror *mirror, DeleteWatch *watch, Err *err)
+{
+    for (size_t i = 0; i < held->count; i++) {
+        const TableRules *rules = sink_rules(mirror->sink, held->items[i].object->record.table->name, err);
+
+        if (!rules)
+            return false;
+        if (rules->has_triggers && held->items[i].write.kind == WRITE_DELETE)
+            return delete_watch_start(watch, mirror, &held->arena, err);
+    }
+    return true;
+}
+
 bool held_write(HeldWrites *held, Mirror *mirror, Err *err)
 {
-    if (held->count > 0) {
-        Attempt attempt = {held, mirror, arena_calloc(&held->arena, held->count, sizeof(HeldWrite *)), held->count,
-                           false};
+    DeleteWatch watch = {0};
+    bool all_deletes_made = true;
 
-        for (size_t i = 0; i < held->count; i++)
-            attempt.writes[i] = &held->items[i];
-        if (!try_in_turn(&attempt, err) || !try_trials(&attempt, err))
-            return false;
+    if (held->count > 0 && !(watch_if_needed(held, mirror, &watch, err) && try_all(held, mirror, err)))
+        return false;
+    for (size_t i = 0; i < held->count; i++) {
+        HeldWrite *item = &held->items[i];
+
+        if (item->write.kind != WRITE_DELETE) {
+            if (!open_key_cycle(held, mirror, item, err))
+                return false;
+        } else if (item->made) {
+            cascades_excuse(&held->cascades, item->object, value_str(item->write.values[COLUMN_ID]));
+            delete_watch_expect(&watch, mirror, item->object);
+        } else {
+            all_deletes_made = false;
+        }
     }
-    for (size_t i = 0; i < held->count; i++)
-        if (!open_key_cycle(held, mirror, &held->items[i], err))
-            return false;
-    for (size_t i = 0; i < held->count; i++)
-        if (held->items[i].made && held->items[i].write.kind == WRITE_DELETE)
-            cascades_excuse(&held->cascades, held->items[i].object, value_str(held->items[i].write.values[COLUMN_ID]));
-    return cascades_repair(&held->cascades, mirror, err);
+    /* Deletes that were undone are in the target's counts too, and would have the org read at each new try. */
+    return cascades_repair(&held->cascades, mirror, &watch, err) &&
+           (!all_deletes_made || delete_watch_finish(&watch, mirror, &held->arena, err));
 }
 
 void held_free(HeldWrites *held)

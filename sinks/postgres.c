@@ -267,6 +267,7 @@ static const SinkOps postgres_ops = {
     .fetch = postgres_fetch,
     .write = postgres_write,
     .rules = postgres_rules,
+    .count_deletes = postgres_count_deletes,
     .evolve = postgres_evolve,
     .inspect = postgres_inspect,
     .dependents = postgres_dependents,

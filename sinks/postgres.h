@@ -150,6 +150,7 @@ bool postgres_condition(Sink *sink, const char *holder, Arena *arena, TargetCond
 
 /* postgres_rules.c */
 const TableRules *postgres_rules(Sink *sink, const char *table, Err *err);
+bool postgres_count_deletes(Sink *sink, StrList tables, int64_t *counts, Err *err);
 
 /* postgres_index.c */
 

@@ -110,3 +110,21 @@ const TableRules *postgres_rules(Sink *sink, const char *table, Err *err)
     };
     return !rules.any || add_details(pg, name, &rules, err) ? rules_cache_put(&pg->rules, table, rules) : NULL;
 }
+
+bool postgres_count_deletes(Sink *sink, StrList tables, int64_t *counts, Err *err)
+{
+    static const char sql[] = "SELECT pg_stat_get_xact_tuples_deleted(to_regclass(format('%I.%I', $1::text, value))) "
+                              "FROM json_each($2) WITH ORDINALITY ORDER BY ordinality";
+    Arena arena = {0};
+    Str *names = arena_calloc(&arena, tables.count, sizeof *names);
+    StrList found = {0};
+    for (size_t i = 0; i < tables.count; i++)
+        names[i] = str_of(tables.items[i]);
+
+    bool ok = sql_column(sink, QUERY(sql, postgres_of(sink)->schema, param_ids(&arena, names, tables.count)), &arena,
+                         &found, err);
+    for (size_t i = 0; i < found.count; i++)
+        counts[i] = cell_number(found.items[i]);
+    arena_free(&arena);
+    return ok;
+}

@@ -121,6 +121,7 @@ typedef struct {
     bool (*fetch)(Sink *, Fetch *, Arena *, Err *); /* gets an id at least, and zeroed outputs */
     bool (*write)(Sink *, const Table *, RowWrite *rows, size_t count, Arena *, Err *);
     const TableRules *(*rules)(Sink *, const char *table, Err *);
+    bool (*count_deletes)(Sink *, StrList tables, int64_t *counts, Err *);
     bool (*evolve)(Sink *, const Ddl *, Err *);
     bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
     bool (*dependents)(Sink *, const char *table, const char *column, Arena *, StrList *, Err *);
@@ -202,6 +203,13 @@ static inline bool sink_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 static inline const TableRules *sink_rules(Sink *sink, const char *table, Err *err)
 {
     return sink->ops->rules(sink, table, err);
+}
+
+/* For each table, a count that rises with every row deleted from it on this connection, by triggers too, and even if
+ * that is undone. Only the difference between two calls in one transaction means anything. */
+static inline bool sink_count_deletes(Sink *sink, StrList tables, int64_t *counts, Err *err)
+{
+    return sink->ops->count_deletes(sink, tables, counts, err);
 }
 
 /* A refused row is no failure: it gets its `refusal`, and the others are written. So is one that is skipped. */

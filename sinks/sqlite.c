@@ -145,7 +145,7 @@ static bool sqlite_begin(Sink *sink, Err *err)
     bool ok;
 
     sink->commit_time = clock_wall();
-    rules_cache_clear(&lite->rules);
+    sqlite_forget_rules(lite);
     if (lite->claim.epoch)
         ok = check_not_moved(lite, err) && start(lite, "BEGIN IMMEDIATE", err) &&
              claim_count_commit(sink, &lite->claim, count_commit, err);
@@ -192,6 +192,7 @@ static void sqlite_close(Sink *sink)
     if (lite->wal_index_fd >= 0)
         close(lite->wal_index_fd);
     rules_cache_free(&lite->rules);
+    map_free(&lite->deletes);
     buf_free(&lite->scratch);
     free(lite->path);
     free(lite);
@@ -207,6 +208,7 @@ static const SinkOps sqlite_ops = {
     .fetch = sqlite_fetch,
     .write = sqlite_write,
     .rules = sqlite_rules,
+    .count_deletes = sqlite_count_deletes,
     .evolve = sqlite_evolve,
     .inspect = sqlite_inspect,
     .dependents = sqlite_dependents,

@@ -27,6 +27,7 @@ typedef struct {
     Millis busy_since, cancelled_at;
     StatementCache cache;
     RulesCache rules;
+    Map deletes; /* a count for each table that is watched, kept in the rules' arena */
     Buf scratch;
 } Sqlite;
 
@@ -64,6 +65,10 @@ bool sqlite_disk_is_full(const Sqlite *lite);
 
 /* sqlite_rules.c */
 const TableRules *sqlite_rules(Sink *sink, const char *table, Err *err);
+bool sqlite_count_deletes(Sink *sink, StrList tables, int64_t *counts, Err *err);
+
+/* For the start of a transaction. */
+void sqlite_forget_rules(Sqlite *lite);
 
 /* SQLite's message about a duplicate, with the index's name and the fix. */
 const char *sqlite_explain_duplicate(Sqlite *lite, const char *table, const char *message, Arena *arena);

@@ -44,3 +44,36 @@ const char *sqlite_explain_duplicate(Sqlite *lite, const char *table, const char
     sqlite3_finalize(find);
     return arena_printf(arena, "%s%s; " DUPLICATE_FIX, message, index);
 }
+
+static void on_change(void *context, int action, const char *database, const char *table, sqlite3_int64 row)
+{
+    int64_t *count = action == SQLITE_DELETE ? map_get(&((Sqlite *)context)->deletes, str_of(table)) : NULL;
+    (void)database;
+    (void)row;
+    if (count)
+        ++*count;
+}
+
+bool sqlite_count_deletes(Sink *sink, StrList tables, int64_t *counts, Err *err)
+{
+    Sqlite *lite = sqlite_of(sink);
+    Arena *arena = &lite->rules.arena;
+    (void)err;
+    sqlite3_update_hook(lite->db, on_change, lite);
+    for (size_t i = 0; i < tables.count; i++) {
+        int64_t *count = map_get(&lite->deletes, str_of(tables.items[i]));
+        if (!count) {
+            count = arena_calloc(arena, 1, sizeof *count);
+            map_put(&lite->deletes, str_of(arena_strdup(arena, tables.items[i])), count);
+        }
+        counts[i] = *count;
+    }
+    return true;
+}
+
+void sqlite_forget_rules(Sqlite *lite)
+{
+    sqlite3_update_hook(lite->db, NULL, NULL);
+    map_clear(&lite->deletes);
+    rules_cache_clear(&lite->rules);
+}

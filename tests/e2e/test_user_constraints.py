@@ -57,6 +57,26 @@ def test_rows_that_a_key_reaches_are_read_again(sfmirror, org, target, action):
     assert target.value("SELECT row_count FROM _sfmirror_object WHERE object = 'Contact'") == 1
 
 
+def test_rows_that_a_trigger_deletes_are_read_again(sfmirror, org, target):
+    winner, merged, silently_left, closed = org.fill("Account", 4)
+    parents = [merged, silently_left, closed]
+    moved, left, gone = org.fill("Contact", 3, lambda n: {"LastName": "Child", "AccountId": parents[n]})
+    cascade = "DELETE FROM contact WHERE accountid = OLD.id"
+    with following(sfmirror, org, target, BOTH) as follow:
+        target.execute(f"CREATE TRIGGER meddle AFTER DELETE ON account BEGIN {cascade}; END" if target.kind == "sqlite"
+                       else postgres_trigger("AFTER DELETE", f"{cascade}; RETURN NULL"))
+        with no_reads(org):
+            with org.transaction() as transaction:
+                transaction.delete([merged, closed])
+                transaction.update(moved, AccountId=winner)
+                transaction.delete(gone)
+            follow.catch_up()
+        with org.transaction(silent=True) as transaction:
+            transaction.update(left, AccountId=winner)
+        org.delete(silently_left)
+        follow.catch_up()
+
+
 def test_an_update_whose_row_vanishes_is_made_whole(sfmirror, org, target):
     first, second = sorted(org.fill("Account", 2, lambda n: {"Name": f"Account {n}", "Phone": "1"}))
     contact, = org.fill("Contact", 1, lambda n: {"LastName": "Whole", "Email": "a@example.com"})

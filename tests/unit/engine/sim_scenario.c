@@ -23,6 +23,7 @@ typedef enum {
     ACT_ANNOUNCED_COUNT,
     ACT_HIDE_FIELD = ACT_ANNOUNCED_COUNT,
     ACT_REPLACE_FIELD,
+    ACT_SWALLOW_WRITES,
     ACT_COUNT,
 } Act;
 
@@ -198,6 +199,8 @@ static void perform(Story *story, Act act)
         sim->org.state.extra_is_hidden = !sim->org.state.extra_is_hidden;
     if (act == ACT_REPLACE_FIELD)
         replace_field(sim, size);
+    if (act == ACT_SWALLOW_WRITES)
+        sim->sink.swallowed = 1 + size / 2;
     if (act == ACT_SPEND_EVENTS)
         sim->events_refused_until = sim->tick + 4L * size;
     if (act == ACT_SPEND_CALLS)

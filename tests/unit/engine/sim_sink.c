@@ -73,12 +73,28 @@ static bool fetch(Sink *sink, Fetch *wanted, Arena *arena, Err *err)
 
 static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
+    if (self(sink)->rules.has_triggers && self(sink)->swallowed > 0) {
+        self(sink)->swallowed--;
+        return true;
+    }
     return may_go_on(sink, err) && sink_write(self(sink)->real, table, rows, count, arena, err);
 }
 
 static const TableRules *rules(Sink *sink, const char *table, Err *err)
 {
-    return may_go_on(sink, err) ? sink_rules(self(sink)->real, table, err) : NULL;
+    SimSink *sim = self(sink);
+
+    if (!may_go_on(sink, err) || !sink_rules(sim->real, table, err))
+        return NULL;
+    /* The trigger stays, once it has stopped swallowing. */
+    if (sim->swallowed > 0)
+        sim->rules = (TableRules){.any = true, .has_triggers = true, .watches_deletes = true};
+    return &sim->rules;
+}
+
+static bool count_deletes(Sink *sink, StrList tables, int64_t *counts, Err *err)
+{
+    return may_go_on(sink, err) && sink_count_deletes(self(sink)->real, tables, counts, err);
 }
 
 static bool evolve(Sink *sink, const Ddl *ddl, Err *err)
@@ -104,6 +120,7 @@ static const SinkOps OPS = {.claim = claim,
                             .fetch = fetch,
                             .write = write_rows,
                             .rules = rules,
+                            .count_deletes = count_deletes,
                             .evolve = evolve,
                             .inspect = inspect};
 

@@ -11,6 +11,8 @@ typedef struct {
     bool commit_lands;  /* a commit that is to fail happens first */
     bool failed_commit; /* the call that failed was one */
     int blocked_ddl;    /* so many changes to a table's columns find it locked */
+    int swallowed;      /* so many calls to write say that they did, as a trigger might, and write nothing */
+    TableRules rules;
     void (*after_commit)(void *context);
     void *context;
 } SimSink;
