@@ -111,6 +111,33 @@ def test_rows_that_refer_to_each_other_arrive_together(sfmirror, org, target, ti
 
 
 @on_postgres
+def test_orphans_do_not_hold_back_the_rest_of_their_commit(sfmirror, org, target):
+    unseen, = org.fill("Account", 1)
+    org.objects["Account"].unshared = {unseen}
+    with following(sfmirror, org, target, BOTH) as follow:
+        target.execute(f"{CONTACT_KEY} DEFERRABLE; ALTER TABLE contact ADD UNIQUE (lastname) DEFERRABLE")
+        with org.transaction() as transaction:
+            orphans = {transaction.create("Contact", LastName=name, AccountId=unseen) for name in "AB"}
+            parent = transaction.create("Account", Name="Parent")
+            children = {transaction.create("Contact", LastName=f"Child {n}", AccountId=parent) for n in range(100)}
+        follow.wait_for_rest()
+    assert set(target.rows("contact")) == children
+    assert set(unresolved(target)) == orphans
+
+
+@on_postgres
+def test_a_first_load_goes_through_the_rules_of_its_table(sfmirror, org, target):
+    sfmirror.run("backfill", "Account")
+    target.execute("CREATE TABLE seen (id text);"
+                   " CREATE RULE note AS ON INSERT TO account DO ALSO INSERT INTO seen VALUES (NEW.id);"
+                   " CREATE RULE skip AS ON INSERT TO account WHERE NEW.name = 'Account 20' DO INSTEAD NOTHING")
+    ids = org.fill("Account", 100)
+    sfmirror.run("backfill", "--full", "Account")
+    assert set(unresolved(target)) == {ids[20]}
+    assert target.count("account") == target.count("seen") == 99
+
+
+@on_postgres
 def test_a_child_that_is_read_before_its_parent_is_read_again(sfmirror, org, target):
     sfmirror.run("backfill", objects=BOTH)
     target.execute(CONTACT_KEY)
