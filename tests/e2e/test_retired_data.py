@@ -4,8 +4,10 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from harness import assert_mirror_equals_org
-from harness.following import findings, on_postgres
+from harness.following import findings, following, of_object, on_postgres
 from org import Field, SObject
 
 FIXED_COLUMNS = 8
@@ -22,7 +24,7 @@ def fill_the_table(sfmirror, org, target):
     """Leaves a full table, of which two columns are no longer written, and two new fields that wait for room."""
     sfmirror.settings["objects"] = "Full__c"
     fields = [Field(f"F{n}__c") for n in range(column_limit(target) - FIXED_COLUMNS - 6)]
-    org.add_object(SObject("Full__c", fields, cdc=False))
+    org.add_object(SObject("Full__c", fields))
     record = org.create("Full__c", F0__c="Gone", F1__c="1", F2__c="Kept")
     sfmirror.run("backfill")
     org.remove_field("Full__c", "F0__c")
@@ -103,6 +105,19 @@ def test_dropping_the_named_columns_makes_room_in_a_full_table(sfmirror, org, ta
     org.create("Full__c", New__c="Later")
     assert "loaded again" not in sfmirror.run("backfill", "--full").stderr
     sfmirror.run("verify")
+
+
+@pytest.mark.slow
+def test_a_running_mirror_takes_the_room_that_is_made(sfmirror, org, target):
+    log = fill_the_table(sfmirror, org, target)
+    with following(sfmirror, org, target, "Account,Full__c", poll_every="1s") as follow:
+        assert of_object(target, "Full__c", "blocked_by")
+        drop_what_is_named(target, log)
+        follow.wait_until(lambda: "newer__c" in target.columns("full__c"))
+        org.update(org.ids("Full__c"), F2__c="Changed")
+        org.create("Full__c", New__c="Streamed")
+        follow.catch_up()
+    assert "loaded again" not in follow.process.stderr
 
 
 @on_postgres
