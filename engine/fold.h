@@ -61,6 +61,9 @@ bool fold_fetch(Fold *fold, Mirror *mirror, Err *err);
 /* A wanted column's value as it stands, with what has been set so far. */
 Value fold_value(const FoldRow *row, size_t column);
 
+/* The values that are to be written, at first only the id. */
+Value *fold_values(Fold *fold, FoldRow *row);
+
 /* Makes the row exist, lifting any tombstone, and gives the values to set. */
 Value *fold_store(Fold *fold, FoldRow *row);
 
