@@ -108,6 +108,9 @@ bool pager_add_cells(Pager *pager, const Raw *cells, Err *err)
 bool pager_add_record(Pager *pager, const Json *record, Err *err)
 {
     size_t count = pager->spec->field_count;
+    char id[ID_SIZE];
+    if (json_is_object(record) && !record_id_of(record, id, err))
+        return false;
     arena_reset(&pager->scratch);
     Raw *cells = arena_calloc(&pager->scratch, count, sizeof *cells);
     return pager_collect(pager, record, 1, count, cells, &pager->scratch, err) && pager_add_cells(pager, cells, err);

@@ -43,7 +43,7 @@ static inline Value pager_convert(Pager *pager, size_t field, Raw raw)
     return value_convert(pager->spec->fields[field].type, raw, &pager->arena);
 }
 
-/* Keeps the row. Fails with ORG_PASSING if it has no valid id. */
+/* Keeps the row. Fails as record_id_read does. */
 bool pager_end_row(Pager *pager, Err *err);
 
 /* Copies a JSON record's Id, and its fields from `first` up to `end`, to their places in `cells`. If one is missing, it

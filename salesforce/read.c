@@ -146,7 +146,7 @@ bool org_try_read(OrgClient *client, const char *object, Err *err)
     bool ok = records || ladder_step(CALL_QUERY, &failure, err, 1) == LADDER_FEWER_ROWS;
     char id[ID_SIZE];
     if (json_first(records))
-        ok = record_id_read(str_of(json_text(json_get(json_first(records), "Id"))), id, err);
+        ok = record_id_of(json_first(records), id, err);
     json_free(records);
     buf_free(&soql);
     if (!ok)

@@ -33,7 +33,7 @@ static void note_total(Scan *scan, int64_t total)
 static bool keep_id(Scan *scan, const Json *record, Err *err)
 {
     char id[ID_SIZE];
-    if (!record_id_read(str_of(json_text(json_get(record, "Id"))), id, err))
+    if (!record_id_of(record, id, err))
         return false;
     scan->ids = xgrow(scan->ids, &scan->id_capacity, scan->id_count + 1, sizeof *scan->ids);
     scan->ids[scan->id_count++] = arena_strdup(&scan->arena, id);

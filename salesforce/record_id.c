@@ -12,12 +12,19 @@ static bool fail_unusable(const char *reason, Err *err)
 
 bool record_id_read(Str text, char id[ID_SIZE], Err *err)
 {
-    if (text.len == 0)
-        return fail_unusable("Salesforce sent a record without one", err);
     if (!id_normalize(text, id))
         return org_fail(err, ORG_PASSING, "Salesforce sent a record with no usable id");
     /* No object has the key prefix 000. */
     return !str_starts_with(text, "000") || fail_unusable("Salesforce shows a placeholder in place of each", err);
+}
+
+bool record_id_of(const Json *record, char id[ID_SIZE], Err *err)
+{
+    const char *text = json_text(json_get(record, "Id"));
+
+    if (json_is_null(json_get(record, "Id")))
+        return fail_unusable("Salesforce sent a record without one", err);
+    return record_id_read(str_of(text), id, err);
 }
 
 static bool are_same_row(const Value *a, const Value *b, size_t field_count)
