@@ -357,12 +357,14 @@ bool reading_ended(Engine *engine, Object *object, const Err *failure, Err *err)
         return finish(engine, object, err);
 
     object->resumed = true;
-    if (failure->fault == ORG_BAD_STAMP && refusals_add_stamp(&engine->mirror, object, failure)) {
+    if (failure->fault == ORG_BAD_STAMP) {
         describing_ask(object);
-        return tasks_restart(&engine->mirror, object, err);
+        if (refusals_add_stamp(&engine->mirror, object, failure))
+            return tasks_restart(&engine->mirror, object, err);
     }
     if (!object_work_failed(engine, object, &object->read_retry, failure, err))
         return false;
-    /* Its fields will be others, so it cannot go on from where it was. */
-    return failure->fault != ORG_BAD_FIELD || tasks_restart(&engine->mirror, object, err);
+    /* Its fields or its window will be others, so it cannot go on from where it was. */
+    return (failure->fault != ORG_BAD_FIELD && failure->fault != ORG_BAD_STAMP) ||
+           tasks_restart(&engine->mirror, object, err);
 }

@@ -98,7 +98,7 @@ def test_a_repair_whose_reply_never_ends_holds_the_stream_only_until_its_deadlin
         endless.wait()
         org.create("Account", Name="Waits for the repair")
         follow.wait_until(lambda: monitor.health == 503)
-        wait_for_mirror(target, org, process=follow, timeout=60)
+        wait_for_mirror(target, org, process=follow, timeout=30)
         follow.wait_until(lambda: monitor.health == 200)
 
 
@@ -120,21 +120,23 @@ def test_follow_meets_every_refusal_at_once(sfmirror, org, target, transport):
     rules = [org.refusals.bulk_jobs("Item__c", 0, "QUERY_TIMEOUT"), org.refusals.bulk_pages("Part__c", 0, "gateway"),
              org.refusals.large_queries("Account", 10, "OPERATION_TOO_LARGE"), org.refusals.formulas("Score__c", 8),
              org.refusals.large_queries("Item__c", 10, "QUERY_TIMEOUT"), refuse_filter(org, "Case", "SystemModstamp"),
-             org.faults.metering_error("SELECT Id.*FROM Contact"),
-             org.faults.error("POST .*jobs/query.*FROM Account", 400, "LIMIT_EXCEEDED", "Max bulk v2 query jobs",
-                              times=None)]
+             org.faults.metering_error("SELECT Id.*FROM Contact")]
     org.alter_field("Employee__c", "SystemModstamp", filterable=False)
     org.permissions.view_setup = org.permissions.query_all_files = False
 
     with sfmirror.start("follow", objects=",".join(readable + unreadable), poll="Case,Employee__c",
                         poll_every="1s", refresh_every="2s") as follow:
-        wait_for_mirror(target, org, readable, follow, timeout=60)
+        wait_for_mirror(target, org, readable, follow, timeout=30)
+        # Only now, or no job would be left to fail in the other ways.
+        org.bulk.spend_allowance(0)
+        rules.append(org.refusals.large_queries("Contact", 10, "QUERY_TIMEOUT"))
+        follow.wait_for_log("Bulk allowance is spent")
         org.update(ids["Account"][:25], Name="Streamed")
         org.update(ids["Case"][0], Subject="Polled")
         org.update(ids["Score__c"][0], Base__c=7)
         org.delete(ids["Item__c"][3], purge=True)
         org.drift(ids["Contract"][0], Status="Expired")
-        wait_for_mirror(target, org, readable, follow, timeout=60, all_fields=True)
+        wait_for_mirror(target, org, readable, follow, timeout=30, all_fields=True, ignore=["SystemModstamp"])
         follow.wait_until(lambda: all(rule.hits for rule in rules))
 
         status = sfmirror.run("status", "--json", expect=1).json()

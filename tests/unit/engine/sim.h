@@ -14,6 +14,8 @@ typedef struct {
     long first_tick, last_tick; /* a read shows each record as it was at some tick between these */
     long due;
     int next_record;
+    bool may_repeat; /* the read has stepped down, and gone back */
+    bool hangs;
 
     size_t cursor; /* of a subscription: the next event */
     bool connected, ends, is_refused;
@@ -41,7 +43,12 @@ typedef struct {
     long subscriptions_refused_until; /* each seems to stand for refusal_ticks, and then ends with refusal_fault */
     int refusal_ticks;
     OrgFault refusal_fault;
-    long backfills_owed; /* runs of `backfill` before the next `follow` */
+    long reads_refused_until; /* those of the first object, at any page, with read_fault */
+    OrgFault read_fault;
+    long urgent_calls_hang_until;
+    int stepping_down_in_100; /* pages after which a read goes back, to ask in another way */
+    bool refuses_stamp;       /* of the first object */
+    long backfills_owed;      /* runs of `backfill` before the next `follow` */
 
     long api_calls, repair_requests;
     char failure[512]; /* the first thing that went wrong */

@@ -1,6 +1,7 @@
 /* How the simulated org answers the engine's requests. */
 #include "sim.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/backoff.h"
@@ -52,7 +53,10 @@ void sim_job_start(Sim *sim, Request *request)
         free_job->due = sim->tick + sim->stale_read_ticks;
     }
     free_job->is_refused = request->kind == REQUEST_SUBSCRIBE && sim->tick < sim->subscriptions_refused_until;
-    if (request->read.cursor)
+    free_job->hangs = request->lane == LANE_URGENT && sim->tick < sim->urgent_calls_hang_until;
+    if (free_job->hangs)
+        free_job->due = request->time_limit > 0 ? sim->tick + (long)(request->time_limit / sim->tick_length) : LONG_MAX;
+    if (request->read.cursor && !text_equal(request->read.cursor, READ_CURSOR_START))
         resume_read(sim, free_job);
     /* A whole read counts its rows first, and a describe brings the event schema too. */
     sim->api_calls += request->kind != REQUEST_SUBSCRIBE;
@@ -135,8 +139,12 @@ static bool give_page(Sim *sim, SimJob *job, Err *err)
         job->first_tick + (long)((random_next(&noise) >> 16) % (uint64_t)(job->last_tick - job->first_tick + 1));
     const SimState *state = &sim->past[moment % SIM_REMEMBERED_TICKS];
     const SimRecord *record = &state->records[object][index];
-    ReadPage page = {.total = -1};
+    ReadPage page = {.total = -1, .may_repeat = job->may_repeat};
 
+    if (object == 0 && sim->tick < sim->reads_refused_until)
+        return end_with_fault(sim, job, sim->read_fault, err);
+    if (object == 0 && sim->refuses_stamp && read->from != TIME_NONE)
+        return end_with_fault(sim, job, ORG_BAD_STAMP, err);
     if (asks_for_a_missing_field(read, state))
         return end_with_fault(sim, job, ORG_BAD_FIELD, err);
 
@@ -153,6 +161,19 @@ static bool give_page(Sim *sim, SimJob *job, Err *err)
     return ok;
 }
 
+/* As a read does for a smaller page or range, or, from the start, for another API. What it brings again is newer. */
+static bool step_down(Sim *sim, SimJob *job, Err *err)
+{
+    ReadPage start = {.cursor = READ_CURSOR_START, .total = -1};
+
+    job->first_tick = job->last_tick = sim->tick;
+    job->next_record = sim_random(sim, job->next_record);
+    if (job->next_record == 0 && sim_random(sim, 2) == 0)
+        return give(sim, job, (Input){.kind = INPUT_PAGE, .page = &start}, err);
+    job->may_repeat = true;
+    return true;
+}
+
 static bool answer_read(Sim *sim, SimJob *job, Err *err)
 {
     if (sim->tick - job->first_tick >= SIM_REMEMBERED_TICKS)
@@ -160,6 +181,9 @@ static bool answer_read(Sim *sim, SimJob *job, Err *err)
     while (job->request && job->next_record < SIM_RECORDS) {
         if (!give_page(sim, job, err))
             return false;
+        if (job->request && job->request->read.ids.count == 0 && sim->stepping_down_in_100 > 0 &&
+            sim_random(sim, 100) < sim->stepping_down_in_100)
+            return step_down(sim, job, err);
         if (sim->stale_read_ticks > 0)
             job->due = sim->tick + sim->stale_read_ticks;
         if (sim->stale_read_ticks > 0 || sim_random(sim, 4) == 0)
@@ -256,7 +280,7 @@ bool sim_answer(Sim *sim, SimJob *job, Err *err)
         return answer_subscription(sim, job, err);
     if (sim->tick < sim->calls_refused_until)
         return end_with_fault(sim, job, ORG_API_LIMIT, err);
-    if (sim_random(sim, 100) < sim->failing_in_100)
+    if (job->hangs || sim_random(sim, 100) < sim->failing_in_100)
         return end_with_fault(sim, job, ORG_PASSING, err);
     if (request->kind == REQUEST_READ)
         return answer_read(sim, job, err);

@@ -18,12 +18,15 @@ typedef enum {
     ACT_SPEND_EVENTS,
     ACT_SPEND_CALLS,
     ACT_REFUSE_SUBSCRIPTIONS,
+    ACT_REFUSE_READS,
+    ACT_HANG_CALLS,
     ACT_SWITCH_TRANSPORT,
     ACT_BACKFILL,
     ACT_ANNOUNCED_COUNT,
     ACT_HIDE_FIELD = ACT_ANNOUNCED_COUNT,
     ACT_REPLACE_FIELD,
     ACT_SWALLOW_WRITES,
+    ACT_REFUSE_STAMP,
     ACT_COUNT,
 } Act;
 
@@ -207,6 +210,14 @@ static void perform(Story *story, Act act)
         sim->calls_refused_until = sim->tick + 3L * size;
     if (act == ACT_REFUSE_SUBSCRIPTIONS)
         refuse_subscriptions(sim, size);
+    if (act == ACT_REFUSE_READS) {
+        sim->reads_refused_until = sim->tick + 5L * size;
+        sim->read_fault = size % 2 == 0 ? ORG_LASTING : ORG_PASSING;
+    }
+    if (act == ACT_HANG_CALLS)
+        sim->urgent_calls_hang_until = sim->tick + 3L * size;
+    if (act == ACT_REFUSE_STAMP)
+        sim->refuses_stamp = true;
     if (act == ACT_SWITCH_TRANSPORT)
         sim->options.transport = sim->options.transport == TRANSPORT_PUBSUB ? TRANSPORT_COMETD : TRANSPORT_PUBSUB;
     if (act == ACT_BACKFILL)
@@ -229,6 +240,7 @@ static Story story_draw(Sim *sim, StoryKind kind)
     sim->longest_read = SIZES[1 + sim_random(sim, 3)];
     sim->failing_in_100 = 10 * (sim_random(sim, 3) == 0);
     sim->options.transport = sim_random(sim, 2) == 0 ? TRANSPORT_PUBSUB : TRANSPORT_COMETD;
+    sim->stepping_down_in_100 = 15 * (sim_random(sim, 3) == 0);
     sim->options.soft_deletes = sim_random(sim, 3) == 0;
     sim->options.from.kind = sim_random(sim, 4) == 0 ? START_EARLIEST : START_LATEST;
     sim->org.deletes_move_stamps = kind == STORY_ATOMIC || sim_random(sim, 5) > 0;
