@@ -38,6 +38,8 @@ static const Rung LADDER[] = {
     {QUERY | NEW_JOB | JOB, ANY, "can not be filtered", 1, LADDER_NEXT_STAMP},
     {QUERY | NEW_JOB | JOB, ANY, "cannot be filtered", 1, LADDER_NEXT_STAMP},
     {QUERY | NEW_JOB | JOB, ANY, "not filterable", 1, LADDER_NEXT_STAMP},
+    {QUERY, ANY, "invalid ID field", 1, LADDER_NONE}, /* a range's bound, not the stamp */
+    {QUERY, ANY, "INVALID_QUERY_FILTER_OPERATOR", 1, LADDER_NEXT_STAMP},
     {EVERY_CALL, BAD_FIELD, NULL, 1, LADDER_NONE},
 
     /* An allowance that REST shares is waited for; one that is Bulk's alone is not. */

@@ -154,7 +154,14 @@ ReadOutcome read_by_ranges(Reader *reader, const ReadCursor *cursor, Err *err)
 
     while (outcome == READ_TOO_MANY && reader->range.axis != RANGE_BY_GUESSED_ID) {
         reader->range = all_on_next_axis(reader->spec, reader->range.axis);
+        Err too_much = *err;
         outcome = walk_axis(reader, NULL, err);
+        /* An org may refuse a guessed id as a bound, but that is not the cause to report. */
+        if (outcome == READ_FAILED && reader->range.axis == RANGE_BY_GUESSED_ID &&
+            strcasestr(err->message, "invalid ID field")) {
+            *err = too_much;
+            outcome = READ_TOO_MANY;
+        }
     }
     reader->range = (Range){0};
     if (outcome != READ_TOO_MANY)

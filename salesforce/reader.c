@@ -18,12 +18,34 @@ bool reader_may_call(const Reader *reader, Err *err)
     return err_hint(err, "wait for the allowance to come back, or lower api_reserve");
 }
 
+/* The list of API versions costs the org no work, and none of its allowance. */
+static bool org_is_up(const Reader *reader)
+{
+    RestFailure failure;
+    Err problem;
+    Json *versions = rest_json(reader->client, NULL, "/services/data/", NULL, &failure, &problem);
+    bool is_up = versions || rest_was_refused(&failure, &problem);
+    json_free(versions);
+    return is_up;
+}
+
+/* A gateway's error or a cut reply looks the same in an outage, when stepping down would only throw progress away. */
+static bool is_an_outage(const Reader *reader, ReadCall call, const RestFailure *failure, const Err *err)
+{
+    return call != CALL_JOB && err->fault == ORG_PASSING && failure->status / 100 != 4 && !failure->timed_out &&
+           !org_is_up(reader);
+}
+
 LadderStep reader_step(Reader *reader, ReadCall call, const RestFailure *failure, Err *err)
 {
     /* An org that is away or busy says nothing about this way of reading. */
     bool counts = err->fault != ORG_UNREACHABLE && err->fault != ORG_BUSY && err->fault != ORG_API_LIMIT &&
                   err->fault != ORG_CANCELLED && failure->status != 503;
     LadderStep step = ladder_step(call, failure, err, counts ? ++reader->memory->failures[call] : 1);
+    if (step != LADDER_NONE && is_an_outage(reader, call, failure, err)) {
+        reader->memory->failures[call] = 0;
+        return LADDER_NONE;
+    }
     if (step != LADDER_NEXT_STAMP)
         return step;
     if (!soql_has_window(reader->spec))

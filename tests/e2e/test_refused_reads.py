@@ -9,8 +9,6 @@ from harness import assert_mirror_equals_org, wait_for_mirror, wait_until
 from harness.following import on_sqlite, prefer_bulk
 from org import Field, SObject, catalog
 
-RETRIEVAL = "POST .*composite/sobjects"
-
 
 def add_items(org, count, name="Item__c"):
     org.add_object(SObject(name, [Field("Name")], without=["CreatedById", "LastModifiedById", "CreatedDate"]))
@@ -175,6 +173,33 @@ def test_bulk_is_left_when_even_its_smallest_page_fails(sfmirror, org, target):
     org.refusals.bulk_pages("Item__c", 0, "gateway")
     sfmirror.run("backfill", "Item__c")
     assert_whole(target, org, "Item__c")
+
+
+@on_sqlite
+def test_an_outage_of_the_whole_org_is_no_reason_to_step_down(sfmirror, org, target):
+    add_items(org, 30)
+    prefer_bulk(org)
+    org.faults.after("GET .*jobs/query/[^/]+$", lambda: org.faults.html("GET /services/data/", 502, times=2))
+    assert "502" in sfmirror.run("backfill", "Item__c").stderr
+    assert [request.parameters["maxRecords"] for request in org.requests("/results")] == ["25000", "25000"]
+    assert_whole(target, org, "Item__c")
+
+
+@on_sqlite
+@pytest.mark.parametrize("refusal", ["too large", "too complicated"])
+def test_a_repair_steps_down_too(sfmirror, org, target, refusal):
+    org.add_object(catalog.many_formulas(20))
+    scores = org.fill("Score__c", 40, lambda n: {"Base__c": n})
+    sfmirror.run("backfill", "Score__c")
+    target.execute("UPDATE score__c SET base__c = -1")
+    org.delete(scores[5])
+    if refusal == "too large":
+        rule = org.faults.error(r'composite/sobjects.*"ids":\[("\w+",){8}', 400, "QUERY_TIMEOUT", times=None)
+    else:
+        rule = org.refusals.formulas("Score__c", 6)
+    sfmirror.run("verify", "--repair")
+    assert rule.hits
+    assert_mirror_equals_org(target, org, "Score__c", all_fields=True)
 
 
 @on_sqlite
