@@ -33,14 +33,15 @@ find_package(Threads REQUIRED)
 
 # One library a folder. Each links only to the folders that it may include, so the linker keeps the layers.
 function(sfmirror_library name)
-  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(sfmirror_${name} STATIC ${sources})
   target_include_directories(sfmirror_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(sfmirror_${name} PUBLIC ${ARGN})
 endfunction()
 
-foreach(folder base schema events salesforce sinks engine cli)
+set(SFMIRROR_FOLDERS base schema events salesforce sinks state engine run verify monitor cli)
+foreach(folder ${SFMIRROR_FOLDERS})
   add_subdirectory(${folder})
 endforeach()
 

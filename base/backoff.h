@@ -1,7 +1,7 @@
 /* Jittered exponential back-off. */
 #pragma once
 
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 /* The next number of a small generator that any seed starts. Not for secrets. */
 uint64_t random_next(uint64_t *state);

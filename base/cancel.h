@@ -1,7 +1,7 @@
 /* A flag that one thread, or a signal handler, raises to end another's wait. NULL stands for one never raised. */
 #pragma once
 
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 typedef struct Cancel Cancel;
 

@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "base/timestamp.h"
+#include "base/json/json.h"
+#include "base/text/text.h"
+#include "base/time/timestamp.h"
 
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warn", "error"};
 

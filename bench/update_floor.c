@@ -10,7 +10,7 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 enum { BATCH_ROWS = 10000, MAX_COLUMNS = 62 };
 

@@ -16,8 +16,7 @@ if(NOT INIH_HAS_RUNTIME_OPTIONS)
     "from Debian's source package and put it on PKG_CONFIG_PATH.")
 endif()
 
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
-sfmirror_library(cli sfmirror_engine PkgConfig::INIH PkgConfig::MICROHTTPD)
+sfmirror_library(cli sfmirror_monitor PkgConfig::INIH)
 
 add_executable(sfmirror main.c)
 target_link_libraries(sfmirror PRIVATE sfmirror_cli)

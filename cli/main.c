@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"
-#include "cli/settings_load.h"
+#include "cli/settings/load.h"
 #include "cli/target_name.h"
 
 static CommandRun *const runners[COMMAND_COUNT] = {

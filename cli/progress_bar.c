@@ -1,6 +1,7 @@
 /* Works out a read's rate and time left, and lays them out. */
 #include "cli/progress_bar.h"
 
+#include "base/text/count.h"
 #include "cli/terminal.h"
 
 /* FIGURES_WIDTH fits " 100%  1,234,567 rows  123,456/s  12m 30s left", so that the bar keeps its length. */

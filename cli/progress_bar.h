@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 typedef struct {
     char *object, *doing;

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { USUAL_WIDTH = 80, LEAST_ROOM = 10 };
 
@@ -101,22 +101,4 @@ void terminal_wrap(const Terminal *terminal, Style style, size_t indent, const c
 void terminal_newline(const Terminal *terminal)
 {
     fputc('\n', terminal->file);
-}
-
-const char *count_format(int64_t count, char out[COUNT_TEXT_SIZE])
-{
-    char digits[INT64_TEXT_SIZE];
-    size_t length = int64_to_text(count, digits), written = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (i > 0 && digits[i - 1] != '-' && (length - i) % 3 == 0)
-            out[written++] = ',';
-        out[written++] = digits[i];
-    }
-    out[written] = '\0';
-    return out;
-}
-
-const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
 }

@@ -27,10 +27,3 @@ void terminal_newline(const Terminal *terminal);
 
 /* Appends text broken at spaces into lines of `room` columns, with `line_break` between them. */
 void wrap_add(Buf *out, const char *text, size_t room, const char *line_break);
-
-/* A count with thousands separators: 1,234,567. Returns out. */
-enum { COUNT_TEXT_SIZE = 28 };
-const char *count_format(int64_t count, char out[COUNT_TEXT_SIZE]);
-
-/* "s", or "" for one. */
-const char *plural(int64_t count);

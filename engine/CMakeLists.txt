@@ -1,1 +1,1 @@
-sfmirror_library(engine sfmirror_salesforce sfmirror_sinks)
+sfmirror_library(engine sfmirror_salesforce sfmirror_state)

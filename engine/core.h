@@ -1,9 +1,9 @@
 /* The engine's state, shared by the files that make it up. Nothing outside engine/ includes this. */
 #pragma once
 
-#include "engine/applier.h"
 #include "engine/engine.h"
-#include "engine/stream_outage.h"
+#include "engine/stream/applier.h"
+#include "engine/stream/outage.h"
 
 typedef struct {
     bool wanted;

@@ -5,10 +5,10 @@
 
 #include "base/log.h"
 #include "engine/core.h"
-#include "engine/custody.h"
-#include "engine/key_retry.h"
-#include "engine/tasks.h"
-#include "sinks/state_repair.h"
+#include "engine/reads/key_retry.h"
+#include "engine/reads/tasks.h"
+#include "engine/startup/stored_tables.h"
+#include "state/repair.h"
 
 #define HEARTBEAT_EVERY SECONDS(5)
 #define CUSTODY_EVERY SECONDS(10)

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "engine/snapshot.h"
-#include "engine/survey.h"
-#include "salesforce/read.h"
+#include "engine/startup/org_facts.h"
+#include "salesforce/read/read.h"
 
 typedef struct Engine Engine;
 

@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "base/log.h"
-#include "sinks/state_rejected.h"
-#include "sinks/state_repair.h"
+#include "state/rejected.h"
+#include "state/repair.h"
 
 static const char *const COMMANDS[] = {
     [MODE_FOLLOW] = "follow", [MODE_BACKFILL] = "backfill", [MODE_REPAIR] = "verify", [MODE_APPLY] = "apply"};

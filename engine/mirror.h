@@ -6,11 +6,11 @@
 
 #include "engine/notices.h"
 #include "engine/options.h"
-#include "engine/sample.h"
+#include "engine/reads/sample.h"
 #include "schema/binding.h"
 #include "schema/pattern_review.h"
-#include "sinks/state.h"
-#include "sinks/state_read.h"
+#include "state/read.h"
+#include "state/state.h"
 
 /* Something that is tried again after failing. */
 typedef struct {

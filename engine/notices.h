@@ -3,7 +3,7 @@
  * need no transaction, so a condition may be restated whenever it is looked at. */
 #pragma once
 
-#include "sinks/state_notice.h"
+#include "state/notice.h"
 
 typedef struct Notices Notices;
 

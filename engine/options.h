@@ -1,7 +1,7 @@
 /* What a run is asked to do. Everything here is borrowed for the whole run. */
 #pragma once
 
-#include "salesforce/stream.h"
+#include "salesforce/stream/stream.h"
 #include "schema/filter.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 #include "base/backoff.h"
 #include "base/log.h"
 #include "engine/core.h"
-#include "engine/tasks.h"
+#include "engine/reads/tasks.h"
 
 /* After this many failures in a row, half a minute, the object shows as failed. */
 enum { GIVE_UP_AFTER = 6 };

@@ -4,7 +4,7 @@
 
 #include "events/change.h"
 #include "salesforce/org.h"
-#include "sinks/state.h"
+#include "state/state.h"
 
 typedef struct {
     const char *name;

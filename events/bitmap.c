@@ -1,7 +1,7 @@
 /* Reads field bitmaps of any length. */
 #include "events/bitmap.h"
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 
 bool bitmap_is_meant(Str entry)
 {

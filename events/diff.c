@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-#include "base/codec.h"
+#include "base/text/codec.h"
 
 typedef struct {
     const char *ending; /* NULL keeps the text's own endings */

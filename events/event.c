@@ -1,8 +1,8 @@
 /* Decodes an event from a subscription. */
 #include "events/event.h"
 
-#include "events/avro_event.h"
-#include "events/envelope.h"
+#include "events/avro/event.h"
+#include "events/recorded/envelope.h"
 
 static bool decode_message(Str message, Arena *arena, Change *change, Err *err)
 {

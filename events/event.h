@@ -1,7 +1,7 @@
 /* An event as a subscription delivers it, and its decoding. */
 #pragma once
 
-#include "events/avro_schema.h"
+#include "events/avro/schema.h"
 
 typedef enum { EVENT_AVRO, EVENT_JSON } EventEncoding;
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/map.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* As seconds these are the years from 2001 on; as milliseconds, 1970 to 1973. */
 #define SECONDS_FROM INT64_C(1000000000)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "events/avro_schema.h"
+#include "events/avro/schema.h"
 #include "salesforce/object_hint.h"
 #include "salesforce/org_refusal.h"
 #include "salesforce/rest.h"

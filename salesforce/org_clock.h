@@ -1,7 +1,7 @@
 /* Salesforce's clock, as its distance from the monotonic one. A zeroed OrgClock knows nothing yet. */
 #pragma once
 
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 typedef struct {
     bool known;

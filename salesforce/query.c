@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "salesforce/http/url.h"
 #include "salesforce/soql.h"
-#include "salesforce/url.h"
 
 Query query_start(QueryApi api, const char *soql, RecordHandler handler, void *context)
 {

@@ -2,8 +2,8 @@
  * of records, or an object that has one under "records". */
 #pragma once
 
-#include "base/json.h"
-#include "base/json_scan.h"
+#include "base/json/json.h"
+#include "base/json/scan.h"
 
 /* To end the stream, it sets err and returns false. */
 typedef bool (*RecordHandler)(void *context, const Json *record, Err *err);

@@ -1,8 +1,8 @@
 /* Authorised calls to the REST API. A refused token is renewed and the call repeated, once. */
 #pragma once
 
-#include "base/json.h"
-#include "salesforce/http.h"
+#include "base/json/json.h"
+#include "salesforce/http/http.h"
 #include "salesforce/session.h"
 
 /* Why the org refused a call. The status is 0 if no reply came, and 2xx if one came but could not be read. */

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "salesforce/http.h"
-#include "salesforce/login.h"
+#include "salesforce/auth/login.h"
+#include "salesforce/http/http.h"
+#include "salesforce/http/quote.h"
 #include "salesforce/org_clock.h"
-#include "salesforce/quote.h"
 
 enum { REMEMBERED_TOKENS = 4, LOGIN_TURN_CHECK_MS = 10, ID_SIGNIFICANT_LENGTH = 15 };
 

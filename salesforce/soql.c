@@ -1,7 +1,7 @@
 /* SOQL text. */
 #include "salesforce/soql.h"
 
-#include "base/codec.h"
+#include "base/text/codec.h"
 #include "schema/name.h"
 
 void soql_add_string(Buf *out, const char *text)

@@ -1,8 +1,8 @@
 /* Writes the SOQL of a read. Names and ids must have been checked. */
 #pragma once
 
-#include "salesforce/range.h"
-#include "salesforce/read.h"
+#include "salesforce/read/range.h"
+#include "salesforce/read/read.h"
 #include "salesforce/rest.h"
 
 /* Salesforce takes 16,384 bytes for a URL and the headers together, and a token can be a few thousand. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "schema/type.h"
 
 /* On a deleted record that lost a merge, the id of the winner. */

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 
 enum { HASH_DIGITS = 8, SHORT_ID_LENGTH = 15, ID_GROUP_LENGTH = 5, LONGEST_NAME_SHOWN = 80 };
 

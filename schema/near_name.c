@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "base/spelling.h"
+#include "base/text/spelling.h"
 
 enum { SHORT_STEM = 5 };
 

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 enum { DATE_LENGTH = 10, TIME_OF_DAY_LENGTH = 12, DOUBLE_TEXT_SIZE = 32 };
 

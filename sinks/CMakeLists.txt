@@ -1,5 +1,5 @@
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq>=14)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.38)
 sfmirror_library(sinks sfmirror_schema PkgConfig::LIBPQ PkgConfig::SQLITE)
 
 file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/migrations/*/*.sql")

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "sinks/state_sql.h"
+#include "sinks/portable_sql.h"
 
 bool migrate_read_version(Sink *sink, StrList migrations, Err *err)
 {

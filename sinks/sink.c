@@ -1,8 +1,8 @@
 /* Tells which kind of database a target names. */
 #include "sinks/sink.h"
 
-#include "sinks/postgres.h"
-#include "sinks/sqlite.h"
+#include "sinks/postgres/postgres.h"
+#include "sinks/sqlite/sqlite.h"
 
 static bool is_postgres(const char *target)
 {

@@ -1,7 +1,7 @@
 /* Trials, as savepoints. */
 #include "sinks/trial.h"
 
-#include "sinks/state_sql.h"
+#include "sinks/portable_sql.h"
 
 /* Waits for the answer, so that a failure is known to be this statement's. */
 static bool run_now(Sink *sink, const char *sql, Err *err)

@@ -1,5 +1,5 @@
 /* Avro payloads, under the schema in event.avsc and under none. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* Recorded files: splitting, in pieces of a size that varies, then envelopes and payloads. */
-#include "events/envelope.h"
-#include "events/splitter.h"
+#include "events/recorded/envelope.h"
+#include "events/recorded/splitter.h"
 #include "tests/fuzz/fuzz.h"
 
 static void decode_all(const Piece *piece)

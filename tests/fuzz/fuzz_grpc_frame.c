@@ -1,5 +1,5 @@
 /* gRPC framing, in pieces of a size that varies: framing the messages again gives the input back. */
-#include "salesforce/grpc_frame.h"
+#include "salesforce/http/grpc_frame.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

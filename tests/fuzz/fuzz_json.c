@@ -1,5 +1,5 @@
 /* The validating JSON pass: what it accepts prints as JSON that it accepts, and that the scanner agrees on. */
-#include "base/json_scan.h"
+#include "base/json/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

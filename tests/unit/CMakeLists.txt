@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # tests/unit/FOLDER/test_NAME.c becomes the program FOLDER_NAME, linked with that folder's library and with the
 # other sources beside it, which hold what the folder's tests share.
-foreach(folder base schema events salesforce sinks engine cli)
+foreach(folder ${SFMIRROR_FOLDERS})
   file(GLOB tests CONFIGURE_DEPENDS "${folder}/test_*.c")
   file(GLOB support CONFIGURE_DEPENDS "${folder}/*.c")
   list(FILTER support EXCLUDE REGEX "/test_[^/]*\\.c$")

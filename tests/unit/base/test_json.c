@@ -2,8 +2,8 @@
 #include "tests/unit/base/check.h"
 
 #include "base/backoff.h"
-#include "base/json.h"
-#include "base/json_scan.h"
+#include "base/json/json.h"
+#include "base/json/scan.h"
 
 static const char SAMPLE[] = "{\"a\":[1,-2.5e+3,true,false,null],\"b\\\"}\":{\"c\":\"\xc3\xa9\\u00e9\\\\\"},\"d\":[]}";
 

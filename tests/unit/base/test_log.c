@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { CAPTURE_SIZE = 1024, TIME_LENGTH = 24 };
 

@@ -2,7 +2,7 @@
 #include "tests/unit/base/check.h"
 
 #include "base/backoff.h"
-#include "base/codec.h"
+#include "base/text/codec.h"
 
 TEST(integers_are_strict_and_round_trip)
 {

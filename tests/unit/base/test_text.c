@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 TEST(utf8_ends_at_the_first_fault)
 {

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "base/backoff.h"
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 TEST(instants_are_read_in_any_spelling)
 {

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "cli/settings_load.h"
+#include "cli/settings/load.h"
 
 /* A group's set-up and tear-down: they enter and remove a new folder. */
 int scratch_enter(void **state);

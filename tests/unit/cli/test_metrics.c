@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/address.h"
-#include "cli/metrics.h"
-#include "cli/metrics_text.h"
+#include "monitor/address.h"
+#include "monitor/metrics.h"
+#include "monitor/metrics_text.h"
 
 static const char *fetch(const Metrics *metrics, const char *request, Buf *reply)
 {

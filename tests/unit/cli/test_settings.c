@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
-#include "cli/commands.h"
+#include "base/text/text.h"
+#include "cli/commands/commands.h"
 
 #define SECRET "S3CR3T99"
 

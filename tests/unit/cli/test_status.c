@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/json.h"
-#include "cli/commands.h"
-#include "cli/status.h"
-#include "sinks/state_sql.h"
+#include "base/json/json.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/status_text.h"
+#include "sinks/portable_sql.h"
 
 #define NOW ((Millis)1700000000000)
 #define RUN "UPDATE _sfmirror_checkpoint SET "

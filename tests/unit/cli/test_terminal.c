@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text/count.h"
 #include "cli/progress.h"
 #include "cli/progress_bar.h"
 #include "cli/terminal.h"

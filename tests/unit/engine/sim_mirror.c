@@ -1,7 +1,7 @@
 /* Reads the simulated mirror with plain SQL, and compares it with the org. */
 #include "sim.h"
 
-#include "sinks/state_sql.h"
+#include "sinks/portable_sql.h"
 
 int64_t sim_count(Sim *sim, const char *sql)
 {

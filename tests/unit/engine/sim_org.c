@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/codec.h"
+#include "base/text/codec.h"
 
 const char *const SIM_OBJECT_NAMES[SIM_MAX_OBJECTS] = {"Account", "Case", "Contact", "Lead", "Order"};
 const char *const SIM_FIELD_NAMES[SIM_FIELD_COUNT] = {"Amount__c", "Note__c", "Long__c", "Extra__c", "Formula__c"};

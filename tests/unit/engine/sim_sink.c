@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sinks/state_sql.h"
+#include "sinks/portable_sql.h"
 
 static SimSink *self(Sink *sink)
 {

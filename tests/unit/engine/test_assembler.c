@@ -1,7 +1,7 @@
 /* Where transactions end, and the order of their events, in memory and spilled to a file. */
 #include "tests/unit/base/check.h"
 
-#include "engine/assembler.h"
+#include "engine/stream/assembler.h"
 
 typedef struct {
     EngineOptions options;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/event.h"
-#include "events/file_source.h"
+#include "events/recorded/file_source.h"
 #include "tests/unit/base/check.h"
 
 #define ID "001000000000001AAA"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "events/json_event.h"
+#include "events/json/event.h"
 #include "tests/unit/events/support.h"
 
 #define CAPTURES "../shared/captures/"

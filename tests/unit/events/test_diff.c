@@ -1,7 +1,7 @@
 /* Text diffs. */
 #include "events/diff.h"
 
-#include "base/codec.h"
+#include "base/text/codec.h"
 #include "tests/unit/events/support.h"
 
 TEST(the_hash_chooses_the_reading)

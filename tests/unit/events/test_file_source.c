@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/codec.h"
+#include "base/text/codec.h"
 #include "tests/unit/events/support.h"
 
 #define P "{" HEADER("DELETE", "") "}"

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "salesforce/cometd_message.h"
+#include "salesforce/stream/cometd_message.h"
 
 #define EVENT(id) "{'data':{'payload':{'replayId':1,'A':'],{'},'event':{'replayId':" id "}},'channel':'/data/X'}"
 #define POLLED "{'channel':'/meta/connect','successful':true}"

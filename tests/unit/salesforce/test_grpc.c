@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "salesforce/grpc.h"
+#include "salesforce/http/grpc.h"
 #include "salesforce/org.h"
 
 enum { DATA, HEADERS, RST_STREAM = 3, SETTINGS, GOAWAY = 7 };

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/backoff.h"
-#include "salesforce/grpc_frame.h"
+#include "salesforce/http/grpc_frame.h"
 
 static void test_what_a_prefix_tells(void **state)
 {

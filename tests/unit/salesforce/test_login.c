@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
-#include "salesforce/login_plan.h"
-#include "salesforce/token_command.h"
-#include "salesforce/url.h"
+#include "salesforce/auth/login_plan.h"
+#include "salesforce/auth/token_command.h"
+#include "salesforce/http/url.h"
 
 #define URL .url = "http://127.0.0.1:1"
 #define TOKEN .access_token = "token"

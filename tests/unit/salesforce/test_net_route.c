@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-#include "salesforce/net_route.h"
+#include "salesforce/http/net_route.h"
 
 static void test_addresses(void **state)
 {

@@ -6,10 +6,10 @@
 
 #include <cmocka.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
+#include "salesforce/http/quote.h"
 #include "salesforce/org_clock.h"
 #include "salesforce/org_refusal.h"
-#include "salesforce/quote.h"
 #include "salesforce/rest.h"
 
 static const OrgOptions OPTIONS = {.url = "http://127.0.0.1:1", .client_id = "key", .client_secret = "s3cret/&="};

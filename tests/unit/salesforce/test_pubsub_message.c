@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "base/codec.h"
-#include "salesforce/pubsub_message.h"
+#include "base/text/codec.h"
+#include "salesforce/stream/pubsub_message.h"
 
 static void expect_bytes(const char *why, Buf *bytes, const char *expected_hex)
 {

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "salesforce/csv_rows.h"
+#include "salesforce/read/csv_rows.h"
 #include "salesforce/record_stream.h"
 #include "salesforce/soql.h"
 

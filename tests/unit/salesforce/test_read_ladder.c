@@ -8,8 +8,8 @@
 #include <cmocka.h>
 
 #include "salesforce/org_refusal.h"
-#include "salesforce/read_cursor.h"
-#include "salesforce/read_ladder.h"
+#include "salesforce/read/cursor.h"
+#include "salesforce/read/ladder.h"
 #include "salesforce/soql.h"
 
 static const ReadField FIELDS[] = {{"Id", TYPE_ID}, {"Name", TYPE_TEXT}};

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "salesforce/stream.h"
-#include "salesforce/stream_refusal.h"
+#include "salesforce/stream/refusal.h"
+#include "salesforce/stream/stream.h"
 
 static void test_starts(void **state)
 {

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "schema/describe.h"
 
 #define CAPTURES "../shared/captures/rest"

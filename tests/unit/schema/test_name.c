@@ -1,7 +1,7 @@
 /* Names and ids. */
 #include "tests/unit/base/check.h"
 
-#include "base/codec.h"
+#include "base/text/codec.h"
 #include "schema/name.h"
 
 TEST(names_that_would_collide_are_refused)

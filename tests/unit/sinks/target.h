@@ -4,7 +4,7 @@
 #include <libpq-fe.h>
 #include <sqlite3.h>
 
-#include "sinks/state_sql.h"
+#include "sinks/portable_sql.h"
 #include "tests/unit/base/check.h"
 
 /* The fields of the table "case". */

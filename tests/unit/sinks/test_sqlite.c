@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tests/unit/sinks/target.h"
 
 TEST(files_are_private_and_made_only_by_a_writer)

@@ -1,0 +1,269 @@
+/* Checks of the objects to mirror: that the user sees all of them, and that their events will arrive. */
+#include <strings.h>
+
+#include "base/text/count.h"
+#include "cli/check/check.h"
+#include "engine/startup/channel_notices.h"
+#include "salesforce/read/read.h"
+#include "salesforce/setup/visibility.h"
+
+static const char VIEW_SETUP_FIX[] =
+    "give the user View Setup and Configuration, in Setup > Permission Sets > System Permissions";
+
+static KnownObjects mirrored_objects(Checker *checker)
+{
+    Err ignored;
+    Notices *notices = checker->sink ? notices_load(checker->sink, &ignored) : NULL;
+    KnownObjects known = channel_known_objects(checker->engine.channel, &checker->checkpoint, checker->records,
+                                               checker->record_count, notices, &checker->arena);
+
+    notices_free(notices);
+    return known;
+}
+
+static void report_object(Checker *checker, const SurveyedObject *object)
+{
+    if (!object->describe) {
+        const char *where =
+            "Setup > Object Manager has the API names, and Setup > Permission Sets > Object Settings gives Read";
+        const char *hint = object->refusal.hint;
+
+        check_report(checker, CHECK_FAILED, "object",
+                     *hint ? arena_printf(&checker->arena, "%s. %s", hint, where) : where, "%s",
+                     object->refusal.message);
+        return;
+    }
+
+    Err refusal;
+    if (!org_try_read(checker->client, object->name, &refusal)) {
+        bool may_pass = refusal.fault != ORG_LASTING && refusal.fault != ORG_BAD_OBJECT;
+
+        check_report(checker, may_pass ? CHECK_WARNING : CHECK_FAILED, "object", refusal.hint, "%s %s be queried: %s",
+                     object->name, may_pass ? "could not" : "cannot", refusal.message);
+        return;
+    }
+
+    const Describe *describe = object->describe;
+    size_t fields = 1;
+    for (size_t i = 0; i < describe->field_count; i++)
+        fields += filter_allows(&checker->engine.filter, object->name, describe->fields[i].name,
+                                describe->fields[i].compound);
+    check_report(checker, CHECK_OK, "object", NULL, "%s: %zu field%s, %s", object->name, fields,
+                 plural((int64_t)fields), check_is_streamed(checker, object) ? "streamed" : "polled");
+    if (!describe->stamp_field)
+        check_report(checker, CHECK_WARNING, "object", "to have it read more often, lower `refresh_every`",
+                     "%s has no stamp, such as SystemModstamp, that a query can filter by, so it is read whole: with "
+                     "more than %d rows, only at each refresh",
+                     object->name, READ_MAX_IDS);
+}
+
+void check_objects(Checker *checker)
+{
+    static const char fix[] = "run `sfmirror enable Account`, select objects in Setup > Change Data Capture, or name "
+                              "them in `objects`";
+    Err err = {0};
+
+    checker->surveyed = survey_take(checker->client, org_id(checker->org), &checker->engine, mirrored_objects(checker),
+                                    &checker->survey, &err);
+    if (!checker->surveyed)
+        check_report_err(checker, "object", &err, fix);
+    else if (checker->survey.count == 0)
+        check_report(checker, CHECK_FAILED, "object", fix, "there is no object to mirror");
+    for (size_t i = 0; checker->surveyed && i < checker->survey.count; i++)
+        report_object(checker, &checker->survey.objects[i]);
+}
+
+static void report_unseen(Checker *checker, const SurveyedObject *object, Visibility visibility)
+{
+    const char *fix = visibility_fix(visibility, object->name, &checker->arena);
+
+    if (check_is_streamed(checker, object) && visibility.sight == SIGHT_SHARED &&
+        visibility.need != NEEDS_QUERY_ALL_FILES)
+        check_report(checker, CHECK_FAILED, "permission", fix,
+                     "the user may not view all records of %s, so Salesforce withholds its events, with no error",
+                     object->name);
+    else
+        check_report(checker, CHECK_WARNING, "permission", fix, "%s",
+                     visibility_warning(visibility, object->name, &checker->arena));
+}
+
+void check_permissions(Checker *checker)
+{
+    Buf granted = {0}, unknown = {0};
+    Viewer viewer = {0};
+
+    for (size_t i = 0; i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+
+        if (!object->describe)
+            continue;
+
+        Visibility visibility = visibility_ask(checker->client, &viewer, object->name);
+        if (visibility.sight == SIGHT_SHARED || visibility.sight == SIGHT_DOUBTFUL)
+            report_unseen(checker, object, visibility);
+        else
+            check_list_add(visibility.sight == SIGHT_ALL ? &granted : &unknown, object->name);
+    }
+
+    bool ok = viewer.failure.kind == ERR_NONE;
+    if (!ok)
+        check_report(checker, CHECK_WARNING, "permission", viewer.failure.hint, "View All could not be checked: %s",
+                     viewer.failure.message);
+    if (ok && granted.len > 0)
+        check_report(checker, CHECK_OK, "permission", NULL, "the user may view all records of %s", buf_text(&granted));
+    if (ok && unknown.len > 0)
+        check_report(checker, CHECK_WARNING, "permission",
+                     "make sure in Setup > Permission Sets that the user has View All Records on each, or View All "
+                     "Data; with View Setup and Configuration this can be checked",
+                     "View All could not be checked for %s", buf_text(&unknown));
+    buf_free(&granted);
+    buf_free(&unknown);
+}
+
+static void report_unselected(Checker *checker, const char *object, bool wrong_channel)
+{
+    const char *channel = checker->engine.channel;
+    bool in_setup = setup_channel_kind(channel) != CHANNEL_CUSTOM;
+    const char *fix = wrong_channel
+                          ? arena_printf(&checker->arena,
+                                         "use a `channel` that carries several objects and run `sfmirror "
+                                         "enable %s`, or add it to `poll`",
+                                         object)
+                          : arena_printf(&checker->arena, "run `sfmirror enable %s`%s; or add it to `poll`", object,
+                                         in_setup ? ", or select it in Setup > Change Data Capture"
+                                                  : " (Setup > Change Data Capture lists only the standard channel)");
+
+    check_report(checker, CHECK_FAILED, "selection", fix, "Change Data Capture is not enabled for %s on %s", object,
+                 channel);
+}
+
+/* An object's own channel names it whether or not its events are turned on. */
+static Answer is_selected(Checker *checker, const ChannelObjects *carried, const char *object)
+{
+    Answer answer = ANSWER_UNKNOWN;
+    Err ignored;
+
+    if (!carried->exact)
+        return ANSWER_UNKNOWN;
+    if (!strlist_has(carried->objects, object))
+        return ANSWER_NO;
+    if (setup_channel_kind(checker->engine.channel) != CHANNEL_OF_OBJECT)
+        return ANSWER_YES;
+    return setup_is_selected(checker->client, object, &answer, &ignored) ? answer : ANSWER_UNKNOWN;
+}
+
+static void report_unmirrored(Checker *checker, const ChannelObjects *carried)
+{
+    Buf unmirrored = {0};
+
+    for (size_t i = 0; carried->exact && i < carried->objects.count; i++) {
+        size_t at = 0;
+
+        while (at < checker->survey.count &&
+               strcasecmp(checker->survey.objects[at].name, carried->objects.items[i]) != 0)
+            at++;
+        if (at == checker->survey.count)
+            check_list_add(&unmirrored, carried->objects.items[i]);
+    }
+    if (unmirrored.len > 0 && checker->survey.wants_subscribe)
+        check_report(checker, CHECK_WARNING, "channel",
+                     "add them to `objects`, untick them in Setup > Change Data Capture, or give the mirror a custom "
+                     "`channel` of its own with `sfmirror enable`",
+                     "%s also carries %s, whose events spend the daily allowance and are not mirrored",
+                     checker->engine.channel, buf_text(&unmirrored));
+    buf_free(&unmirrored);
+}
+
+static void report_notice(Checker *checker, const char *name, Notice notice)
+{
+    check_report(checker, CHECK_WARNING, name, notice.hint, "%s", notice.message);
+}
+
+static void report_withheld_changes(Checker *checker)
+{
+    for (size_t i = 0; i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+
+        if (object->is_filtered && check_is_streamed(checker, object))
+            report_notice(checker, "channel",
+                          channel_notice_of_filter(checker->engine.channel, object->name, &checker->arena));
+        if (object->lacks_contact_events)
+            report_notice(checker, "selection", channel_notice_of_person_accounts());
+    }
+}
+
+void check_selection(Checker *checker)
+{
+    const char *channel = checker->engine.channel;
+    Buf selected = {0}, unknown = {0};
+    ChannelObjects carried = {0};
+    Err err = {0};
+
+    if (!org_channel_objects(checker->client, channel, &checker->arena, &carried, &err)) {
+        check_report_err(checker, "selection", &err, VIEW_SETUP_FIX);
+        return;
+    }
+    for (size_t i = 0; i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+
+        if (!object->describe || strlist_has(checker->engine.poll, object->name) ||
+            !(object->on_channel || setup_supports_events(checker->event_entities, object->name)))
+            continue;
+        Answer answer = is_selected(checker, &carried, object->name);
+        if (answer == ANSWER_NO)
+            report_unselected(checker, object->name,
+                              setup_channel_kind(channel) == CHANNEL_OF_OBJECT && !object->on_channel);
+        else
+            check_list_add(answer == ANSWER_YES ? &selected : &unknown, object->name);
+    }
+    if (selected.len > 0)
+        check_report(checker, CHECK_OK, "selection", NULL, "%s carries %s", channel, buf_text(&selected));
+    if (unknown.len > 0)
+        check_report(checker, CHECK_WARNING, "selection", VIEW_SETUP_FIX,
+                     "could not check that Change Data Capture is enabled for %s", buf_text(&unknown));
+    report_withheld_changes(checker);
+    report_unmirrored(checker, &carried);
+    buf_free(&selected);
+    buf_free(&unknown);
+}
+
+static bool find_encrypted_object(Checker *checker, const char **name, Err *err)
+{
+    for (size_t i = 0; !*name && i < checker->survey.count; i++) {
+        const SurveyedObject *object = &checker->survey.objects[i];
+        bool encrypted = false;
+
+        if (check_is_streamed(checker, object) &&
+            !setup_has_encrypted_field(checker->client, object->name, &encrypted, err))
+            return false;
+        if (encrypted)
+            *name = object->name;
+    }
+    return true;
+}
+
+void check_shield(Checker *checker)
+{
+    static const char fix[] = "to encrypt them, generate a tenant secret of type Event Bus in Setup > Key Management; "
+                              "then turn on encryption of change events in Setup > Encryption Settings";
+    static const char why[] = "without an Event Bus tenant secret, Salesforce keeps change events in clear text for "
+                              "their three days";
+    TenantSecrets secrets;
+    const char *encrypted = NULL;
+    Err err = {0};
+
+    if (!checker->survey.wants_subscribe)
+        return;
+    if (!setup_tenant_secrets(checker->client, &secrets, &err) ||
+        (secrets.event_bus != ANSWER_YES && !find_encrypted_object(checker, &encrypted, &err)))
+        check_report(checker, CHECK_WARNING, "shield", err.hint, "could not be checked: %s", err.message);
+    else if (secrets.event_bus == ANSWER_YES)
+        check_report(checker, CHECK_OK, "shield", NULL, "an Event Bus tenant secret is active");
+    else if (secrets.event_bus == ANSWER_NO && (encrypted || secrets.others == ANSWER_YES))
+        check_report(checker, CHECK_WARNING, "shield", fix, "%s, and this org has none", why);
+    else if (encrypted)
+        check_report(checker, CHECK_WARNING, "shield", fix,
+                     "%s has encrypted fields, and the user may not list the org's secrets: %s", encrypted, why);
+    else
+        check_report(checker, CHECK_OK, "shield", NULL, "no streamed field is encrypted");
+}

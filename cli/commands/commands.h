@@ -1,0 +1,19 @@
+/* The commands. When one starts, the settings are valid, the log is configured, and the target (if the command has one)
+ * has been logged. `stop` is raised by TERM or INT.
+ *
+ * Each returns the exit status: EXIT_DONE, EXIT_PROBLEM, or command_failure(err), in which case the caller logs the
+ * error. Results go to standard output through stdio; the caller flushes it, and fails if a write did. */
+#pragma once
+
+#include "cli/settings/settings.h"
+
+enum { EXIT_DONE = 0, EXIT_PROBLEM = 1 };
+
+static inline int command_failure(const Err *err)
+{
+    return (int)err->kind;
+}
+
+typedef int CommandRun(const Settings *settings, const Cancel *stop, Err *err);
+
+CommandRun cmd_follow, cmd_backfill, cmd_apply, cmd_status, cmd_verify, cmd_check, cmd_enable, cmd_tail, cmd_init;

@@ -1,0 +1,70 @@
+/* `follow` and `backfill`: runs the engine, with progress and metrics looking on. */
+#include <stdio.h>
+
+#include "cli/commands/commands.h"
+#include "cli/progress.h"
+#include "monitor/metrics.h"
+
+typedef struct {
+    Progress *progress;
+    Metrics *metrics; /* may be NULL */
+} Onlookers;
+
+static void observe(void *context, const Snapshot *snapshot)
+{
+    const Onlookers *onlookers = context;
+    progress_observe(onlookers->progress, snapshot);
+    if (onlookers->metrics)
+        metrics_observe(onlookers->metrics, snapshot);
+}
+
+static bool run_observed(const Settings *settings, FollowOptions run, Metrics *metrics, Err *err)
+{
+    Onlookers onlookers = {progress_new(settings), metrics};
+    run.observer = observe;
+    run.observer_context = &onlookers;
+    bool ok = follow_run(&run, err);
+    progress_free(onlookers.progress);
+    return ok;
+}
+
+int cmd_follow(const Settings *settings, const Cancel *stop, Err *err)
+{
+    Metrics *metrics = settings->metrics ? metrics_start(settings->metrics, err) : NULL;
+    if (settings->metrics && !metrics)
+        return command_failure(err);
+    bool ok = run_observed(settings, settings_follow_options(settings, MODE_FOLLOW, stop), metrics, err);
+    metrics_stop(metrics);
+    return ok ? EXIT_DONE : command_failure(err);
+}
+
+/* `err` says who holds the mirror, and stands unless the work is queued or queuing it fails. */
+static bool delegate(const FollowOptions *run, Err *err)
+{
+    bool queued = false;
+    Err failure = {0};
+    if (!follow_delegate(run, &queued, &failure)) {
+        *err = failure;
+        return false;
+    }
+    if (queued)
+        puts("A running follow holds the mirror, so the work is queued for it.\nWatch it with: sfmirror status");
+    return queued;
+}
+
+/* It serves no metrics: it shares its settings, and so the address, with the follow that it may run beside. */
+int cmd_backfill(const Settings *settings, const Cancel *stop, Err *err)
+{
+    FollowOptions run = settings_follow_options(settings, MODE_BACKFILL, stop);
+    if (!run_observed(settings, run, NULL, err))
+        return err->kind == ERR_LOCKED && delegate(&run, err) ? EXIT_DONE : command_failure(err);
+
+    if (cancel_raised(stop))
+        puts("Stopped. The next run goes on from here.");
+    else if (settings->arguments.count == 0)
+        puts("The mirror is up to date.");
+    else
+        for (size_t i = 0; i < settings->arguments.count; i++)
+            printf("%s is up to date.\n", settings->arguments.items[i]);
+    return EXIT_DONE;
+}

@@ -1,0 +1,102 @@
+/* `init`: writes an annotated settings file. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/settings/given.h"
+#include "cli/terminal.h"
+
+enum { COMMENT_ROOM = 77 };
+
+static const char introduction[] =
+    "Settings for sfmirror. To set one, remove the # before its key. A comment takes a whole line. A flag "
+    "(--client-id) "
+    "or a variable (SFMIRROR_CLIENT_ID) beats this file. Set url and one login: client_id and client_secret; or "
+    "client_id, username and jwt_key_file; or access_token; or token_command.";
+
+static void add_comment(Buf *out, const char *text)
+{
+    buf_add_text(out, "# ");
+    wrap_add(out, text, COMMENT_ROOM, "\n# ");
+    buf_add_char(out, '\n');
+}
+
+static void add_key(Buf *out, const Option *option, bool file_form, const Given *flag, const char *suggestion)
+{
+    OptionName key = option_name(option, AS_KEY, file_form);
+    if (flag->text && *flag->text && flag->file_form == file_form)
+        buf_printf(out, "%s = %s\n", key.text, flag->text);
+    else
+        buf_printf(out, "#%s =%s%s\n", key.text, suggestion ? " " : "", suggestion ? suggestion : "");
+}
+
+static void add_setting(Buf *out, const Option *option, const Given *flag)
+{
+    if (option->heading)
+        buf_printf(out, "\n[%s]\n", option->heading);
+    Buf comment = {0};
+    buf_add_text(&comment, option->help);
+    if (option->kind == OPTION_CHOICE)
+        buf_printf(&comment, " One of %s.", option->placeholder);
+    if (option->unset_means)
+        buf_printf(&comment, " Default: %s", option->unset_means);
+    buf_add_char(out, '\n');
+    add_comment(out, buf_text(&comment));
+    buf_free(&comment);
+
+    add_key(out, option, false, flag, option->fallback ? option->fallback : option->example);
+    if (option->has_file_form) {
+        add_comment(out, "Or a file that holds it:");
+        add_key(out, option, true, flag, NULL);
+    }
+}
+
+static bool compose(Buf *out, const GivenSet *flags, Err *err)
+{
+    add_comment(out, introduction);
+    options_each(option)
+    {
+        const Given *flag = &flags->of[option - options];
+        if (!option_is_setting(option))
+            continue;
+        if (flag->text && strpbrk(flag->text, "\r\n"))
+            return err_set(err, ERR_USAGE, "%s: a value in the settings file must fit on one line", flag->place);
+        add_setting(out, option, flag);
+    }
+    return true;
+}
+
+static bool write_new_file(const char *path, Str contents, Err *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 && errno == EEXIST) {
+        (void)err_set(err, ERR_USAGE, "%s already exists", path);
+        return err_hint(err, "edit it, or name another file with --config");
+    }
+    if (fd < 0)
+        return err_set(err, ERR_USAGE, "cannot create %s: %s", path, strerror(errno));
+
+    bool written = dprintf(fd, "%.*s", (int)contents.len, contents.data) == (int)contents.len;
+    if (close(fd) == 0 && written)
+        return true;
+    (void)err_set(err, ERR_USAGE, "cannot write %s: %s", path, strerror(errno));
+    unlink(path);
+    return false;
+}
+
+int cmd_init(const Settings *settings, const Cancel *stop, Err *err)
+{
+    (void)stop;
+    const char *path = settings->config ? settings->config : SETTINGS_FILE_NAME;
+    Buf contents = {0};
+    bool ok = compose(&contents, settings->flags, err) && write_new_file(path, buf_str(&contents), err);
+    buf_free(&contents);
+    if (!ok)
+        return command_failure(err);
+
+    Terminal out = terminal_of(stdout);
+    terminal_wrap(&out, STYLE_PLAIN, 0, "Wrote %s. Set the org's url and a login in it, then run: sfmirror check%s%s",
+                  path, settings->config ? " --config " : "", settings->config ? path : "");
+    return EXIT_DONE;
+}

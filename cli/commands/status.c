@@ -1,0 +1,46 @@
+/* `status`: reads the target, and nothing else. */
+#include "cli/commands/commands.h"
+#include "cli/commands/status_text.h"
+
+static bool read_report(const SinkOptions *target, const char *label, MirrorReport *report, Err *err)
+{
+    Sink *sink = sink_open(target, SINK_READER, err);
+    if (!sink)
+        return false;
+    bool ok = sink->has_mirror && mirror_report_load(sink, report, err);
+    if (!sink->has_mirror) {
+        (void)err_set(err, ERR_TARGET, "there is no mirror in %s", label);
+        (void)err_hint(err, "check the target and db_schema settings, or make one with sfmirror follow or backfill");
+    }
+    sink_close(sink);
+    return ok;
+}
+
+static int print_status(const Settings *settings, const MirrorReport *report, const char *label)
+{
+    Status status = status_judge(report, label, clock_wall(), settings->max_lag);
+    if (settings->json) {
+        Buf json = {0};
+        status_add_json(&json, &status);
+        puts(buf_text(&json));
+        buf_free(&json);
+    } else {
+        Terminal terminal = terminal_of(stdout);
+        status_print(&status, &terminal);
+    }
+    int exit_status = status.problems.count > 0 ? EXIT_PROBLEM : EXIT_DONE;
+    status_free(&status);
+    return exit_status;
+}
+
+int cmd_status(const Settings *settings, const Cancel *stop, Err *err)
+{
+    SinkOptions target = settings_sink_options(settings, stop);
+    Buf label = {0};
+    MirrorReport report = {0};
+    bool ok = sink_label(&target, &label, err) && read_report(&target, buf_text(&label), &report, err);
+    int exit_status = ok ? print_status(settings, &report, buf_text(&label)) : command_failure(err);
+    mirror_report_free(&report);
+    buf_free(&label);
+    return exit_status;
+}

@@ -1,0 +1,220 @@
+/* `status` for people: one screen. */
+#include "cli/commands/status_text.h"
+
+#include "base/text/count.h"
+
+enum { LABEL_WIDTH = 11, FINDING_INDENT = 4 };
+
+/* Whole seconds are enough here, and clocks that disagree must not show a negative age. */
+static const char *span_text(Millis span, char out[TIME_TEXT_SIZE])
+{
+    return span < SECONDS(1) ? "<1s" : duration_format(span - span % SECONDS(1), out);
+}
+
+static void print_fact(const Terminal *terminal, const char *label, Style style, Buf *text)
+{
+    terminal_print(terminal, STYLE_DIM, "%-*s", LABEL_WIDTH, label);
+    terminal_wrap(terminal, style, LABEL_WIDTH, "%s", buf_text(text));
+    text->len = 0;
+}
+
+static void add_count(Buf *out, int64_t count, const char *noun)
+{
+    char text[COUNT_TEXT_SIZE];
+    buf_printf(out, "%s %s%s", count_format(count, text), noun, plural(count));
+}
+
+static void add_age(Buf *out, const char *lead, Millis time, Millis now)
+{
+    char text[TIME_TEXT_SIZE];
+    if (time != TIME_NONE)
+        buf_printf(out, "%s %s ago", lead, span_text(now - time, text));
+}
+
+static void add_allowance(Buf *out, int64_t used, int64_t max, const char *noun)
+{
+    char text[COUNT_TEXT_SIZE];
+    if (max <= 0)
+        return;
+    buf_printf(out, "%s%s of ", out->len ? ", " : "", count_format(used, text));
+    add_count(out, max, noun);
+}
+
+/* One that is blocked, or cannot write, has no heartbeat but still holds its lock. */
+static bool is_writer_there(const Status *status)
+{
+    return status->writer_alive || status->report->condition.has_writer;
+}
+
+/* A writer that was killed left its last state behind, which is no longer true. */
+static bool has_vanished(const Status *status)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    const Checkpoint *apply = &status->report->apply;
+    /* There is one writer at a time, so a later `apply` proves that this one is gone. */
+    bool is_gone = !is_writer_there(status) || (apply->exists && apply->heartbeat_at > checkpoint->heartbeat_at);
+    return checkpoint->exists && is_gone && checkpoint->state != RUN_STOPPED && checkpoint->state != RUN_FAILED;
+}
+
+static Style run_style(const Status *status)
+{
+    RunState state = status->checkpoint->state;
+    if (state == RUN_FAILED)
+        return STYLE_BAD;
+    return status->writer_alive && !has_vanished(status) && state != RUN_PAUSED && state != RUN_POLLING ? STYLE_GOOD
+                                                                                                        : STYLE_WARNING;
+}
+
+static void add_state(Buf *out, const Status *status)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    char time[TIME_TEXT_SIZE];
+    if (!has_vanished(status)) {
+        buf_add_text(out, run_state_name(checkpoint->state));
+        add_age(out, ", since", checkpoint->state_since, status->now);
+        return;
+    }
+    buf_add_text(out, "stopped unexpectedly");
+    add_age(out, "", checkpoint->heartbeat_at, status->now);
+    if (time_in_range(checkpoint->heartbeat_at) && time_format(checkpoint->heartbeat_at, time))
+        buf_printf(out, ", at %s", time);
+}
+
+static void print_run(const Status *status, const Terminal *terminal, Buf *line)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    if (checkpoint->source == SOURCE_APPLY)
+        buf_add_text(line, "recorded events");
+    else
+        buf_printf(line, "org %s, %s by %s", str_of(checkpoint->org_id).data, str_of(checkpoint->channel).data,
+                   str_of(checkpoint->transport).data);
+    print_fact(terminal, "Source", STYLE_PLAIN, line);
+
+    add_state(line, status);
+    print_fact(terminal, "State", run_style(status), line);
+
+    const WriterRecord *writer = &status->report->writer;
+    if (is_writer_there(status))
+        buf_printf(line, "%s (%s)", str_of(writer->command).data, str_of(writer->holder).data);
+    else
+        buf_add_text(line, "none");
+    add_age(line, ", last heartbeat", time_later(checkpoint->heartbeat_at, status->report->apply.heartbeat_at),
+            status->now);
+    print_fact(terminal, "Writer", STYLE_PLAIN, line);
+}
+
+static void print_position(const Status *status, const Terminal *terminal, Buf *line)
+{
+    const Checkpoint *checkpoint = status->checkpoint;
+    char lag[TIME_TEXT_SIZE];
+    buf_add_text(line, status->lag == TIME_NONE ? "unknown" : span_text(status->lag, lag));
+    print_fact(terminal, "Lag", STYLE_BOLD, line);
+
+    buf_printf(line, "%s%s", checkpoint->replay_id ? "replay id " : "no replay id", str_of(checkpoint->replay_id).data);
+    add_age(line, ", last change", checkpoint->commit_at, status->now);
+    print_fact(terminal, "Position", STYLE_PLAIN, line);
+
+    add_count(line, checkpoint->events, "event");
+    buf_add_text(line, " in ");
+    add_count(line, checkpoint->transactions, "transaction");
+    print_fact(terminal, "Applied", STYLE_PLAIN, line);
+
+    add_count(line, status->report->repairs_queued, "repair");
+    buf_add_text(line, ", ");
+    add_count(line, status->report->reads_queued, "read");
+    print_fact(terminal, "Queued", STYLE_PLAIN, line);
+
+    add_allowance(line, checkpoint->api_used, checkpoint->api_max, "API call");
+    add_allowance(line, checkpoint->events_used, checkpoint->events_max, "event");
+    add_allowance(line, checkpoint->monthly_events_used, checkpoint->monthly_events_max, "monthly event");
+    if (line->len > 0) {
+        buf_add_text(line, " used");
+        print_fact(terminal, "Allowance", STYLE_PLAIN, line);
+    }
+}
+
+static void add_work(Buf *out, const ObjectWork *work)
+{
+    char rows[COUNT_TEXT_SIZE];
+    if (work->reading && work->rows_total > 0)
+        buf_printf(out, "%s %d%%", work->reading,
+                   work->rows_read < work->rows_total ? (int)(work->rows_read * 100 / work->rows_total) : 100);
+    else if (work->reading && work->rows_read > 0)
+        buf_printf(out, "%s at %s", work->reading, count_format(work->rows_read, rows));
+    else if (work->reads_queued > 0)
+        buf_printf(out, "%s due", work->reading ? work->reading : "read");
+    if (work->repairs_queued > 0) {
+        buf_add_text(out, out->len ? ", " : "");
+        add_count(out, work->repairs_queued, "repair");
+    }
+}
+
+static void print_object(const Status *status, size_t index, int name_width, const Terminal *terminal, Buf *work)
+{
+    static const Style styles[OBJECT_STATE_COUNT] = {[OBJECT_LIVE] = STYLE_GOOD,
+                                                     [OBJECT_PARTIAL] = STYLE_WARNING,
+                                                     [OBJECT_FAILED] = STYLE_BAD,
+                                                     [OBJECT_RETIRED] = STYLE_DIM};
+    const ObjectRecord *object = &status->report->objects[index];
+    Millis lag = object_lag(object, status->now);
+    char rows[COUNT_TEXT_SIZE], lag_text[TIME_TEXT_SIZE];
+    work->len = 0;
+    add_work(work, &status->report->work[index]);
+
+    size_t used = terminal_print(terminal, STYLE_PLAIN, "%-*s  %-6s  ", name_width, object->table->object,
+                                 object->polled ? "poll" : "stream");
+    used += terminal_print(terminal, styles[object->state], "%-11s", object_state_name(object->state));
+    used += terminal_print(terminal, STYLE_PLAIN, " %11s  %7s%s", count_format(object->row_count, rows),
+                           lag == TIME_NONE ? "-" : span_text(lag, lag_text), work->len ? "  " : "");
+    terminal_wrap(terminal, STYLE_PLAIN, used, "%s", buf_text(work));
+}
+
+static void print_objects(const Status *status, const Terminal *terminal, Buf *line)
+{
+    const MirrorReport *report = status->report;
+    if (report->object_count == 0)
+        return;
+    size_t name_width = strlen("OBJECT");
+    for (size_t i = 0; i < report->object_count; i++) {
+        size_t length = strlen(report->objects[i].table->object);
+        name_width = length > name_width ? length : name_width;
+    }
+    terminal_newline(terminal);
+    terminal_print(terminal, STYLE_DIM, "%-*s  %-6s  %-11s %11s  %7s  %s", (int)name_width, "OBJECT", "MODE", "STATE",
+                   "ROWS", "LAG", "WORK");
+    terminal_newline(terminal);
+    for (size_t i = 0; i < report->object_count; i++)
+        print_object(status, i, (int)name_width, terminal, line);
+}
+
+static void print_findings(const Findings *findings, const char *noun, Style style, const Terminal *terminal)
+{
+    if (findings->count == 0)
+        return;
+    terminal_wrap(terminal, style, 0, "%zu %s%s:", findings->count, noun, plural((int64_t)findings->count));
+    for (size_t i = 0; i < findings->count; i++) {
+        terminal_print(terminal, style, "  - ");
+        terminal_wrap(terminal, STYLE_PLAIN, FINDING_INDENT, "%s", findings->items[i].message);
+        terminal_print(terminal, STYLE_PLAIN, "%*s", FINDING_INDENT, "");
+        terminal_wrap(terminal, STYLE_DIM, FINDING_INDENT, "%s", findings->items[i].hint);
+    }
+}
+
+void status_print(const Status *status, const Terminal *terminal)
+{
+    Buf line = {0};
+    buf_add_text(&line, status->target);
+    print_fact(terminal, "Mirror", STYLE_PLAIN, &line);
+    if (status->checkpoint->exists) {
+        print_run(status, terminal, &line);
+        print_position(status, terminal, &line);
+    }
+    print_objects(status, terminal, &line);
+    buf_free(&line);
+
+    terminal_newline(terminal);
+    if (status->problems.count == 0 && !has_vanished(status))
+        terminal_wrap(terminal, STYLE_GOOD, 0, "No problems.");
+    print_findings(&status->problems, "problem", STYLE_BAD, terminal);
+    print_findings(&status->warnings, "warning", STYLE_WARNING, terminal);
+}

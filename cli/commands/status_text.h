@@ -1,0 +1,7 @@
+/* `status` for people: one screen. */
+#pragma once
+
+#include "cli/terminal.h"
+#include "monitor/status.h"
+
+void status_print(const Status *status, const Terminal *terminal);

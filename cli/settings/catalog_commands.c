@@ -1,0 +1,97 @@
+/* The table of commands, and what each exit status means. */
+#include "cli/settings/catalog.h"
+
+#include "cli/commands/commands.h"
+
+/* clang-format off */
+const Command commands[COMMAND_COUNT] = {
+    [COMMAND_INIT] = {
+        .name = "init",
+        .summary = "Write an annotated settings file",
+        .description = "Writes `sfmirror.ini`, or the file that `--config` names, readable by its owner alone. "
+                       "Settings given as flags are filled in. An existing file is never overwritten.",
+        .examples = {{"sfmirror init --url https://acme.my.salesforce.com --objects Account,Case",
+                      "Start a settings file"}}},
+    [COMMAND_CHECK] = {
+        .name = "check", .uses_org = true, .uses_target = true,
+        .summary = "Test the set-up, and say how to fix each failure",
+        .description = "Tests the settings, the login, permissions, the selection for Change Data Capture, the "
+                       "allowances and the target, and says what the next run would do. It changes nothing.",
+        .examples = {{"sfmirror check", "See whether everything is ready"}}},
+    [COMMAND_ENABLE] = {
+        .name = "enable", .takes = TAKES_OBJECTS, .needs_argument = true, .uses_org = true,
+        .summary = "Turn on Change Data Capture for objects",
+        .description = "Adds objects to `channel`, creating a custom channel that is missing. This is the only "
+                       "command that writes to Salesforce.",
+        .examples = {{"sfmirror enable Account Case", "Have the org publish these objects' changes"}}},
+    [COMMAND_FOLLOW] = {
+        .name = "follow", .uses_org = true, .uses_target = true,
+        .summary = "Load what is missing, then stream changes until stopped",
+        .description = "Loads each object that is not loaded yet, and applies the org's changes as they happen. Stop "
+                       "it at any moment: the next run goes on from the last commit.",
+        .examples = {{"sfmirror follow --target postgresql://mirror@db/warehouse", "Keep a mirror in PostgreSQL"},
+                     {"sfmirror follow --until-idle 5s", "Catch up, then exit"},
+                     {"sfmirror follow --no-backfill --from earliest", "Apply only the events that the org retains"}}},
+    [COMMAND_BACKFILL] = {
+        .name = "backfill", .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
+        .summary = "Bring the mirror up to date once, and exit",
+        .description = "Brings the mirror up to date and exits. It reads everything the first time, and what has "
+                       "changed afterwards, so it suits cron. While a `follow` runs, the work is queued for it.",
+        .examples = {{"sfmirror backfill", "Bring every object up to date"},
+                     {"sfmirror backfill --full Account", "Read all of one object again"}}},
+    [COMMAND_STATUS] = {
+        .name = "status", .uses_target = true,
+        .summary = "Show whether the mirror is right, and how far behind",
+        .description = "Shows the position, the lag, each object's state, queued work, problems and warnings. It reads "
+                       "only the target, and exits 1 if there is a problem.",
+        .examples = {{"sfmirror status", "See where the mirror stands"},
+                     {"sfmirror status --max-lag 5m", "Use it as a health check"}}},
+    [COMMAND_VERIFY] = {
+        .name = "verify", .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
+        .summary = "Compare the mirror with the org, field by field",
+        .description = "Compares the mirror with the org field by field, and exits 1 if a row is missing, extra or "
+                       "different. A row that differs only in fields that events do not keep current, such as "
+                       "formulas, is counted as stale, which is no failure.",
+        .examples = {{"sfmirror verify", "Compare every object"},
+                     {"sfmirror verify --repair Account", "Mend what differs in one object"}}},
+    [COMMAND_TAIL] = {
+        .name = "tail", .uses_org = true,
+        .summary = "Print the channel's events as JSON Lines",
+        .description = "Prints the channel's events as JSON Lines that `apply` reads. It needs no target.",
+        .examples = {{"sfmirror tail --from earliest --until-idle 5s > events.jsonl",
+                      "Record the events that the org retains"}}},
+    [COMMAND_APPLY] = {
+        .name = "apply", .takes = TAKES_FILES, .needs_argument = true, .uses_target = true,
+        .summary = "Apply recorded events, with no org",
+        .description = "Applies the events in each file, where `-` is standard input. The format is told by the "
+                       "content, and a file applied twice changes no row. At bad input it stops, keeping the "
+                       "transactions before it.",
+        .examples = {{"sfmirror apply events.jsonl", "Apply recorded events"},
+                     {"sfmirror apply --schemas schemas/ responses.json", "Apply recorded Pub/Sub responses"}}},
+};
+/* clang-format on */
+
+const ExitStatus exit_statuses[EXIT_STATUS_COUNT] = {
+    {EXIT_DONE, "Done, or stopped on request"},
+    {EXIT_PROBLEM, "`status`, `verify` or `check` found a problem"},
+    {ERR_USAGE, "The command line or the settings are wrong"},
+    {ERR_INPUT, "Bad input"},
+    {ERR_ORG, "Salesforce refused, or could not be reached"},
+    {ERR_TARGET, "The target, or standard output, failed"},
+    {ERR_LOCKED, "Another writer holds the mirror"},
+};
+
+const Command *command_find(const char *name)
+{
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+const char *command_arguments(const Command *command)
+{
+    if (command->takes == TAKES_OBJECTS)
+        return command->needs_argument ? " OBJECT..." : " [OBJECT...]";
+    return command->takes == TAKES_FILES ? " FILE..." : "";
+}

@@ -1,0 +1,8 @@
+/* Weighs the command line, the environment and the settings file against each other. */
+#pragma once
+
+#include "cli/settings/given.h"
+#include "cli/settings/settings.h"
+
+/* `settings` starts zeroed, apart from its arena. Fails with ERR_USAGE; even then, log_format is set if it can be. */
+bool settings_load(const Invocation *invocation, Settings *settings, Err *err);

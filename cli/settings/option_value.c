@@ -1,0 +1,113 @@
+/* Parses and validates the value of each kind of option. */
+#include "cli/settings/option_value.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "cli/settings/suggest.h"
+
+/* Long enough to mean "never", and short enough to add to any time. */
+#define LONGEST_DURATION DAYS(36500)
+
+bool option_check_object(const char *name, Err *err)
+{
+    if (name_is_api_name(str_of(name)))
+        return name_check_object(str_of(name), err);
+    (void)err_set(err, ERR_USAGE, "%s is not an object's API name", suggest_quote(str_of(name)).text);
+    return err_hint(err, "write API names, with commas between them: Account, Invoice__c");
+}
+
+const char *option_expand_path(const char *path, Arena *arena)
+{
+    const char *home = getenv("HOME");
+    return home && str_starts_with(str_of(path), "~/") ? arena_printf(arena, "%s%s", home, path + 1) : path;
+}
+
+bool option_parse_list(const char *text, bool (*check)(const char *, Err *), Arena *arena, StrList *out, Err *err)
+{
+    const char **items = arena_calloc(arena, strlen(text) / 2 + 1, sizeof *items);
+    *out = (StrList){items, 0};
+    Str rest = str_of(text), piece;
+    while (str_split(&rest, ',', &piece)) {
+        const char *item = arena_text(arena, str_trim(piece));
+        if (!*item || strlist_has(*out, item))
+            continue;
+        if (!check(item, err))
+            return false;
+        items[out->count++] = item;
+    }
+    return out->count > 0 || err_set(err, ERR_USAGE, "the list names nothing");
+}
+
+static bool parse_choice(const Option *option, const char *text, int *out, Err *err)
+{
+    Str rest = str_of(option->placeholder), word;
+    for (*out = 0; str_split(&rest, '|', &word); ++*out)
+        if (strlen(text) == word.len && strncasecmp(text, word.data, word.len) == 0)
+            return true;
+    *out = 0;
+    return err_set(err, ERR_USAGE, "must be one of %s", option->placeholder);
+}
+
+static bool parse_duration(const Option *option, const char *text, Millis *out, Err *err)
+{
+    if (!duration_parse(str_of(text), out) || *out < 0) {
+        (void)err_set(err, ERR_USAGE, "not a duration");
+        return err_hint(err, "write a number and a unit (ms, s, m, h or d), such as 90s");
+    }
+    if (*out > LONGEST_DURATION)
+        return err_set(err, ERR_USAGE, "must be at most 36500d");
+    return *out > 0 || !option->must_be_positive || err_set(err, ERR_USAGE, "must be longer than 0");
+}
+
+/* A bare number could be a fraction or a percentage, so only 0 may lack the sign. */
+static bool parse_share(const char *text, double *out, Err *err)
+{
+    char *end = NULL;
+    double percent = strtod(text, &end);
+    bool is_decimal = end > text && end == text + strspn(text, "0123456789.");
+    if (!is_decimal || percent > 100 || !(str_is(str_trim(str_of(end)), "%") || (!*end && percent == 0))) {
+        (void)err_set(err, ERR_USAGE, "not a percentage from 0%% to 100%%");
+        return err_hint(err, "write it with the sign, such as 20%%");
+    }
+    *out = percent / 100;
+    return true;
+}
+
+static bool parse(const Option *option, const char *text, void *slot, Arena *arena, Err *err)
+{
+    switch (option->kind) {
+    case OPTION_SWITCH:
+        *(bool *)slot = true;
+        return true;
+    case OPTION_LIST:
+        return option_parse_list(text, option->check, arena, slot, err);
+    case OPTION_CHOICE:
+        return parse_choice(option, text, slot, err);
+    case OPTION_DURATION:
+        return parse_duration(option, text, slot, err);
+    case OPTION_SHARE:
+        return parse_share(text, slot, err);
+    case OPTION_PATH:
+        text = option_expand_path(text, arena);
+        break;
+    case OPTION_TEXT:
+        break;
+    }
+    *(const char **)slot = text;
+    return !option->check || option->check(text, err);
+}
+
+bool option_store(const Option *option, const char *text, Settings *settings, Err *err)
+{
+    void *slot = (char *)settings + option->offset;
+    if (!text) {
+        if (option->kind == OPTION_DURATION)
+            *(Millis *)slot = TIME_NEVER;
+        return true;
+    }
+    if (parse(option, text, slot, &settings->arena, err))
+        return true;
+    err->kind = ERR_USAGE;
+    return false;
+}

@@ -1,0 +1,73 @@
+/* Did-you-mean, by edit distance. */
+#include "cli/settings/suggest.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/text/spelling.h"
+
+/* More digits than this are rare in a mistyped word, and usual in a secret. */
+enum { MOST_DIGITS_SHOWN = 2 };
+
+static bool contains(Str whole, Str part)
+{
+    return part.len >= 3 && memmem(whole.data, whole.len, part.data, part.len);
+}
+
+/* Lower is nearer, and SIZE_MAX is not near at all. A slip of the fingers beats one word holding the other. */
+static size_t remoteness(Str typed, const char *name)
+{
+    if (typed.len >= OPTION_NAME_SIZE)
+        return SIZE_MAX;
+    size_t distance = spelling_distance(typed, str_of(name));
+    if (distance <= 1 + typed.len / 6)
+        return distance;
+    return contains(str_of(name), typed) || contains(typed, str_of(name)) ? OPTION_NAME_SIZE + distance : SIZE_MAX;
+}
+
+const char *suggest_command(Str typed)
+{
+    const char *nearest = NULL;
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        size_t score = remoteness(typed, commands[i].name);
+        if (score < best) {
+            best = score;
+            nearest = commands[i].name;
+        }
+    }
+    return nearest;
+}
+
+OptionName suggest_option(Str typed, Spelling spelling)
+{
+    OptionName nearest = {""};
+    size_t best = SIZE_MAX;
+    options_each(option)
+    {
+        if (spelling == AS_KEY && !option_is_setting(option))
+            continue;
+        for (int file_form = 0; file_form <= option->has_file_form; file_form++) {
+            size_t score = remoteness(typed, option_name(option, AS_KEY, file_form).text);
+            if (score < best) {
+                best = score;
+                nearest = option_name(option, spelling, file_form || (option->secret && spelling == AS_FLAG));
+            }
+        }
+    }
+    return nearest;
+}
+
+Quote suggest_quote(Str typed)
+{
+    Quote quote = {"(not shown)"};
+    size_t digits = 0;
+    for (size_t i = 0; i < typed.len; i++) {
+        digits += isdigit((unsigned char)typed.data[i]) != 0;
+        if (strchr(":@=!", typed.data[i]))
+            return quote;
+    }
+    if (digits <= MOST_DIGITS_SHOWN && typed.len + sizeof "\"\"" <= sizeof quote.text)
+        snprintf(quote.text, sizeof quote.text, "\"%.*s\"", (int)typed.len, typed.data);
+    return quote;
+}

@@ -1,8 +1,0 @@
-/* Weighs the command line, the environment and the settings file against each other. */
-#pragma once
-
-#include "cli/given.h"
-#include "cli/settings.h"
-
-/* `settings` starts zeroed, apart from its arena. Fails with ERR_USAGE; even then, log_format is set if it can be. */
-bool settings_load(const Invocation *invocation, Settings *settings, Err *err);

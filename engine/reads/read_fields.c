@@ -1,0 +1,93 @@
+/* The fields of a read. */
+#include "engine/reads/read_fields.h"
+
+static bool is_refresh(ReadKind kind)
+{
+    return kind == READ_REFRESH || kind == READ_RECHECK;
+}
+
+bool read_is_of_whole_rows(const ObjectRecord *record, ReadKind kind)
+{
+    /* Any other stamp misses what the system changes, and only a refresh of everything finds that. */
+    if (is_refresh(kind))
+        return !text_equal(record->stamp_field, "SystemModstamp");
+    return kind != READ_COLUMN_LOAD && kind != READ_SPOT_CHECK;
+}
+
+static bool is_asked_for(const ObjectRecord *record, ReadKind kind, const Column *column)
+{
+    if (!column_is_written(column))
+        return false;
+    if (read_is_of_whole_rows(record, kind))
+        return true;
+    if (kind == READ_SPOT_CHECK)
+        return sample_covers(column);
+    if (kind == READ_COLUMN_LOAD)
+        return column->state == COLUMN_LOADING;
+    /* A stored stamp says how new the whole row is, so it is never read without the rest. */
+    return column->field.derived && !text_equal(column->field.name, record->stamp_field);
+}
+
+const char *layout_choose(const ObjectRecord *record, ReadKind kind, Arena *arena)
+{
+    const Table *table = record->table;
+    bool needs_stamp = (kind == READ_AUDIT || kind == READ_SPOT_CHECK) && record->stamp_field;
+    size_t asked = 0;
+    Buf list = {0};
+
+    buf_add_text(&list, record->has_is_deleted ? "Id:reference,IsDeleted:boolean" : "Id:reference");
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Field *field = &table->columns[i].field;
+
+        if (is_asked_for(record, kind, &table->columns[i])) {
+            buf_printf(&list, ",%s:%s", field->name, type_name(field_read_type(field)));
+            needs_stamp &= !text_equal(field->name, record->stamp_field);
+            asked++;
+        }
+    }
+    if (needs_stamp)
+        buf_printf(&list, ",%s:datetime", record->stamp_field);
+
+    const char *fields = asked == 0 && kind == READ_COLUMN_LOAD ? NULL : arena_text(arena, buf_str(&list));
+    buf_free(&list);
+    return fields;
+}
+
+static size_t column_for(const Table *table, const ReadField *field)
+{
+    size_t index = table_find(table, field->name);
+
+    if (index == NO_COLUMN || index < FIRST_FIELD_COLUMN)
+        return NO_COLUMN;
+
+    const Column *column = &table->columns[index];
+    return column_is_written(column) && type_shares_storage(column->field.type, field->type) ? index : NO_COLUMN;
+}
+
+Layout layout_parse(const ObjectRecord *record, const char *fields, Arena *arena)
+{
+    Layout layout = {.is_deleted = NO_COLUMN, .stamp = NO_COLUMN, .merged_into = NO_COLUMN};
+    Str rest = str_of(fields);
+    Str item;
+    size_t most = 1;
+
+    for (size_t i = 0; i < rest.len; i++)
+        most += rest.data[i] == ',';
+    layout.fields = arena_calloc(arena, most, sizeof *layout.fields);
+    layout.columns = arena_calloc(arena, most, sizeof *layout.columns);
+    while (str_split(&rest, ',', &item)) {
+        size_t index = layout.field_count++;
+        Str name = item;
+
+        str_split(&item, ':', &name);
+        layout.fields[index] = (ReadField){arena_text(arena, name), type_to_read(arena_text(arena, item))};
+        layout.columns[index] = column_for(record->table, &layout.fields[index]);
+        if (str_is(name, "IsDeleted"))
+            layout.is_deleted = index;
+        if (text_equal(layout.fields[index].name, record->stamp_field))
+            layout.stamp = index;
+        if (str_is(name, MERGED_INTO_FIELD) && layout.columns[index] != NO_COLUMN)
+            layout.merged_into = index;
+    }
+    return layout;
+}

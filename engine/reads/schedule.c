@@ -1,0 +1,200 @@
+/* The reads that come round by the clock, and those that another command asks for. */
+#include "base/log.h"
+#include "engine/core.h"
+#include "engine/reads/tasks.h"
+#include "state/repair.h"
+
+#define WISHES_EVERY SECONDS(1)
+#define CLOCK_JITTER SECONDS(5)
+
+Millis schedule_idle_interval(const EngineOptions *options)
+{
+    return time_later(options->poll_every, time_earlier(options->audit_every, 3 * options->poll_every));
+}
+
+Millis schedule_audit_horizon(const Engine *engine)
+{
+    Millis stream_time = engine->mirror.checkpoint.stream_time;
+
+    return stream_time == TIME_NONE ? TIME_NONE
+                                    : time_earlier(stream_time, engine->now.org) - engine->options->audit_delay;
+}
+
+bool schedule_mind_the_clock(Engine *engine, Object *object, Err *err)
+{
+    ObjectRecord *record = &object->record;
+    Millis now = engine->now.org;
+
+    if (record->audited_until <= now + CLOCK_JITTER || object->read_ticket)
+        return true;
+    log_warn("Salesforce's clock has gone back behind what was read of %s, so it is loaded again",
+             record->table->object);
+    engine->mirror.checkpoint.stream_time = time_earlier(engine->mirror.checkpoint.stream_time, now);
+    record->trusted_after = now;
+    return engine_begin(engine, err) && tasks_forget_load(&engine->mirror, object, err) &&
+           tasks_add(&engine->mirror, object, READ_LOAD, err);
+}
+
+bool object_is_watched(const Engine *engine, const Object *object)
+{
+    Millis confirmed_at = engine->stream.confirmed_at;
+
+    return !object->record.polled && confirmed_at != TIME_NONE && object->caught_up_at >= confirmed_at;
+}
+
+/* These times are stored, so they are Salesforce's, which a restart does not reset. */
+static bool has_come_round(Engine *engine, Millis last, Millis every)
+{
+    return last == TIME_NONE || last > engine->now.org + MINUTES(1) ||
+           engine_is_due(engine, engine->now.monotonic + (last + every - engine->now.org));
+}
+
+/* Where the channel's members cannot be listed, only an event proves that an object is among them. */
+static bool may_have_no_events(const Engine *engine, const Object *object)
+{
+    return !engine->channel_is_known && !object->record.schema_id;
+}
+
+/* With no stamp, a poll reads the whole object. That is done only while one call brings it. */
+static bool is_too_large_to_poll(const Object *object)
+{
+    return object->record.polled && !object->record.stamp_field && object->record.row_count > READ_MAX_IDS;
+}
+
+static bool poll_is_due(Engine *engine, const Object *object)
+{
+    const EngineOptions *options = engine->options;
+
+    if (object->caught_up_at == TIME_NONE)
+        return true;
+    if (is_too_large_to_poll(object))
+        return false;
+    if (object_is_watched(engine, object) && !may_have_no_events(engine, object))
+        return engine_is_due(engine, object->caught_up_at + schedule_idle_interval(options));
+    /* A subscription has begun since the last read. One more closes the gap between the two. */
+    if (!object->record.polled && engine->stream.confirmed_at != TIME_NONE && !engine->stream.idle_position.len)
+        return true;
+    return engine_is_due(engine, object->caught_up_at + options->poll_every);
+}
+
+static bool audit_is_due(Engine *engine, const Object *object)
+{
+    const ObjectRecord *record = &object->record;
+
+    return record->stamp_field && schedule_audit_horizon(engine) > record->audited_until &&
+           has_come_round(engine, record->audited_at, engine->options->audit_every);
+}
+
+static bool queue_due_reads(Engine *engine, Object *object, Err *err)
+{
+    Mirror *mirror = &engine->mirror;
+    ObjectRecord *record = &object->record;
+    bool is_covered = object_is_covered(mirror, object);
+
+    if (is_covered && audit_is_due(engine, object)) {
+        record->audited_at = engine->now.org;
+        object->dirty = true;
+        if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_AUDIT, err))
+            return false;
+    }
+    if ((!is_covered || may_have_no_events(engine, object)) && poll_is_due(engine, object) &&
+        !(engine_begin(engine, err) && tasks_add(mirror, object, READ_POLL, err)))
+        return false;
+    if (!has_come_round(engine, record->refreshed_at, engine->options->refresh_every))
+        return true;
+    describing_ask(object);
+    object->wants_visibility = true;
+    engine->deadline = engine->now.monotonic;
+    return engine_begin(engine, err) && tasks_add(mirror, object, READ_REFRESH, err);
+}
+
+/* Lag allows a polled object the time between two of its reads. */
+static void note_interval(const EngineOptions *options, Object *object)
+{
+    Millis interval = is_too_large_to_poll(object) ? options->refresh_every : options->poll_every;
+
+    object->dirty |= interval != object->record.poll_every;
+    object->record.poll_every = interval;
+}
+
+static bool schedule_object(Engine *engine, Object *object, Err *err)
+{
+    object->had_last_call &= engine->idle;
+    if (!object->active)
+        return true;
+    note_interval(engine->options, object);
+    if (!schedule_mind_the_clock(engine, object, err))
+        return false;
+    if (object->task_count > 0 || object->record.loaded_at == TIME_NONE || object->had_last_call)
+        return true;
+    /* With short intervals there might otherwise never be a moment with no read to wait for. */
+    object->had_last_call = engine->idle;
+    return queue_due_reads(engine, object, err);
+}
+
+static bool grant_wish(Engine *engine, const ReadWish *wish, Err *err)
+{
+    Mirror *mirror = &engine->mirror;
+    Object *object = mirror_find(mirror, wish->object);
+
+    if (!object || !object->active)
+        return true;
+    log_info("%s: a backfill was asked for", wish->object);
+    describing_ask(object);
+    object->wants_visibility = true;
+    engine->deadline = engine->now.monotonic;
+    object->read_retry.at = object->repair_retry.at = 0;
+    if (!tasks_backfill(mirror, object, wish->full, err))
+        return false;
+    for (size_t i = 0; wish->allow_mass_delete && i < object->task_count; i++) {
+        object->tasks[i].allow_mass_delete = true;
+        if (!read_task_save(mirror->sink, &object->tasks[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool take_outside_work(Engine *engine, Arena *arena, Err *err)
+{
+    Sink *sink = engine->mirror.sink;
+    ReadWish *wishes = NULL;
+    size_t wish_count = 0;
+    bool any_wish = false;
+    StrList with_repairs = {0};
+
+    if (!wishes_exist(sink, &any_wish, err) || !repairs_objects(sink, arena, &with_repairs, err))
+        return false;
+    if (any_wish && !(engine_begin(engine, err) && wishes_take(sink, arena, &wishes, &wish_count, err)))
+        return false;
+    for (size_t i = 0; i < wish_count; i++)
+        if (!grant_wish(engine, &wishes[i], err))
+            return false;
+    for (size_t i = 0; i < with_repairs.count; i++) {
+        Object *object = mirror_find(&engine->mirror, with_repairs.items[i]);
+
+        if (object && !object->repairs_waiting) {
+            object->repairs_waiting = true;
+            engine->deadline = engine->now.monotonic;
+        }
+    }
+    return true;
+}
+
+bool schedule_tick(Engine *engine, Err *err)
+{
+    if (engine->options->mode != MODE_FOLLOW)
+        return true;
+    if (engine_is_due(engine, engine->wishes_at)) {
+        Arena arena = {0};
+        bool ok = take_outside_work(engine, &arena, err);
+
+        arena_free(&arena);
+        engine->wishes_at = engine->now.monotonic + WISHES_EVERY;
+        if (!ok)
+            return false;
+    }
+    for (size_t i = 0; i < engine->mirror.object_count; i++)
+        if (!schedule_object(engine, engine->mirror.objects[i], err))
+            return false;
+    return true;
+}

@@ -1,0 +1,152 @@
+/* The queues of reads. */
+#include "engine/reads/tasks.h"
+
+#include "engine/reads/read_fields.h"
+#include "state/repair.h"
+
+bool tasks_have(const Object *object, ReadKind kind)
+{
+    for (size_t i = 0; i < object->task_count; i++)
+        if (object->tasks[i].kind == kind)
+            return true;
+    return false;
+}
+
+bool object_is_loaded_or_loading(const Object *object)
+{
+    return object->record.loaded_at != TIME_NONE || tasks_have(object, READ_LOAD);
+}
+
+bool object_is_covered(const Mirror *mirror, const Object *object)
+{
+    return !object->record.polled && mirror->checkpoint.replay_id;
+}
+
+ReadTask *tasks_running(const Object *object)
+{
+    return object->task_count > 0 && object->tasks[0].requested_at != TIME_NONE ? &object->tasks[0] : NULL;
+}
+
+static ReadTask *find_waiting(const Object *object, ReadKind kind)
+{
+    for (size_t i = 0; i < object->task_count; i++)
+        if (object->tasks[i].kind == kind && object->tasks[i].requested_at == TIME_NONE)
+            return &object->tasks[i];
+    return NULL;
+}
+
+static bool add_one(Mirror *mirror, Object *object, ReadKind kind, Err *err)
+{
+    if (find_waiting(object, kind) || find_waiting(object, READ_LOAD))
+        return true;
+
+    ReadTask task = read_task_new(++mirror->last_task_number, object->record.table->object, kind);
+    /* Fixed now: a read that finishes before this one starts may move audited_until past what was missed. */
+    if (kind == READ_CATCH_UP)
+        task.window_from = object->record.audited_until;
+    object->tasks = xgrow(object->tasks, &object->task_capacity, object->task_count + 1, sizeof task);
+    object->tasks[object->task_count++] = task;
+    return read_task_save(mirror->sink, &task, err);
+}
+
+/* A refresh of whole rows leaves a spot check nothing to find. A recheck stands in for a refresh and puts the next one
+ * off, so it brings a spot check too, unless the load itself is recent. */
+static bool brings_spot_check(const Mirror *mirror, const ObjectRecord *record, ReadKind kind)
+{
+    if (read_is_of_whole_rows(record, kind) || record->loaded_at == TIME_NONE)
+        return false;
+    return kind == READ_REFRESH ||
+           (kind == READ_RECHECK && mirror->org_time >= record->loaded_at + mirror->options->refresh_every);
+}
+
+bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
+{
+    if (brings_spot_check(mirror, &object->record, kind) && !add_one(mirror, object, READ_SPOT_CHECK, err))
+        return false;
+    return add_one(mirror, object, kind, err);
+}
+
+static bool forget_marks(Mirror *mirror, Object *object, Err *err)
+{
+    object->resumed = object->any_touched = false;
+    return read_marks_clear(mirror->sink, object->record.table->object, err);
+}
+
+bool tasks_finish(Mirror *mirror, Object *object, Err *err)
+{
+    ReadTask finished = object->tasks[0];
+
+    object->furthest = 0;
+    sample_free(object->sample);
+    object->sample = NULL;
+    memmove(object->tasks, object->tasks + 1, --object->task_count * sizeof finished);
+
+    bool ok = read_task_delete(mirror->sink, &finished, err) && forget_marks(mirror, object, err);
+    read_task_free(&finished);
+    return ok;
+}
+
+bool tasks_restart(Mirror *mirror, Object *object, Err *err)
+{
+    ReadTask *task = &object->tasks[0];
+
+    task->requested_at = TIME_NONE;
+    task->rows_read = 0;
+    task->rows_total = -1;
+    xreplace(&task->resume_at, NULL);
+    return read_task_save(mirror->sink, task, err) && forget_marks(mirror, object, err);
+}
+
+bool tasks_clear(Mirror *mirror, Object *object, Err *err)
+{
+    while (object->task_count > 0)
+        if (!tasks_finish(mirror, object, err))
+            return false;
+    object->repairs_waiting = object->halted = false;
+    return repairs_clear(mirror->sink, object->record.table->object, err);
+}
+
+bool tasks_forget_load(Mirror *mirror, Object *object, Err *err)
+{
+    ObjectRecord *record = &object->record;
+
+    record->loaded_at = record->audited_at = record->refreshed_at = TIME_NONE;
+    record->audited_until = record->synced_until = TIME_NONE;
+    object->dirty = true;
+    return tasks_clear(mirror, object, err);
+}
+
+bool tasks_reread(Mirror *mirror, Object *object, ReadKind kind, Err *err)
+{
+    if (object_is_loaded_or_loading(object))
+        return tasks_add(mirror, object, kind, err);
+    if (!mirror_has_org(mirror))
+        return true; /* the first run with an org loads it */
+    object->repairs_waiting = true;
+    return repairs_add_table(mirror->sink, object->record.table, read_kind_name(kind), err);
+}
+
+bool tasks_resync(Mirror *mirror, Object *object, Err *err)
+{
+    return tasks_reread(mirror, object, READ_CATCH_UP, err) &&
+           (!object_is_loaded_or_loading(object) || tasks_add(mirror, object, READ_RECHECK, err));
+}
+
+bool tasks_backfill(Mirror *mirror, Object *object, bool full, Err *err)
+{
+    Millis refreshed_at = object->record.refreshed_at;
+
+    if (full || !object_is_loaded_or_loading(object))
+        return tasks_add(mirror, object, READ_LOAD, err);
+    if (!tasks_add(mirror, object, READ_CATCH_UP, err))
+        return false;
+    if (refreshed_at == TIME_NONE || mirror->org_time < refreshed_at + mirror->options->refresh_every)
+        return true;
+    return tasks_add(mirror, object, READ_REFRESH, err);
+}
+
+void object_distrust_events(const Mirror *mirror, Object *object)
+{
+    object->record.trusted_after = time_later(object->record.trusted_after, mirror->org_time);
+    object->dirty = true;
+}

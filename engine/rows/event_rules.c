@@ -1,0 +1,255 @@
+/* The rules for applying events. Only versions decide what is applied: LastModifiedDate can be missing from an update
+ * or equal across several, and replay ids are opaque. Whatever an event cannot settle is left to a repair. */
+#include "engine/rows/event_rules.h"
+
+#include "base/log.h"
+#include "engine/reads/tasks.h"
+#include "events/diff.h"
+
+static const char OUT_OF_ORDER[] = "out_of_order";
+
+/* What a row's long text is likely to take. */
+enum { LONG_TEXT_BYTES = 32 << 10 };
+
+EventFold event_fold_start(const Mirror *mirror, Object *object, Arena *arena)
+{
+    const Table *table = object->record.table;
+
+    return (EventFold){fold_start(object, arena), mirror, person_columns(table), table_find(table, "SystemModstamp"),
+                       table_find(table, MERGED_INTO_FIELD)};
+}
+
+static bool is_written(const Table *table, const Binding *binding)
+{
+    return binding->allowed && binding->column != NO_COLUMN && column_is_written(&table->columns[binding->column]);
+}
+
+size_t effect_prepare(EventFold *events, FoldRow *row, const Entry *entry)
+{
+    Fold *fold = &events->fold;
+    const Table *table = fold->object->record.table;
+    size_t bytes = fold_row_bytes(fold->object);
+
+    for (size_t i = 0; i < entry->field_count; i++) {
+        Binding *binding = entry->fields[i].binding;
+
+        binding_refresh(binding, table, &events->mirror->options->filter);
+        if (entry->fields[i].value.kind == RAW_DIFF && is_written(table, binding)) {
+            fold_want(fold, binding->column);
+            fold_want(fold, events->stamp_column);
+            bytes += LONG_TEXT_BYTES;
+            row->wants_values = true;
+        } else if (binding->is_name_part && entry->type == CHANGE_UPDATE) {
+            for (size_t part = 0; part < PERSON_JOINED_PARTS; part++)
+                fold_want(fold, events->person.parts[part]);
+            row->wants_values = true;
+        }
+    }
+    return bytes;
+}
+
+typedef enum { EVENT_IS_OLDER, EVENT_IS_SAME, EVENT_IS_NEWER } Order;
+
+static Order compare_versions(const RowVersion *event, const RowVersion *stored)
+{
+    if (!stored->transaction_key)
+        return EVENT_IS_NEWER;
+    /* The commit time can differ within one transaction. */
+    if (strcmp(event->transaction_key, stored->transaction_key) == 0) {
+        if (event->sequence_number == stored->sequence_number)
+            return EVENT_IS_SAME;
+        return event->sequence_number < stored->sequence_number ? EVENT_IS_OLDER : EVENT_IS_NEWER;
+    }
+    /* The commit number only breaks ties: it can go backwards when the org moves. */
+    if (event->commit_at != stored->commit_at)
+        return event->commit_at < stored->commit_at ? EVENT_IS_OLDER : EVENT_IS_NEWER;
+    return event->commit_number != 0 && event->commit_number < stored->commit_number ? EVENT_IS_OLDER : EVENT_IS_NEWER;
+}
+
+static void queue_repair(FoldRow *row, const char *reason)
+{
+    if (!row->repair || row->repair == OUT_OF_ORDER)
+        row->repair = reason;
+}
+
+static void patch_text(EventFold *events, FoldRow *row, const Entry *entry, const EntryField *field)
+{
+    size_t column = field->binding->column;
+    Value old = fold_value(row, column);
+    Value patched = {0};
+    Str text;
+
+    if (diff_apply(old.kind == VALUE_SET ? value_str(old) : str_of(""), field->value.text, events->fold.arena, &text))
+        patched = value_convert(events->fold.object->record.table->columns[column].field.type, (Raw){RAW_TEXT, text},
+                                events->fold.arena);
+    if (patched.kind == VALUE_SET || patched.kind == VALUE_NULL)
+        row->write[column] = patched;
+    /* A row that was read after this commit holds its text already. Stamps are whole seconds, so a tie proves nothing.
+     */
+    else if (value_time(fold_value(row, events->stamp_column)) <= entry->version.commit_at)
+        queue_repair(row, "diff_mismatch");
+}
+
+static void set_value(EventFold *events, FoldRow *row, const EntryField *field)
+{
+    Arena *arena = events->fold.arena;
+    size_t column = field->binding->column;
+    const Table *table = events->fold.object->record.table;
+    FieldType type = table->columns[column].field.type;
+    Value value =
+        value_within_range(type, value_convert(type, field->value, arena), events->mirror->sink->fractions_are_doubles);
+
+    /* The org always sends whole ids, but a file that went through a report or a spreadsheet may not. */
+    if (type == TYPE_ID && value.kind == VALUE_SET && value.len < ID_LENGTH && !mirror_has_org(events->mirror)) {
+        char *id = arena_alloc(arena, ID_SIZE);
+        if (id_normalize(value_str(value), id))
+            value = value_of((Str){id, ID_LENGTH});
+    }
+    if (value.kind != VALUE_MISFIT) {
+        row->write[column] = value;
+        return;
+    }
+    queue_repair(row, "value_does_not_fit");
+    if (!field->binding->has_misfit)
+        log_warn("%s.%s of %.*s is no %s%s, so it is left out and the row is queued to be read from the org; further"
+                 " ones are only queued",
+                 table->object, field->binding->field, (int)row->id.len, row->id.data, type_name(type),
+                 type_is_temporal(type) ? " in ISO 8601"
+                 : type == TYPE_NUMBER  ? " that the target can hold"
+                                        : "");
+    field->binding->has_misfit = true;
+}
+
+/* With no `compound`: every column that events keep current. */
+static void clear_columns(const Table *table, Value *values, const char *compound)
+{
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Field *field = &table->columns[i].field;
+
+        if (column_is_written(&table->columns[i]) &&
+            (compound ? text_equal(field->compound, compound) : !field->derived))
+            values[i] = value_null();
+    }
+}
+
+static void join_name(EventFold *events, FoldRow *row)
+{
+    Value parts[PERSON_JOINED_PARTS];
+
+    for (size_t i = 0; i < PERSON_JOINED_PARTS; i++)
+        parts[i] = fold_value(row, events->person.parts[i]);
+
+    Value name = person_join(parts, events->fold.arena);
+    if (name.kind == VALUE_SET && events->person.name != NO_COLUMN)
+        row->write[events->person.name] = name;
+}
+
+static void set_fields(EventFold *events, FoldRow *row, const Entry *entry)
+{
+    const Table *table = events->fold.object->record.table;
+    bool is_update = entry->type == CHANGE_UPDATE;
+    bool may_have_values = row->stored || row->write;
+    bool has_name = false;
+    bool has_name_part = false;
+    Value *values = fold_store(&events->fold, row);
+
+    if (!is_update && !entry->lists_empty_fields && may_have_values)
+        clear_columns(table, values, NULL);
+    for (size_t i = 0; is_update && i < entry->field_count; i++)
+        if (entry->fields[i].binding->has_parts && entry->fields[i].value.kind == RAW_NULL)
+            clear_columns(table, values, entry->fields[i].binding->field);
+
+    for (size_t i = 0; i < entry->field_count; i++) {
+        const EntryField *field = &entry->fields[i];
+        size_t column = field->binding->column;
+        bool is_null = field->value.kind == RAW_NULL;
+
+        /* An event's schema can list a formula that the event never fills. */
+        if (!is_written(table, field->binding) || column == events->stamp_column ||
+            (is_null && !is_update && table->columns[column].field.derived))
+            continue;
+        if (field->value.kind == RAW_DIFF)
+            patch_text(events, row, entry, field);
+        else
+            set_value(events, row, field);
+        has_name |= column == events->person.name && !is_null;
+        has_name_part |= field->binding->is_name_part;
+    }
+    if (has_name_part && !has_name)
+        join_name(events, row);
+}
+
+/* An event of a whole record can lack fields that every record has, as a PricebookEntry's lacks the audit fields. What
+ * a read has stored for them stays until the repair. */
+static void owe_required_fields(const EventFold *events, FoldRow *row)
+{
+    const Table *table = events->fold.object->record.table;
+
+    for (size_t i = FIRST_FIELD_COLUMN; mirror_has_org(events->mirror) && i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (column->field.required && !column->field.derived && column_is_written(column) &&
+            row->write[i].kind != VALUE_SET) {
+            row->write[i] = (Value){.kind = VALUE_ABSENT};
+            queue_repair(row, "missing_field");
+        }
+    }
+}
+
+/* Whether flagged rows say what they were merged into. */
+static bool keeps_merges(const EventFold *events)
+{
+    return events->mirror->options->soft_deletes && events->merged_into_column != NO_COLUMN &&
+           column_is_written(&events->fold.object->record.table->columns[events->merged_into_column]);
+}
+
+/* False if the event is to be skipped. */
+static bool take_version(const EventFold *events, FoldRow *row, const Entry *entry)
+{
+    Order order = compare_versions(&entry->version, &row->version);
+
+    if (order == EVENT_IS_NEWER)
+        row->version = entry->version;
+    else if (order == EVENT_IS_OLDER && !row->repair)
+        row->repair = OUT_OF_ORDER;
+    /* A file that goes on to the stored version is being applied again, and had nothing out of order. */
+    else if (order == EVENT_IS_SAME && row->repair == OUT_OF_ORDER && !mirror_has_org(events->mirror))
+        row->repair = NULL;
+    return order == EVENT_IS_NEWER;
+}
+
+bool effect_apply(EventFold *events, FoldRow *row, const Entry *entry)
+{
+    const Object *object = events->fold.object;
+
+    if (entry->type > CHANGE_UNDELETE) {
+        queue_repair(row, entry->type == CHANGE_UNKNOWN ? "unknown_change_type" : "gap");
+        return true;
+    }
+    if (!take_version(events, row, entry))
+        return false;
+    if (entry->version.commit_at <= object->record.trusted_after && object_is_loaded_or_loading(object))
+        queue_repair(row, "before_trusted");
+    if (row->is_tombstone && (entry->type == CHANGE_CREATE || entry->type == CHANGE_UPDATE)) {
+        row->tombstone_changed = true;
+        queue_repair(row, "after_delete");
+        return true;
+    }
+
+    row->touched = true;
+    if (entry->type == CHANGE_DELETE) {
+        /* A merge looks like any other delete. */
+        if (keeps_merges(events) && mirror_has_org(events->mirror) && (row->stored || row->write))
+            queue_repair(row, "may_be_merged");
+        fold_delete(row, entry->version.commit_at, entry->version.commit_user);
+        return true;
+    }
+    if (entry->type == CHANGE_UPDATE && !row->exists)
+        queue_repair(row, "missing_row");
+    set_fields(events, row, entry);
+    if (entry->type != CHANGE_UPDATE)
+        owe_required_fields(events, row);
+    if (entry->type == CHANGE_UNDELETE && keeps_merges(events))
+        row->write[events->merged_into_column] = value_null();
+    return true;
+}

@@ -1,0 +1,14 @@
+/* Lands what reads of the org return, inside a transaction, without ever undoing a newer event. */
+#pragma once
+
+#include "engine/reads/read_fields.h"
+
+/* `task` is the object's running read, or a stand-in of kind READ_REPAIR. */
+bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const ReadPage *page, Arena *scratch,
+                    Err *err);
+
+/* The org has denied that these records exist. */
+bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Arena *scratch, Err *err);
+
+/* Whether the task asks for every record, so that it tells which are gone. */
+bool read_is_of_all_records(const ReadTask *task);

@@ -1,0 +1,282 @@
+/* Notices that an object has changed, asks for its describe, and has its table follow. Events only raise the question:
+ * a replay brings old schemas back, so the describe alone decides the columns. */
+#include "base/backoff.h"
+#include "base/log.h"
+#include "engine/core.h"
+#include "engine/reads/refusals.h"
+#include "engine/reads/tasks.h"
+#include "engine/schema/caveats.h"
+#include "engine/schema/evolve.h"
+#include "engine/startup/channel_notices.h"
+#include "engine/startup/stored_tables.h"
+
+enum {
+    HOLD_FOR_FAILURES = 3, /* the stream goes on without a describe that has failed so often */
+    ASKS_FOR_A_FIELD = 8,  /* two minutes' worth; some fields of events are in no describe */
+    ASKS_FOR_A_SCHEMA = 3,
+    DDL_GIVES_UP_AFTER = 12,
+};
+
+void describing_ask(Object *object)
+{
+    object->describe_wanted = true;
+    if (object->describe_retry.failures == 0) {
+        object->describe_urgent = true;
+        object->describe_retry.at = 0;
+    }
+}
+
+static void ask_later(Engine *engine, Object *object, Millis delay)
+{
+    if (object->describe_wanted || object->describe_urgent)
+        return;
+    object->describe_wanted = true;
+    object->describe_retry.at = engine->now.monotonic + delay;
+}
+
+static void look_for_news(Engine *engine, Object *object, const Change *change)
+{
+    ObjectRecord *record = &object->record;
+
+    if (change->schema_id && !text_equal(change->schema_id, record->schema_id)) {
+        object->unexplained = record->schema_id ? ASKS_FOR_A_SCHEMA : 0;
+        xreplace(&record->schema_id, change->schema_id);
+        object->dirty = true;
+        describing_ask(object);
+    }
+    /* A wildcard id tells of a field's conversion, which need not change the schema id. */
+    if (change->whole_object)
+        describing_ask(object);
+    for (size_t i = 0; !object->pending && i < change->field_count; i++) {
+        const ChangeField *field = &change->fields[i];
+
+        if (field->value.kind == RAW_NULL)
+            continue;
+
+        Binding *binding = bindings_get(&object->bindings, field->path, record->table, &engine->options->filter);
+        if (binding->wanted || !binding->allowed || binding_is_met(binding, record->table, field->type))
+            continue;
+        binding->wanted = true;
+        binding->wanted_type = field->type;
+        if (binding->asks == 0)
+            describing_ask(object);
+        else
+            ask_later(engine, object, engine->options->audit_every);
+    }
+}
+
+/* The channel's members were misjudged, or have changed: an object that was to be polled has events after all. */
+static bool start_streaming(Engine *engine, Object *object, Err *err)
+{
+    log_info("%s has change events, so it is streamed from now on", object->record.table->object);
+    object->record.polled = false;
+    channel_notices_heard(&engine->mirror, object->record.table->object);
+    object_distrust_events(&engine->mirror, object);
+    return engine_begin(engine, err) &&
+           (!object_is_loaded_or_loading(object) || tasks_resync(&engine->mirror, object, err));
+}
+
+bool describing_meet(Engine *engine, const Change *change, Object **object, Err *err)
+{
+    const EngineOptions *options = engine->options;
+    Object *found = mirror_find(&engine->mirror, change->object);
+    /* A replayed event proves nothing about what the channel carries today. */
+    bool is_recent = change->commit_at >= engine->started_at_org - SECONDS(1);
+
+    *object = NULL;
+    if (!found || !found->active) {
+        if (options->objects.count > 0 || (found && found->created && !is_recent))
+            return true;
+        found = found ? found : mirror_add(&engine->mirror, change->object);
+        if (!found->describe_wanted && !found->pending)
+            describing_ask(found);
+    } else if (found->record.polled) {
+        if (strlist_has(options->poll, change->object) || (!is_recent && object_is_loaded_or_loading(found)))
+            return true;
+        if (!start_streaming(engine, found, err))
+            return false;
+    }
+    look_for_news(engine, found, change);
+    *object = found;
+    return true;
+}
+
+bool describing_holds_stream(const Engine *engine)
+{
+    for (size_t i = 0; i < engine->mirror.object_count; i++) {
+        const Object *object = engine->mirror.objects[i];
+
+        if (object->describe_urgent || (object->pending && object->ddl_retry.failures == 0))
+            return true;
+    }
+    return false;
+}
+
+/* A describe can lag behind the events, so one that explains nothing is asked for again. */
+static void review_doubts(Engine *engine, Object *object, bool has_changed)
+{
+    unsigned fewest_asks = 0;
+
+    if (has_changed)
+        object->unexplained = 0;
+    if (object->unexplained > 0)
+        fewest_asks = ASKS_FOR_A_SCHEMA - --object->unexplained;
+    for (Binding *binding = object->bindings.first; binding; binding = binding->next) {
+        binding_refresh(binding, object->record.table, &engine->options->filter);
+        if (!binding->allowed || binding_is_met(binding, object->record.table, binding->wanted_type)) {
+            binding->wanted = false;
+            binding->asks = 0;
+        }
+        binding->wanted = binding->wanted && ++binding->asks < ASKS_FOR_A_FIELD;
+        if (binding->wanted && (fewest_asks == 0 || binding->asks < fewest_asks))
+            fewest_asks = binding->asks;
+    }
+    if (fewest_asks > 0)
+        ask_later(engine, object, backoff_delay(fewest_asks, SECONDS(1), MINUTES(1), &engine->random));
+}
+
+/* A new schema id with the same fields: one may have been replaced by another of its name and type. */
+static bool suspect_replaced_field(Engine *engine, Object *object, Err *err)
+{
+    if (object->unexplained != ASKS_FOR_A_SCHEMA || !object->active || object->record.loaded_at == TIME_NONE)
+        return true;
+    log_info("%s has a new event schema but the same fields, so it gets a spot check", object->record.table->object);
+    return engine_begin(engine, err) && tasks_add(&engine->mirror, object, READ_SPOT_CHECK, err);
+}
+
+static bool wait_for_ddl(Engine *engine, Object *object, const Err *failure, Err *err)
+{
+    Retry *retry = &object->ddl_retry;
+    bool is_blocked = failure->fault == SINK_BLOCKED;
+
+    if (retry->failures == 0 || !is_blocked)
+        log_err(LOG_WARN, failure);
+    /* Each try holds new readers up for half a second, so they get the table to themselves for longer in between. */
+    if (is_blocked)
+        retry->at = engine->now.monotonic + backoff_delay(++retry->failures, SECONDS(2), SECONDS(4), &engine->random);
+    else
+        retry_slowly(engine, retry);
+    retry->given_up = !is_blocked || retry->failures >= DDL_GIVES_UP_AFTER;
+    if (!object->created)
+        engine->news = *failure;
+    error_text_set(&object->record.blocked_by, failure);
+    object->dirty = true;
+    return engine_begin(engine, err);
+}
+
+static bool finish_ddl(Engine *engine, Object *object, Err *err)
+{
+    object->ddl_retry = (Retry){0};
+    object->dirty |= object->record.blocked_by != NULL;
+    xreplace(&object->record.blocked_by, NULL);
+    return engine_begin(engine, err);
+}
+
+bool describing_evolve(Engine *engine, Object *object, Err *err)
+{
+    Mirror *mirror = &engine->mirror;
+    uint64_t changes_before = mirror->schema_changes;
+    bool recoverable = false;
+
+    if (object->created && !object->active && !custody_mend_table(mirror, object, err))
+        return false;
+    refusals_skip_stamps(mirror, object, object->pending);
+    if (!evolve_to_describe(mirror, object, object->pending, &recoverable, err)) {
+        Err failure = *err;
+        return recoverable && wait_for_ddl(engine, object, &failure, err);
+    }
+    describe_free(object->pending);
+    object->pending = NULL;
+
+    bool has_changed = mirror->schema_changes != changes_before;
+    if (!has_changed && !suspect_replaced_field(engine, object, err))
+        return false;
+    review_doubts(engine, object, has_changed);
+    if (!object->active) {
+        log_info("%s is on the channel, so it is mirrored from now on", object->record.table->object);
+        if (!startup_activate(engine, object, false, err))
+            return false;
+    }
+    caveats_note_stamp(mirror, object);
+    return finish_ddl(engine, object, err);
+}
+
+bool describing_ended(Engine *engine, Input *input, Err *err)
+{
+    Object *object = engine->described;
+    Retry *retry = &object->describe_retry;
+
+    engine->describe_ticket = 0;
+    if (input->failure) {
+        if (!object_work_failed(engine, object, retry, input->failure, err))
+            return false;
+        if (input->failure->fault == ORG_API_LIMIT)
+            retry_slowly(engine, retry);
+        object->describe_wanted = true;
+        object->describe_urgent &=
+            !retry->given_up && input->failure->fault != ORG_API_LIMIT && retry->failures < HOLD_FOR_FAILURES;
+        return true;
+    }
+
+    /* If it was asked for again meanwhile, this answer may be older than the event that asked. */
+    object->describe_urgent &= object->describe_wanted;
+    if (retry->failures > 0)
+        object_work_succeeded(object, retry);
+    describe_free(object->pending);
+    caveats_note_visibility(&engine->mirror, object, input->visibility);
+    object->pending = input->describe;
+    object->ddl_retry.at = 0;
+    input->describe = NULL;
+    return true;
+}
+
+static void request_describe(Engine *engine)
+{
+    Object *chosen = NULL;
+
+    for (size_t i = 0; i < engine->mirror.object_count; i++) {
+        Object *object = engine->mirror.objects[i];
+
+        if (object->describe_wanted && engine_is_due(engine, object->describe_retry.at) &&
+            (!chosen || (object->describe_urgent && !chosen->describe_urgent)))
+            chosen = object;
+    }
+    if (!chosen || engine_urgent_is_busy(engine))
+        return;
+
+    Request *request = engine_request(engine, REQUEST_DESCRIBE, LANE_URGENT);
+    request->read.object = arena_strdup(&request->arena, chosen->record.table->object);
+    request->streamed = !chosen->record.polled;
+    request->wants_visibility = !chosen->active || chosen->wants_visibility;
+    request->time_limit = retry_time_limit(&chosen->describe_retry);
+    engine->describe_ticket = request->ticket;
+    engine->described = chosen;
+    chosen->describe_wanted = chosen->wants_visibility = false;
+}
+
+static bool keep_up(Engine *engine, Object *object, Err *err)
+{
+    bool recoverable = false;
+
+    if (evolve_upkeep(&engine->mirror, object, &recoverable, err))
+        return finish_ddl(engine, object, err);
+
+    Err failure = *err;
+    return recoverable && wait_for_ddl(engine, object, &failure, err);
+}
+
+bool describing_tick(Engine *engine, Err *err)
+{
+    /* A repair brings the columns that there were when it was requested, so none is added under it. */
+    for (size_t i = 0; !engine->repair.ticket && i < engine->mirror.object_count; i++) {
+        Object *object = engine->mirror.objects[i];
+
+        if (object->pending && engine_is_due(engine, object->ddl_retry.at) && !describing_evolve(engine, object, err))
+            return false;
+        if (!object->pending && evolve_wants_upkeep(object) && engine_is_due(engine, object->ddl_retry.at) &&
+            !keep_up(engine, object, err))
+            return false;
+    }
+    request_describe(engine);
+    return true;
+}

@@ -1,0 +1,326 @@
+/* Schema changes. Nothing is dropped: a retyped column is renamed, and a removed one is only no longer written. */
+#include "engine/schema/evolve.h"
+
+#include "base/log.h"
+#include "engine/reads/tasks.h"
+#include "engine/schema/exclusions.h"
+#include "engine/schema/width.h"
+#include "engine/startup/stored_tables.h"
+#include "state/repair.h"
+
+static const char *object_name(const Object *object)
+{
+    return object->record.table->object;
+}
+
+bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *err)
+{
+    const Table *table = object->record.table;
+    Arena arena = {0};
+    TableFacts facts = {0};
+    bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
+    bool is_taken = facts.exists && !object->created;
+
+    ok = ok && (is_taken || width_check(mirror->sink, table, &facts, plan, err));
+    arena_free(&arena);
+    if (!ok || !is_taken)
+        return ok;
+    err_record(err, ERR_TARGET, SINK_LASTING, "the target already has a table \"%s\" that sfmirror did not create",
+               table->name);
+    return err_hint(err, "rename it, or mirror %s into another target or db_schema", table->object);
+}
+
+/* Puts a step's outcome in the table, and returns the column. */
+static size_t adopt_field(const Object *object, Table *table, const Step *step)
+{
+    size_t index = step->column;
+
+    if (index == NO_COLUMN)
+        index = table_add(table, &step->field);
+    else
+        table_set_field(table, index, &step->field);
+
+    Column *column = &table->columns[index];
+    column->typed_by = step->typed_by;
+    if (step->kind != STEP_ANNOTATE) {
+        column->state = object->created && object_is_loaded_or_loading(object) ? COLUMN_LOADING : COLUMN_LIVE;
+        column->cleared = column->suspended = false;
+    }
+    return index;
+}
+
+static bool record_change(Mirror *mirror, const Object *object, const char *field, const char *change,
+                          const char *old_column, Err *err)
+{
+    mirror->schema_changes++;
+    if (old_column)
+        log_info("%s.%s was %s; its old values are kept in %s", object_name(object), field, change, old_column);
+    else
+        log_info("%s.%s was %s", object_name(object), field, change);
+    return schema_change_add(mirror->sink, object_name(object), field, change, object->record.schema_id, old_column,
+                             err);
+}
+
+/* Columns have come that the rows lack values for, and that events from before now may leave empty or stale. */
+static bool owe_values(Mirror *mirror, Object *object, Err *err)
+{
+    object_distrust_events(mirror, object);
+    object->repairs_waiting |= mirror->unresolved > 0;
+    return tasks_reread(mirror, object, READ_COLUMN_LOAD, err) &&
+           (mirror->unresolved == 0 || repairs_add_rejected(mirror->sink, object_name(object), err));
+}
+
+static bool apply_plain_step(Mirror *mirror, Object *object, const Step *step, Err *err)
+{
+    Table *table = object->record.table;
+    Column *column = &table->columns[step->column];
+    bool is_other_type = !text_equal(column->field.type_name, step->field.type_name);
+
+    switch (step->kind) {
+    case STEP_RETYPE:
+        column->suspended = true;
+        if (column->state == COLUMN_LIVE && object_is_loaded_or_loading(object))
+            column->state = COLUMN_LOADING;
+        return true;
+    case STEP_RETIRE:
+        column->state = COLUMN_RETIRED;
+        column->suspended = false;
+        return record_change(mirror, object, column->field.name, "retired", NULL, err);
+    case STEP_ANNOTATE:
+        object->wants_comments |= !text_equal(column->field.label, step->field.label);
+        adopt_field(object, table, step);
+        return true;
+    default:
+        object->wants_comments = object->wants_indexes = true;
+        adopt_field(object, table, step);
+        if (step->kind == STEP_RESTORE || is_other_type)
+            return record_change(mirror, object, step->field.name, step->kind == STEP_RESTORE ? "added" : "retyped",
+                                 NULL, err);
+        return true;
+    }
+}
+
+static bool apply_plain_steps(Mirror *mirror, Object *object, const Plan *plan, Err *err)
+{
+    if (plan->count == plan_count(plan, STEP_ADD))
+        return true;
+    if (!mirror_begin(mirror, err))
+        return false;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->steps[i].kind != STEP_ADD && !apply_plain_step(mirror, object, &plan->steps[i], err))
+            return false;
+    if (plan_count(plan, STEP_RELOAD) + plan_count(plan, STEP_RESTORE) > 0 && !owe_values(mirror, object, err))
+        return false;
+    return columns_save(mirror->sink, object->record.table, err);
+}
+
+static bool needs_ddl(const Step *step)
+{
+    return step->kind == STEP_ADD || step->kind == STEP_RETYPE;
+}
+
+/* Where dropped columns keep their places, and the plan needs those. */
+static bool make_room(Mirror *mirror, const Table *table, const Plan *plan, const TableFacts *facts, Err *err)
+{
+    if (width_after(table, facts, plan) + facts->dropped_columns <= mirror->sink->max_columns)
+        return true;
+    if (!sink_evolve(mirror->sink, &(Ddl){.kind = DDL_REBUILD, .table = table}, err))
+        return false;
+    log_info("rebuilt the table \"%s\", to use the places of its dropped columns", table->name);
+    return true;
+}
+
+/* Turns `table` into what the plan asks for, in memory and in the target. old_names gets, for each step, where a column
+ * that was in the way has gone; that can also be one that the user added under a field's name. */
+static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *plan, const char **old_names,
+                    Arena *arena, Err *err)
+{
+    TableFacts facts = {0};
+
+    if (!sink_inspect(mirror->sink, table->name, object->record.table_identity, arena, &facts, err))
+        return false;
+    /* Its identity is about to be noted anew, which would hide that it must be loaded again. */
+    if (object->created && (facts.replaced || !facts.exists))
+        return err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" was dropped or replaced", table->name);
+    if (!make_room(mirror, table, plan, &facts, err))
+        return false;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!needs_ddl(&plan->steps[i]))
+            continue;
+
+        Ddl replace = {DDL_REPLACE_COLUMN, table, adopt_field(object, table, &plan->steps[i]), NULL};
+        Column *column = &table->columns[replace.column];
+        if (!strlist_has(facts.columns, column->name))
+            continue;
+        do
+            replace.old_name = name_of_old_column(column->name, ++column->old_copies, arena);
+        while (strlist_has(facts.columns, replace.old_name));
+        old_names[i] = replace.old_name;
+        if (!sink_evolve(mirror->sink, &replace, err))
+            return false;
+    }
+    return sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ENSURE_TABLE, .table = table}, err);
+}
+
+static bool record_ddl(Mirror *mirror, Object *object, const Plan *plan, const char **old_names, Arena *arena, Err *err)
+{
+    ObjectRecord *record = &object->record;
+    TableFacts facts = {0};
+
+    for (size_t i = 0; object->created && i < plan->count; i++) {
+        const Step *step = &plan->steps[i];
+
+        if (needs_ddl(step) && !record_change(mirror, object, step->field.name,
+                                              step->kind == STEP_ADD ? "added" : "retyped", old_names[i], err))
+            return false;
+    }
+    if (!sink_inspect(mirror->sink, record->table->name, NULL, arena, &facts, err))
+        return false;
+    xreplace(&record->table_identity, facts.identity);
+    if (!object->created) {
+        object->created = true;
+        object_distrust_events(mirror, object);
+    } else if (!owe_values(mirror, object, err)) {
+        return false;
+    }
+    object->dirty = object->wants_comments = object->wants_indexes = true;
+    return columns_save(mirror->sink, record->table, err);
+}
+
+/* After DDL failed in a transaction that held nothing else. */
+static bool give_way(Mirror *mirror, bool *recoverable, const Err *err)
+{
+    mirror_rollback(mirror);
+    *recoverable = err_is(err, ERR_TARGET, SINK_BLOCKED) || err_is(err, ERR_TARGET, SINK_LASTING);
+    return false;
+}
+
+static bool apply_ddl_steps(Mirror *mirror, Object *object, const Plan *plan, bool *recoverable, Err *err)
+{
+    if (!mirror_commit(mirror, err))
+        return false;
+    if (!evolve_check(mirror, object, plan, err))
+        return give_way(mirror, recoverable, err);
+    if (!mirror_begin(mirror, err))
+        return false;
+
+    Arena arena = {0};
+    Table *table = table_clone(object->record.table);
+    const char **old_names = arena_calloc(&arena, plan->count, sizeof *old_names);
+    bool ok = run_ddl(mirror, object, table, plan, old_names, &arena, err) || give_way(mirror, recoverable, err);
+    if (ok) {
+        Table *before = object->record.table;
+
+        object->record.table = table;
+        table = before;
+        ok = record_ddl(mirror, object, plan, old_names, &arena, err) && mirror_commit(mirror, err);
+    }
+    table_free(table);
+    arena_free(&arena);
+    return ok;
+}
+
+bool evolve_apply(Mirror *mirror, Object *object, const Plan *plan, bool *recoverable, Err *err)
+{
+    *recoverable = false;
+    if (!apply_plain_steps(mirror, object, plan, err))
+        return false;
+    if (object->created && plan_count(plan, STEP_ADD) + plan_count(plan, STEP_RETYPE) == 0)
+        return true;
+    return apply_ddl_steps(mirror, object, plan, recoverable, err) ||
+           err_wrap(err, "%s the table of %s", object->created ? "changing" : "creating", object_name(object));
+}
+
+/* The user may drop a retired column. If its field comes back, it is added like a new one. */
+static bool plan_for_dropped(Mirror *mirror, const Table *table, Plan *plan, Err *err)
+{
+    if (plan_count(plan, STEP_RESTORE) == 0)
+        return true;
+
+    Arena arena = {0};
+    TableFacts facts = {0};
+    bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
+    for (Step *step = plan->steps; ok && step < plan->steps + plan->count; step++)
+        if (step->kind == STEP_RESTORE && !strlist_has(facts.columns, table->columns[step->column].name))
+            step->kind = STEP_ADD;
+    arena_free(&arena);
+    return ok;
+}
+
+static Plan plan_within_settings(Mirror *mirror, const Table *table, const Describe *describe)
+{
+    Plan plan = plan_make(table, describe, &mirror->options->filter, mirror_has_org(mirror));
+
+    pattern_review_meet_describe(&mirror->patterns, describe);
+    if (mirror_has_org(mirror))
+        exclusions_report(mirror);
+    exclusions_forget_withheld(mirror, table->object);
+    exclusions_withhold(mirror, table->object, &plan);
+    return plan;
+}
+
+bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe, bool *recoverable, Err *err)
+{
+    ObjectRecord *record = &object->record;
+
+    *recoverable = false;
+    if (!custody_review_joined_texts(mirror, object, describe, err))
+        return false;
+
+    Plan plan = plan_within_settings(mirror, record->table, describe);
+    object->dirty |=
+        !text_equal(record->stamp_field, describe->stamp_field) || record->has_is_deleted != describe->has_is_deleted;
+    xreplace(&record->stamp_field, describe->stamp_field);
+    record->has_is_deleted = describe->has_is_deleted;
+
+    *recoverable = false;
+    bool ok =
+        plan_for_dropped(mirror, record->table, &plan, err) && evolve_apply(mirror, object, &plan, recoverable, err);
+    plan_free(&plan);
+    return ok;
+}
+
+/* Indexes are cheaper to build after a first load than to keep up during it. */
+static bool can_index(const Object *object)
+{
+    return object->wants_indexes && (object->record.loaded_at != TIME_NONE || !tasks_have(object, READ_LOAD));
+}
+
+bool evolve_wants_upkeep(const Object *object)
+{
+    return object->created && (object->wants_comments || object->wants_analyze || can_index(object));
+}
+
+static bool run_upkeep(Mirror *mirror, const Object *object, Err *err)
+{
+    const Table *table = object->record.table;
+
+    for (size_t i = COLUMN_IS_DELETED; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (!column_is_written(column))
+            continue;
+        if (object->wants_comments && column->field.label &&
+            !sink_evolve(mirror->sink, &(Ddl){DDL_COMMENT, table, i, NULL}, err))
+            return false;
+        if (can_index(object) &&
+            patterns_match(mirror->options->index, table->object, column->field.name, column->field.compound) &&
+            !sink_evolve(mirror->sink, &(Ddl){DDL_INDEX, table, i, NULL}, err))
+            return false;
+    }
+    return !object->wants_analyze || sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ANALYZE, .table = table}, err);
+}
+
+bool evolve_upkeep(Mirror *mirror, Object *object, bool *recoverable, Err *err)
+{
+    *recoverable = false;
+    if (!mirror_commit(mirror, err) || !mirror_begin(mirror, err))
+        return false;
+    if (!run_upkeep(mirror, object, err)) {
+        err_record_context(err, "indexing, commenting on or analysing the table of %s", object_name(object));
+        return give_way(mirror, recoverable, err);
+    }
+    object->wants_indexes &= !can_index(object);
+    object->wants_comments = object->wants_analyze = false;
+    return mirror_commit(mirror, err);
+}

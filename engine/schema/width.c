@@ -1,0 +1,70 @@
+/* The column limit, and the ways out of it. */
+#include "engine/schema/width.h"
+
+#include "schema/name.h"
+
+/* Leaves room in an error's hint for the words around the names. */
+enum { NAMES_MAX_BYTES = 240 };
+
+typedef struct {
+    Buf names;
+    size_t count, named;
+} Droppable;
+
+size_t width_after(const Table *table, const TableFacts *facts, const Plan *plan)
+{
+    size_t count = facts->columns.count + plan_count(plan, STEP_ADD) + plan_count(plan, STEP_RETYPE);
+
+    for (size_t i = 0; i < table->column_count; i++)
+        count += table->columns[i].state != COLUMN_RETIRED && !strlist_has(facts->columns, table->columns[i].name);
+    return count;
+}
+
+static void add_if_present(Droppable *droppable, const TableFacts *facts, const char *name)
+{
+    if (!strlist_has(facts->columns, name))
+        return;
+    droppable->count++;
+    if (droppable->names.len + strlen(name) <= NAMES_MAX_BYTES)
+        buf_printf(&droppable->names, "%s%s", droppable->named++ > 0 ? ", " : "", name);
+}
+
+static Droppable find_droppable(const Table *table, const TableFacts *facts)
+{
+    Droppable droppable = {0};
+    Arena arena = {0};
+
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+
+        if (column->state == COLUMN_RETIRED)
+            add_if_present(&droppable, facts, column->name);
+        for (int copy = 1; copy <= column->old_copies; copy++)
+            add_if_present(&droppable, facts, name_of_old_column(column->name, copy, &arena));
+    }
+    if (droppable.named < droppable.count)
+        buf_printf(&droppable.names, " and %zu more (NAME__oldN, or retired in _sfmirror_column)",
+                   droppable.count - droppable.named);
+    arena_free(&arena);
+    return droppable;
+}
+
+bool width_check(const Sink *sink, const Table *table, const TableFacts *facts, const Plan *plan, Err *err)
+{
+    size_t columns = width_after(table, facts, plan);
+
+    if (columns <= sink->max_columns)
+        return true;
+
+    Droppable droppable = find_droppable(table, facts);
+    err_record(err, ERR_TARGET, SINK_LASTING, "%s needs %zu columns, and the target's limit is %zu in a table",
+               table->object, columns, sink->max_columns);
+    if (droppable.count > 0)
+        err_record_hint(err, "drop columns that are no longer written: %s; or leave new fields out with exclude",
+                        buf_text(&droppable.names));
+    else
+        err_record_hint(err, "leave fields out with the exclude setting, such as exclude = %s.prefix__*",
+                        table->object);
+    buf_free(&droppable.names);
+    return false;
+}

@@ -1,0 +1,102 @@
+/* The notices about a channel's members. */
+#include "engine/startup/channel_notices.h"
+
+static const char DEPARTURE[] = "off_channel", FILTER[] = "channel_filtered", PERSON_ACCOUNTS[] = "person_accounts";
+
+static Notice notice_of_departure(const char *channel, const char *object, Arena *arena)
+{
+    return (Notice){
+        .code = DEPARTURE,
+        .object = object,
+        .severity = SEVERITY_WARNING,
+        .message = arena_printf(arena, "%s is no longer on %s, so it is polled", object, channel),
+        .hint = arena_printf(arena,
+                             "run `sfmirror enable %s` to stream it again; add it to `poll` to keep it so; or name "
+                             "the others in `objects` to stop mirroring it",
+                             object)};
+}
+
+Notice channel_notice_of_filter(const char *channel, const char *object, Arena *arena)
+{
+    return (Notice){
+        .code = FILTER,
+        .object = object,
+        .severity = SEVERITY_WARNING,
+        .message = arena_printf(
+            arena, "%s has a filter expression for %s, so the changes that it holds back wait for the audit", channel,
+            object),
+        .hint = "remove the filter from the channel's member, or give the mirror a custom `channel` of its own with "
+                "`sfmirror enable`"};
+}
+
+Notice channel_notice_of_person_accounts(void)
+{
+    return (Notice){.code = PERSON_ACCOUNTS,
+                    .object = "Account",
+                    .severity = SEVERITY_WARNING,
+                    .message = "Person accounts need Change Data Capture for both Account and Contact: without "
+                               "Contact, changes to their personal fields wait for the audit",
+                    .hint = "run `sfmirror enable Contact`"};
+}
+
+static bool has_carried(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *record,
+                        const Notices *notices)
+{
+    return text_equal(checkpoint->channel, channel) && record->state != OBJECT_RETIRED &&
+           (!record->polled || (notices && notices_has(notices, DEPARTURE, record->table->object)));
+}
+
+KnownObjects channel_known_objects(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *records,
+                                   size_t count, const Notices *notices, Arena *arena)
+{
+    const char **all = (const char **)arena_calloc(arena, count, sizeof(char *));
+    const char **carried = (const char **)arena_calloc(arena, count, sizeof(char *));
+    KnownObjects known = {{all, 0}, {carried, 0}};
+
+    for (size_t i = 0; i < count; i++) {
+        if (records[i].state != OBJECT_RETIRED)
+            all[known.all.count++] = records[i].table->object;
+        if (has_carried(channel, checkpoint, &records[i], notices))
+            carried[known.carried.count++] = records[i].table->object;
+    }
+    return known;
+}
+
+static void restate(Mirror *mirror, Notice notice, bool holds)
+{
+    if (holds)
+        notices_raise(mirror->notices, notice);
+    else
+        notices_clear(mirror->notices, notice.code, notice.object);
+}
+
+static void review_object(Mirror *mirror, const SurveyedObject *surveyed, const Object *object, Arena *arena)
+{
+    const char *channel = mirror->options->channel, *name = object->record.table->object;
+    bool wants_events = !strlist_has(mirror->options->poll, name);
+    bool has_left = !surveyed->on_channel && object->created &&
+                    has_carried(channel, &mirror->checkpoint, &object->record, mirror->notices);
+
+    restate(mirror, notice_of_departure(channel, name, arena), wants_events && has_left);
+    restate(mirror, channel_notice_of_filter(channel, name, arena), wants_events && surveyed->is_filtered);
+    if (text_equal(name, "Account"))
+        restate(mirror, channel_notice_of_person_accounts(), surveyed->lacks_contact_events);
+}
+
+void channel_notices_review(Mirror *mirror, const Survey *survey)
+{
+    Arena arena = {0};
+
+    for (size_t i = 0; i < survey->count; i++) {
+        const Object *object = mirror_find(mirror, survey->objects[i].name);
+
+        if (object)
+            review_object(mirror, &survey->objects[i], object, &arena);
+    }
+    arena_free(&arena);
+}
+
+void channel_notices_heard(Mirror *mirror, const char *object)
+{
+    notices_clear(mirror->notices, DEPARTURE, object);
+}

@@ -1,0 +1,21 @@
+/* What the channel's set-up keeps from the mirror, told as notices: an object that has left the channel, a member that
+ * has a filter, and person accounts without Contact's events. Salesforce reports none of these as an error. */
+#pragma once
+
+#include "engine/mirror.h"
+#include "engine/startup/org_facts.h"
+
+/* A mirror's objects, for a survey. One that came by this channel is remembered as such after it is taken off it.
+ * `notices` may be NULL. The names are borrowed from the records. */
+KnownObjects channel_known_objects(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *records,
+                                   size_t count, const Notices *notices, Arena *arena);
+
+/* Raises or clears the notices of each surveyed object. Call it before the objects' records follow the survey. */
+void channel_notices_review(Mirror *mirror, const Survey *survey);
+
+/* An event has shown that the object is on the channel. */
+void channel_notices_heard(Mirror *mirror, const char *object);
+
+/* The same words, for `check`. Their texts live in the arena. */
+Notice channel_notice_of_filter(const char *channel, const char *object, Arena *arena);
+Notice channel_notice_of_person_accounts(void);

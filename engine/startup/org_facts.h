@@ -1,0 +1,43 @@
+/* What a run must know of the org before it writes anything: which objects to mirror, and how each looks. */
+#pragma once
+
+#include "engine/options.h"
+#include "salesforce/catalog.h"
+#include "salesforce/setup/visibility.h"
+
+typedef struct {
+    const char *name;          /* as the org spells it, if it has a describe */
+    bool on_channel;           /* believed to have events on the channel */
+    bool is_filtered;          /* the channel holds back some of them */
+    bool lacks_contact_events; /* it is streamed, and its person accounts need them */
+    Describe *describe;        /* NULL if the org refuses it for good */
+    Err refusal;               /* why, in that case */
+    Visibility visibility;     /* unknown until caveats_ask_visibility */
+} SurveyedObject;
+
+typedef struct {
+    Arena arena;
+    const char *org_id;
+    SurveyedObject *objects;
+    size_t count;
+    bool complete;         /* these are all that should be mirrored, so any other is to be retired */
+    bool is_restart;       /* this process has mirrored before, and is starting again after an outage */
+    bool channel_is_known; /* its members could be listed, so on_channel is no guess */
+    bool wants_subscribe;  /* the channel may carry an object that is not always polled */
+} Survey;
+
+/* The objects that a mirror has, other than retired ones. */
+typedef struct {
+    StrList all;
+    StrList carried; /* those that came by the channel */
+} KnownObjects;
+
+/* The objects are options->only; else options->objects, or what the channel carries or has carried, with
+ * options->poll. Where the channel cannot be listed, the known objects stand in for it. Free the survey whether or not
+ * this fails. */
+bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
+                 Survey *survey, Err *err);
+void survey_free(Survey *survey);
+
+/* Whether two org ids, of 15 or 18 characters, are one org's. */
+bool is_same_org(const char *a, const char *b);

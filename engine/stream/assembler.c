@@ -1,0 +1,182 @@
+/* Transactions, from events. */
+#include "engine/stream/assembler.h"
+
+#include <stdlib.h>
+
+enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 7, FULL_EVENTS = 20000 };
+
+typedef struct {
+    int64_t sequence_number;
+    size_t offset;
+} Place;
+
+static int compare_places(const void *left, const void *right)
+{
+    const Place *a = left;
+    const Place *b = right;
+
+    if (a->sequence_number != b->sequence_number)
+        return a->sequence_number < b->sequence_number ? -1 : 1;
+    return a->offset < b->offset ? -1 : 1;
+}
+
+static bool move_sorted(Spool *to, Spool *from, Err *err)
+{
+    Place *places = xcalloc(from->record_count, sizeof *places);
+    SpoolReader reader = {.spool = from};
+    Str packed;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < from->record_count; i++) {
+        places[i].offset = reader.offset;
+        ok = spool_read(&reader, &packed, err);
+        places[i].sequence_number = ok ? entry_unpack_header(packed).version.sequence_number : 0;
+    }
+    qsort(places, from->record_count, sizeof *places, compare_places);
+    for (size_t i = 0; ok && i < from->record_count; i++) {
+        reader.offset = places[i].offset;
+        ok = spool_read(&reader, &packed, err) && spool_add(to, packed, err);
+    }
+    spool_reader_free(&reader);
+    free(places);
+    return ok;
+}
+
+static void set_text(Buf *buf, Str text)
+{
+    buf->len = 0;
+    buf_add(buf, text.data, text.len);
+}
+
+static void run_extend(EventRun *run, size_t events, Str position, Millis newest)
+{
+    run->newest = run->event_count > 0 ? time_later(run->newest, newest) : newest;
+    run->event_count += events;
+    if (position.len > 0)
+        set_text(&run->position, position);
+}
+
+void event_run_clear(EventRun *run)
+{
+    spool_clear(&run->entries);
+    run->event_count = run->position.len = 0;
+}
+
+bool assembler_end_transaction(Assembler *assembler, Err *err)
+{
+    EventRun *open = &assembler->open;
+    EventRun *ready = &assembler->ready;
+
+    if (open->event_count == 0)
+        return true;
+
+    bool ok = assembler->out_of_order ? move_sorted(&ready->entries, &open->entries, err)
+                                      : spool_move(&ready->entries, &open->entries, err);
+    run_extend(ready, open->event_count, buf_str(&open->position), open->newest);
+    event_run_clear(open);
+    return ok;
+}
+
+bool assembler_meet_key(Assembler *assembler, const char *transaction_key, Err *err)
+{
+    Str key = str_of(transaction_key);
+
+    if (key.len > 0 && assembler->open_key.len > 0 && !str_equal(key, buf_str(&assembler->open_key)) &&
+        !assembler_end_transaction(assembler, err))
+        return false;
+    if (assembler->open.event_count == 0) {
+        assembler->open_key.len = 0;
+        assembler->last_sequence = INT64_MIN;
+        assembler->out_of_order = false;
+    }
+    if (key.len > 0 && assembler->open_key.len == 0)
+        set_text(&assembler->open_key, key);
+    return true;
+}
+
+static bool add_entry(Assembler *assembler, Entry entry, const char *const *ids, Err *err)
+{
+    size_t ids_left = entry.id_count;
+
+    assembler->out_of_order |= entry.version.sequence_number < assembler->last_sequence;
+    assembler->last_sequence = entry.version.sequence_number;
+    while (true) {
+        entry.id_count = ids_left < ENTRY_MAX_IDS ? ids_left : ENTRY_MAX_IDS;
+        assembler->packed.len = 0;
+        entry_pack(&entry, ids, &assembler->packed);
+        if (!spool_add(&assembler->open.entries, buf_str(&assembler->packed), err))
+            return false;
+        ids_left -= entry.id_count;
+        if (ids_left == 0)
+            return true;
+        ids += entry.id_count;
+        entry.continues = true;
+    }
+}
+
+static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change)
+{
+    Entry entry = {.object = object,
+                   .type = change->type,
+                   .version = {change->transaction_key, change->commit_user, change->commit_at, change->commit_number,
+                               change->sequence_number},
+                   .whole_object = change->whole_object,
+                   .lists_empty_fields = change->lists_empty_fields,
+                   .id_count = change->id_count};
+
+    assembler->fields =
+        xgrow(assembler->fields, &assembler->field_capacity, change->field_count + 1, sizeof(EntryField));
+    for (size_t i = 0; i < change->field_count; i++) {
+        const ChangeField *field = &change->fields[i];
+        Binding *binding = bindings_get(&object->bindings, field->path, object->record.table, &mirror->options->filter);
+
+        /* A null tells nothing of an excluded field, and may be what clears the allowed parts of a compound. */
+        if (binding->allowed || field->value.kind == RAW_NULL)
+            assembler->fields[entry.field_count++] = (EntryField){binding, field->value};
+    }
+    entry.fields = assembler->fields;
+    return entry;
+}
+
+bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change, Err *err)
+{
+    if (!assembler_meet_key(assembler, change->transaction_key, err))
+        return false;
+    run_extend(&assembler->open, 1, str_of(change->replay_id), change->commit_at);
+    if (object && !add_entry(assembler, entry_of(assembler, mirror, object, change), change->ids, err))
+        return false;
+    return !change->ends_transaction || assembler_end_transaction(assembler, err);
+}
+
+bool assembler_add_bad(Assembler *assembler, Object *object, const Change *header, const char *reason, Str payload,
+                       Err *err)
+{
+    if (!assembler_meet_key(assembler, header->transaction_key, err))
+        return false;
+    run_extend(&assembler->open, 1, str_of(header->replay_id), TIME_NONE);
+
+    Entry entry = {.object = object,
+                   .version.sequence_number = assembler->last_sequence,
+                   .id_count = object ? header->id_count : 0,
+                   .rejection = reason,
+                   .payload = payload};
+    return add_entry(assembler, entry, header->ids, err);
+}
+
+bool assembler_is_full(const Assembler *assembler)
+{
+    return spool_size(&assembler->ready.entries) >= FULL_BYTES || assembler->ready.event_count >= FULL_EVENTS;
+}
+
+void assembler_free(Assembler *assembler)
+{
+    EventRun *runs[] = {&assembler->open, &assembler->ready};
+
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        spool_free(&runs[i]->entries);
+        buf_free(&runs[i]->position);
+    }
+    buf_free(&assembler->open_key);
+    buf_free(&assembler->packed);
+    free(assembler->fields);
+}

@@ -1,0 +1,42 @@
+/* An event that waits to be applied: bound to its object, stripped of excluded fields, and packed for a spool. Packed
+ * entries hold pointers, so they mean nothing outside this process. */
+#pragma once
+
+#include "engine/mirror.h"
+#include "state/deleted.h"
+
+/* A merged event with more ids is cut into several entries, so that it can be applied in bounded memory. */
+enum { ENTRY_MAX_IDS = 50 };
+
+typedef struct {
+    Binding *binding;
+    Raw value;
+} EntryField;
+
+typedef struct {
+    Object *object; /* NULL for a rejection of no mirrored object */
+    ChangeType type;
+    RowVersion version;
+    bool whole_object, lists_empty_fields;
+    bool continues;             /* it is a further piece of the entry before it */
+    const char (*ids)[ID_SIZE]; /* once it is unpacked */
+    size_t id_count;
+    const EntryField *fields;
+    size_t field_count;
+
+    const char *rejection; /* why the event could not be decoded, or NULL */
+    Str payload;           /* of a rejection */
+} Entry;
+
+/* An object that never got its table is loaded whole when it does. */
+static inline bool entry_has_table(const Entry *entry)
+{
+    return entry->object && entry->object->created;
+}
+
+/* `ids` has the entry's id_count. */
+void entry_pack(const Entry *entry, const char *const *ids, Buf *out);
+
+/* Both borrow from `packed`. The header is all but `fields`. */
+Entry entry_unpack_header(Str packed);
+Entry entry_unpack(Str packed, Arena *arena);

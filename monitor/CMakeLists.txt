@@ -1,0 +1,2 @@
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+sfmirror_library(monitor sfmirror_verify PkgConfig::MICROHTTPD)

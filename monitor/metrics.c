@@ -1,0 +1,158 @@
+/* The HTTP side of monitoring, on libmicrohttpd. The writer leaves its text here, so a scrape never waits. */
+#include "monitor/metrics.h"
+
+#include <microhttpd.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/log.h"
+#include "monitor/address.h"
+#include "monitor/metrics_text.h"
+
+/* The server's own limit leaves room for connections that were dropped and are not closed yet. */
+enum { MOST_CONNECTIONS = 96, SERVER_LIMIT = 2 * MOST_CONNECTIONS, IDLE_SECONDS = 10 };
+
+struct Metrics {
+    struct MHD_Daemon *daemon;
+    Address address;
+    struct MHD_Connection *connections[MOST_CONNECTIONS]; /* oldest first; only the server's thread uses them */
+    size_t connection_count;
+    pthread_mutex_t lock; /* for what follows */
+    Buf text;
+    const char *verdict;
+    Millis observed_at;
+};
+
+void metrics_observe(Metrics *metrics, const Snapshot *snapshot)
+{
+    pthread_mutex_lock(&metrics->lock);
+    metrics->text.len = 0;
+    metrics_add_snapshot(&metrics->text, snapshot);
+    metrics->verdict = health_of_snapshot(snapshot);
+    metrics->observed_at = clock_monotonic();
+    pthread_mutex_unlock(&metrics->lock);
+}
+
+/* Returns the HTTP status. */
+static unsigned compose(Metrics *metrics, const char *method, const char *path, Buf *body)
+{
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0) {
+        buf_add_text(body, "only GET and HEAD are served\n");
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    }
+    Millis age = clock_monotonic() - metrics->observed_at;
+    const char *fault = health_now(metrics->verdict, age);
+    if (strcmp(path, "/metrics") == 0) {
+        metrics_add_process(body, !fault, age);
+        buf_add(body, metrics->text.data, metrics->text.len);
+        return MHD_HTTP_OK;
+    }
+    if (strcmp(path, "/healthz") == 0) {
+        buf_printf(body, "%s\n", fault ? fault : "ok");
+        return fault ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+    }
+    buf_add_text(body, "try /metrics or /healthz\n");
+    return MHD_HTTP_NOT_FOUND;
+}
+
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path, const char *method,
+                              const char *version, const char *upload, size_t *upload_size, void **request_state)
+{
+    (void)version, (void)upload, (void)upload_size, (void)request_state;
+    Metrics *metrics = context;
+    Buf body = {0};
+    pthread_mutex_lock(&metrics->lock);
+    unsigned status = compose(metrics, method, path, &body);
+    pthread_mutex_unlock(&metrics->lock);
+
+    struct MHD_Response *response = MHD_create_response_from_buffer(body.len, body.data, MHD_RESPMEM_MUST_COPY);
+    buf_free(&body);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static void forget_connection(Metrics *metrics, const struct MHD_Connection *connection)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < metrics->connection_count; i++)
+        if (metrics->connections[i] != connection)
+            metrics->connections[kept++] = metrics->connections[i];
+    metrics->connection_count = kept;
+}
+
+static void drop_oldest_connection(Metrics *metrics)
+{
+    struct MHD_Connection *oldest = metrics->connections[0];
+    const union MHD_ConnectionInfo *info = MHD_get_connection_info(oldest, MHD_CONNECTION_INFO_CONNECTION_FD);
+    if (info)
+        shutdown(info->connect_fd, SHUT_RDWR);
+    forget_connection(metrics, oldest);
+}
+
+/* A new connection displaces the oldest, so that no number of idle ones keeps a probe waiting. */
+static void track_connection(void *context, struct MHD_Connection *connection, void **connection_state,
+                             enum MHD_ConnectionNotificationCode event)
+{
+    (void)connection_state;
+    Metrics *metrics = context;
+    if (event != MHD_CONNECTION_NOTIFY_STARTED) {
+        forget_connection(metrics, connection);
+        return;
+    }
+    if (metrics->connection_count == MOST_CONNECTIONS)
+        drop_oldest_connection(metrics);
+    metrics->connections[metrics->connection_count++] = connection;
+}
+
+static bool serve(Metrics *metrics, const char *address, Err *err)
+{
+    if (!address_parse(address, &metrics->address, err))
+        return false;
+    int listener = address_listen(&metrics->address, err);
+    if (listener < 0)
+        return err_hint(err, "give each follow on this host a free address of its own");
+    metrics->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, metrics,
+                                       MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+                                       (unsigned)SERVER_LIMIT, MHD_OPTION_NOTIFY_CONNECTION, track_connection, metrics,
+                                       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    return metrics->daemon || err_set(err, ERR_USAGE, "cannot start the HTTP server");
+}
+
+Metrics *metrics_start(const char *address, Err *err)
+{
+    Metrics *metrics = xcalloc(1, sizeof *metrics);
+    pthread_mutex_init(&metrics->lock, NULL);
+    metrics->observed_at = clock_monotonic();
+    if (!serve(metrics, address, err)) {
+        (void)err_wrap(err, "metrics");
+        metrics_stop(metrics);
+        return NULL;
+    }
+    const char *host = metrics->address.host;
+    bool is_ipv6 = strchr(host, ':');
+    log_info("serving http://%s%s%s:%d/metrics and /healthz", is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "",
+             metrics->address.port);
+    return metrics;
+}
+
+int metrics_port(const Metrics *metrics)
+{
+    return metrics->address.port;
+}
+
+void metrics_stop(Metrics *metrics)
+{
+    if (!metrics)
+        return;
+    if (metrics->daemon)
+        MHD_stop_daemon(metrics->daemon);
+    pthread_mutex_destroy(&metrics->lock);
+    buf_free(&metrics->text);
+    free(metrics);
+}

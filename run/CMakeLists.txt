@@ -1,0 +1,1 @@
+sfmirror_library(run sfmirror_engine)

@@ -1,0 +1,330 @@
+/* A run is a series of sessions, each with its own connection to the target, lock and engine. When the target fails,
+ * the session is thrown away whole, and the next one starts from what is stored: a commit that reported failure may
+ * have landed, and a failover may have rewound others. */
+#include "run/follow.h"
+#include "engine/schema/caveats.h"
+
+#include <stdlib.h>
+
+#include "base/backoff.h"
+#include "base/log.h"
+#include "engine/mirror.h"
+#include "engine/startup/channel_notices.h"
+#include "engine/stream/spool_wait.h"
+#include "run/pump.h"
+#include "run/writer_lock.h"
+
+enum {
+    ORG_TRIES = 4,    /* before a run that has no reason to wait gives up on reaching the org */
+    TARGET_TRIES = 6, /* likewise, on a target that it has reached */
+    STANDBY_POLL = 500,
+};
+
+/* A session that has run for this long was a success, whatever ended it. */
+#define SOUND_SESSION SECONDS(3)
+/* How long the target may take to notice that this process's own earlier connection is dead. */
+#define OWN_LOCK_LINGERS MINUTES(2)
+
+typedef struct {
+    const FollowOptions *options;
+    Org *org;
+    OrgClient *client;
+    uint64_t random;
+    bool logged_in;
+    bool has_reached_target;
+    bool has_asked_org; /* in the last session, which therefore cost API calls */
+    char *holder;       /* how the mirror names this process */
+    bool target_failed; /* the last session ended in a fault that passes */
+    Sink *sink;         /* the last session's, until the next starts */
+    Millis engine_ran;  /* in the last session */
+} Run;
+
+static bool is_stopping(const Run *run)
+{
+    return cancel_raised(run->options->sink.cancel);
+}
+
+static void wait_showing(const Run *run, Millis duration, Snapshot snapshot)
+{
+    const FollowOptions *options = run->options;
+
+    snapshot.lag = TIME_NONE;
+    for (Millis end = clock_monotonic() + duration; clock_monotonic() < end && !is_stopping(run);) {
+        if (options->observer)
+            options->observer(options->observer_context, &snapshot);
+        cancel_sleep(options->sink.cancel, time_earlier(end - clock_monotonic(), SECONDS(1)));
+    }
+}
+
+static void log_retry(const Err *failure, Millis delay)
+{
+    char wait[TIME_TEXT_SIZE];
+    Err told = *failure;
+
+    err_record_context(&told, "will try again in %s", duration_format(delay, wait));
+    log_err(LOG_WARN, &told);
+}
+
+static KnownObjects known_objects_of(const Mirror *mirror, Arena *arena)
+{
+    ObjectRecord *records = arena_calloc(arena, mirror->object_count, sizeof *records);
+
+    for (size_t i = 0; i < mirror->object_count; i++)
+        records[i] = mirror->objects[i]->record;
+    return channel_known_objects(mirror->options->channel, &mirror->checkpoint, records, mirror->object_count,
+                                 mirror->notices, arena);
+}
+
+static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
+{
+    Arena arena = {0};
+    KnownObjects known = known_objects_of(mirror, &arena);
+
+    run->has_asked_org = true;
+    run->logged_in = run->logged_in || org_login(run->client, err);
+
+    bool ok = run->logged_in && survey_take(run->client, org_id(run->org), &run->options->engine, known, survey, err);
+    if (ok)
+        caveats_ask_visibility(run->client, mirror, survey);
+    arena_free(&arena);
+    survey->is_restart = run->holder != NULL;
+    if (!ok && err_is(err, ERR_ORG, ORG_REPLACED))
+        err->kind = ERR_USAGE;
+    return ok;
+}
+
+/* 0 if there is no point in waiting. An org that was never reached is more likely mistyped than down. */
+static Millis delay_before_asking_again(Run *run, const Mirror *mirror, const Err *failure, unsigned failures)
+{
+    const EngineOptions *options = &run->options->engine;
+    bool is_patient = options->mode == MODE_FOLLOW && options->until_idle == TIME_NEVER;
+
+    if (failure->kind != ERR_ORG)
+        return 0;
+    if (failure->fault == ORG_API_LIMIT)
+        return slow_retry_delay(options, failures, &run->random);
+    if (failure->fault == ORG_UNREACHABLE)
+        is_patient &= mirror->checkpoint.exists;
+    else if (failure->fault != ORG_PASSING && failure->fault != ORG_BUSY)
+        return 0;
+    return is_patient || failures < ORG_TRIES ? backoff_delay(failures, SECONDS(1), MINUTES(1), &run->random) : 0;
+}
+
+/* A mirror that exists says why its writer is not getting on, and keeps its heartbeat meanwhile. */
+static bool wait_for_org(Run *run, Mirror *mirror, const Err *failure, Millis delay, Err *err)
+{
+    RunState state = failure->fault == ORG_API_LIMIT ? RUN_PAUSED : RUN_CATCHING_UP;
+
+    log_retry(failure, delay);
+    for (Millis end = clock_monotonic() + delay; clock_monotonic() < end && !is_stopping(run);) {
+        if (mirror->checkpoint.exists && !mirror_record_failure(mirror, state, failure, err))
+            return false;
+        wait_showing(run, time_earlier(end - clock_monotonic(), SECONDS(5)),
+                     (Snapshot){.state = state, .stalled = true});
+    }
+    return true;
+}
+
+static bool survey_patiently(Run *run, Sink *sink, Survey *survey, Err *err)
+{
+    Mirror mirror;
+    bool ok = mirror_open(&mirror, sink, &run->options->engine, err);
+
+    for (unsigned failures = 1; ok && !ask_org(run, &mirror, survey, err); failures++) {
+        Err failure = *err;
+        Err ignored;
+        Millis delay = is_stopping(run) ? 0 : delay_before_asking_again(run, &mirror, &failure, failures);
+
+        survey_free(survey);
+        ok = delay > 0 && wait_for_org(run, &mirror, &failure, delay, err);
+        if (delay == 0 && (failure.kind == ERR_ORG || err_is(&failure, ERR_USAGE, ORG_REPLACED)) &&
+            mirror.checkpoint.exists)
+            mirror_record_failure(&mirror, is_stopping(run) ? RUN_STOPPED : RUN_FAILED,
+                                  is_stopping(run) ? NULL : &failure, &ignored);
+    }
+    mirror_close(&mirror);
+    return ok;
+}
+
+static bool remember_holder(Run *run, Sink *sink, Err *err)
+{
+    Arena arena = {0};
+    WriterRecord writer;
+    bool ok = writer_load(sink, &arena, &writer, err);
+
+    if (ok)
+        xreplace(&run->holder, writer.holder);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool target_may_recover(const Err *failure)
+{
+    return failure->kind == ERR_TARGET && failure->fault != SINK_LASTING;
+}
+
+static bool ends_the_run(const Run *run, const Err *failure)
+{
+    return !target_may_recover(failure) && failure->kind != ERR_LOCKED && !is_stopping(run);
+}
+
+/* A first start that is refused writes nothing, but a restart must not leave this process's `streaming` behind. */
+static void record_refused_restart(const Run *run, Sink *sink, const Survey *survey, const Err *failure)
+{
+    Mirror mirror;
+    Err ignored;
+
+    if (mirror_open(&mirror, sink, &run->options->engine, &ignored) && mirror.checkpoint.org_id &&
+        is_same_org(mirror.checkpoint.org_id, survey->org_id))
+        mirror_record_failure(&mirror, RUN_FAILED, failure, &ignored);
+    mirror_close(&mirror);
+}
+
+static bool run_engine(Run *run, Sink *sink, Survey *survey, Err *err)
+{
+    Engine *engine = engine_open(sink, &run->options->engine, survey, pump_now(run->org), err);
+    Millis started_at = clock_monotonic();
+    Err ignored;
+
+    if (!engine && survey->is_restart && ends_the_run(run, err))
+        record_refused_restart(run, sink, survey, err);
+    if (!engine)
+        return false;
+
+    bool ok = remember_holder(run, sink, err) && pump_run(engine, run->org, run->options, err);
+    run->engine_ran = clock_monotonic() - started_at;
+    if (ok)
+        ok = engine_stop(engine, NULL, pump_now(run->org), err) && (is_stopping(run) || engine_outcome(engine, err));
+    else if (ends_the_run(run, err))
+        engine_stop(engine, err, pump_now(run->org), &ignored);
+    pump_observe(engine, run->options);
+    engine_close(engine);
+    return ok;
+}
+
+/* Whether the lock is held by a connection of this process that the target has not noticed is dead. */
+static bool holder_is_this_process(const Run *run, Sink *sink)
+{
+    Arena arena = {0};
+    WriterRecord writer;
+    Err ignored;
+    bool is_ours =
+        run->holder && writer_load(sink, &arena, &writer, &ignored) && text_equal(writer.holder, run->holder);
+
+    arena_free(&arena);
+    return is_ours;
+}
+
+static bool take_lock(Run *run, Sink *sink, Err *err)
+{
+    const FollowOptions *options = run->options;
+    Millis give_up_at = clock_monotonic() + OWN_LOCK_LINGERS;
+
+    if (writer_lock(sink, options->sink.cancel, err))
+        return true;
+    if (err->kind == ERR_LOCKED && options->standby)
+        log_info("standing by: %s", err->message);
+    while (err->kind == ERR_LOCKED && !is_stopping(run) &&
+           (options->standby || (clock_monotonic() < give_up_at && holder_is_this_process(run, sink)))) {
+        wait_showing(run, STANDBY_POLL, (Snapshot){.standby = options->standby, .target_down = !options->standby});
+        if (sink_lock(sink, err)) {
+            log_info("took over as the writer");
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a target that has failed takes writes again, found out before the org is asked anything. The write is a
+ * claim, so it is only tried on a mirror that this run has claimed before. */
+static bool probe_target(const Run *run, Sink *sink, Err *err)
+{
+    if (!run->target_failed)
+        return true;
+    if (!sink_check_rights(sink, err) && err_is(err, ERR_TARGET, SINK_PASSING))
+        return false;
+    return !run->holder || sink_claim(sink, mirror_command(&run->options->engine), err);
+}
+
+static void close_target(Run *run)
+{
+    sink_close(run->sink);
+    run->sink = NULL;
+}
+
+static bool run_session(Run *run, Err *err)
+{
+    close_target(run);
+
+    Sink *sink = run->sink = sink_open(&run->options->sink, SINK_WRITER, err);
+    Survey survey = {0};
+
+    run->has_reached_target |= sink != NULL;
+    run->has_asked_org = false;
+    run->engine_ran = 0;
+
+    bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err) &&
+              spool_wait_for_room(sink, run->options, err) && survey_patiently(run, sink, &survey, err) &&
+              run_engine(run, sink, &survey, err);
+    survey_free(&survey);
+    /* While it waits for the target, the writer keeps its lock, by which `status` knows that it is there. */
+    run->target_failed = !ok && err_is(err, ERR_TARGET, SINK_PASSING);
+    if (!run->target_failed)
+        close_target(run);
+    return ok;
+}
+
+static bool should_start_again(const Run *run, const Err *failure, unsigned failures)
+{
+    const FollowOptions *options = run->options;
+
+    if (failure->kind == ERR_LOCKED)
+        return options->standby;
+    if (!target_may_recover(failure) || !(run->has_reached_target || options->standby))
+        return false;
+    return options->engine.mode == MODE_FOLLOW || failures < TARGET_TRIES;
+}
+
+static bool run_sessions(Run *run, Err *err)
+{
+    unsigned costly_failures = 0;
+
+    for (unsigned failures = 1; !run_session(run, err); failures++) {
+        if (is_stopping(run) && err->kind != ERR_USAGE)
+            break;
+        if (run->engine_ran >= SOUND_SESSION) {
+            failures = 1;
+            costly_failures = 0;
+        }
+        if (!should_start_again(run, err, failures))
+            return false;
+
+        Millis delay = run->has_asked_org ? backoff_delay(++costly_failures, SECONDS(1), MINUTES(2), &run->random)
+                                          : backoff_delay(failures, SECONDS(1), SECONDS(4), &run->random);
+        log_retry(err, delay);
+        wait_showing(run, delay, (Snapshot){.target_down = true});
+        if (is_stopping(run))
+            break;
+    }
+    return true;
+}
+
+bool follow_run(const FollowOptions *options, Err *err)
+{
+    const EngineOptions *engine = &options->engine;
+    Run run = {.options = options, .org = org_new(&options->org, err), .random = engine->seed};
+
+    if (!run.org)
+        return false;
+    run.client = org_client_new(run.org, options->sink.cancel);
+    if (engine->mode == MODE_FOLLOW)
+        spool_warn_if_unusable();
+
+    bool ok = (engine->mode != MODE_FOLLOW || stream_check(run.org, engine->transport, engine->channel, err)) &&
+              run_sessions(&run, err);
+    close_target(&run);
+    org_client_free(run.client);
+    org_free(run.org);
+    free(run.holder);
+    return ok;
+}

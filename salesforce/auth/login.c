@@ -1,0 +1,124 @@
+/* Gets a token and learns what it leads to, before any other thread may use it. */
+#include "salesforce/auth/login.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "salesforce/auth/oauth.h"
+#include "salesforce/auth/token_command.h"
+#include "salesforce/http/url.h"
+#include "salesforce/rest.h"
+
+enum { VERSION_IF_UNLISTED = 66 };
+
+/* True, with *json NULL, also if the org declines this one resource or its reply is no JSON. */
+static bool ask(OrgClient *client, const Login *login, const char *path, Json **json, Err *err)
+{
+    RestCall call = {.path = path, .patience = LOGIN_PATIENCE};
+    RestFailure failure;
+    Buf body = {0};
+    bool ok = rest_send_as(client, &login->credentials, &call, &body, &failure, err);
+    *json = ok ? rest_parse(buf_str(&body), err) : NULL;
+    buf_free(&body);
+    return ok || rest_was_refused(&failure, err) || err_is(err, ERR_ORG, ORG_API_LIMIT);
+}
+
+static bool choose_version(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
+{
+    Json *versions;
+    if (!ask(client, login, "/services/data/", &versions, err))
+        return false;
+    int newest = 0;
+    json_each (entry, versions) {
+        const Json *version = json_get(entry, "version");
+        int number = api_version_number(json_text(version) ? json_text(version) : json_number(version));
+        newest = number > newest ? number : newest;
+    }
+    json_free(versions);
+
+    int wanted = api_version_number(plan->api_version);
+    if (newest && wanted > newest)
+        log_warn("api_version is %d.0, but the org's newest is %d.0: it may find no objects", wanted, newest);
+    api_version_format(wanted ? wanted : newest ? newest : VERSION_IF_UNLISTED, login->api_version);
+    return true;
+}
+
+static bool find_org_id(OrgClient *client, Login *login, Err *err)
+{
+    char path[128];
+    snprintf(path, sizeof path, "/services/data/v%s/query?q=SELECT%%20Id%%20FROM%%20Organization", login->api_version);
+    Json *json;
+    if (!ask(client, login, path, &json, err))
+        return false;
+    const Json *organization = json_first(json_get(json, "records"));
+    bool found = login_take_org_id(str_of(json_text(json_get(organization, "Id"))), login->org_id);
+    json_free(json);
+    if (found)
+        return true;
+
+    /* A token without an identity scope is refused here, yet is good for everything else. */
+    if (!ask(client, login, "/services/oauth2/userinfo", &json, err) && !err_is(err, ERR_ORG, ORG_LOGIN))
+        return false;
+    found = login_take_org_id(str_of(json_text(json_get(json, "organization_id"))), login->org_id);
+    json_free(json);
+
+    const char *token = login->credentials.token;
+    if (found || login_take_org_id((Str){token, strcspn(token, "!")}, login->org_id))
+        return true;
+    err_record(err, ERR_ORG, ORG_LOGIN, "cannot tell which org the token belongs to");
+    return err_hint(err, "check url; give the user the API Enabled and View Setup and Configuration permissions");
+}
+
+static bool complete(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
+{
+    session_hide(session_org(client), login->credentials.token);
+    bool ok = (login->api_version[0] || choose_version(client, plan, login, err)) &&
+              (login->org_id[0] || find_org_id(client, login, err));
+    return ok || err_wrap(err, "logging in");
+}
+
+static bool run_command(OrgClient *client, const LoginPlan *plan, Credentials *credentials, Err *err)
+{
+    const char *command = session_options(session_org(client))->token_command;
+    Buf output = {0};
+    bool ok = token_command_run(command, LOGIN_PATIENCE, session_cancel(client), &output, err) &&
+              token_command_parse(buf_str(&output), credentials, err);
+    buf_free(&output);
+    if (!ok)
+        return false;
+    if (!plan->origin && !credentials->instance_url) {
+        err_record(err, ERR_USAGE, 0, "url is not set, and token_command printed no instanceUrl");
+        return err_hint(err, "set url to the org's My Domain URL, such as https://acme.my.salesforce.com");
+    }
+    char *printed = credentials->instance_url;
+    credentials->instance_url =
+        plan->origin ? xstrdup(plan->origin) : url_origin(printed, "the instanceUrl from token_command", err);
+    free(printed);
+    return credentials->instance_url != NULL;
+}
+
+static bool login_with_ready_token(OrgClient *client, const LoginPlan *plan, bool is_first, Login *login, Err *err)
+{
+    const OrgOptions *options = session_options(session_org(client));
+    if (options->access_token && (is_first || !options->token_command)) {
+        Str token = str_trim(str_of(options->access_token));
+        login->credentials.token = memcpy(xcalloc(token.len + 1, 1), token.data, token.len);
+        login->credentials.instance_url = xstrdup(plan->origin);
+        if (complete(client, plan, login, err))
+            return true;
+        if (!options->token_command || !err_is(err, ERR_ORG, ORG_LOGIN))
+            return false;
+        credentials_free(&login->credentials);
+    }
+    return run_command(client, plan, &login->credentials, err) && complete(client, plan, login, err);
+}
+
+bool login_run(OrgClient *client, const LoginPlan *plan, const char *api_version, Login *login, Err *err)
+{
+    *login = (Login){0};
+    snprintf(login->api_version, sizeof login->api_version, "%s", api_version);
+    if (plan->method == LOGIN_READY_TOKEN)
+        return login_with_ready_token(client, plan, !api_version[0], login, err);
+    return oauth_login(client, plan, login, err) && complete(client, plan, login, err);
+}

@@ -1,7 +1,0 @@
-/* Subscribes through the Streaming API. */
-#pragma once
-
-#include "salesforce/stream_subscription.h"
-
-/* One handshake and one subscription, to its end, which err explains. */
-void cometd_run(Subscription *subscription, Err *err);

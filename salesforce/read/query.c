@@ -1,0 +1,147 @@
+/* Reads an object, or a window or range of it, by REST queries. When the fields are too many for one query, it asks
+ * only for the ids, and then fetches each page's records by id. */
+#include <stdlib.h>
+
+#include "salesforce/query.h"
+#include "salesforce/read/reader.h"
+#include "salesforce/read/record_id.h"
+#include "salesforce/soql.h"
+#include "schema/name.h"
+
+typedef struct {
+    Reader *reader;
+    Query query;
+    bool ids_only;
+    LadderStep step; /* after a failed call */
+    Arena arena;     /* of the current page's ids */
+    const char **ids;
+    size_t id_count, id_capacity;
+} Scan;
+
+static bool suits_bulk(const Scan *scan, int64_t total)
+{
+    return total >= READ_BULK_FROM_ROWS && !scan->reader->bulk_refused;
+}
+
+/* A range's size says nothing of the whole. */
+static void note_total(Scan *scan, int64_t total)
+{
+    if (scan->reader->range.axis == RANGE_WHOLE)
+        scan->reader->pager.total = total;
+}
+
+static bool keep_id(Scan *scan, const Json *record, Err *err)
+{
+    char id[ID_SIZE];
+    if (!record_id_of(record, id, err))
+        return false;
+    scan->ids = xgrow(scan->ids, &scan->id_capacity, scan->id_count + 1, sizeof *scan->ids);
+    scan->ids[scan->id_count++] = arena_strdup(&scan->arena, id);
+    return true;
+}
+
+static bool on_record(void *context, const Json *record, Err *err)
+{
+    Scan *scan = context;
+    int64_t total = scan->query.records.early_size;
+    if (!scan->query.is_later && suits_bulk(scan, total))
+        return true; /* Bulk is about to send it again */
+    if (total > 0)
+        note_total(scan, total);
+    return scan->ids_only ? keep_id(scan, record, err) : pager_add_record(&scan->reader->pager, record, err);
+}
+
+static void start_query(Scan *scan, bool ids_only)
+{
+    const ReadSpec *spec = scan->reader->spec;
+    Buf soql = {0};
+    soql_add_select(&soql, spec, 1, ids_only ? 1 : spec->field_count);
+    soql_add_window(&soql, spec);
+    soql_add_range(&soql, soql_has_window(spec) ? "AND" : "WHERE", spec, &scan->reader->range);
+    query_free(&scan->query);
+    scan->query = query_start(QUERY_ALL, buf_text(&soql), on_record, scan);
+    scan->ids_only = ids_only;
+    buf_free(&soql);
+}
+
+static ReadOutcome explain_failure(Scan *scan, Err *err)
+{
+    const RestFailure *failure = &scan->query.failure;
+    scan->step = reader_step(scan->reader, scan->query.is_later ? CALL_QUERY_PAGE : CALL_QUERY, failure, err);
+    if (scan->step == LADDER_FEWER_ROWS)
+        return READ_TOO_MANY;
+    if (!scan->query.is_later)
+        return READ_FAILED;
+    if (strcmp(failure->code, "INVALID_QUERY_LOCATOR") == 0)
+        return READ_CURSOR_DEAD;
+    if (rest_was_refused(failure, err))
+        return err->fault == ORG_LASTING ? READ_CURSOR_DEAD : READ_SPOILT;
+    /* A page that came whole and was wrong would come the same way again. */
+    return failure->status / 100 == 2 || err->fault == ORG_BAD_FIELD ? READ_SPOILT : READ_FAILED;
+}
+
+static bool finish_page(Scan *scan, Err *err)
+{
+    Reader *reader = scan->reader;
+    bool ok = read_by_ids(reader, (StrList){scan->ids, scan->id_count}, err);
+    scan->id_count = 0;
+    arena_reset(&scan->arena);
+    ReadCursor cursor = {.kind = scan->ids_only ? CURSOR_REST_IDS : CURSOR_REST,
+                         .path = buf_text(&scan->query.path),
+                         .range = reader->range};
+    return ok && (scan->query.done || pager_flush(&reader->pager, &cursor, err));
+}
+
+static ReadOutcome read_pages(Scan *scan, Err *err)
+{
+    while (!scan->query.done) {
+        bool is_first = !scan->query.is_later;
+        if (!reader_may_call(scan->reader, err))
+            return READ_FAILED;
+        bool ok = query_next(scan->reader->client, &scan->query, err);
+        if (!ok)
+            return explain_failure(scan, err);
+        reader_call_worked(scan->reader, is_first ? CALL_QUERY : CALL_QUERY_PAGE);
+        note_total(scan, scan->query.total);
+        bool was_skipped = suits_bulk(scan, scan->query.records.early_size);
+        if (is_first && (was_skipped || (!scan->query.done && suits_bulk(scan, scan->query.total))))
+            return READ_TOO_MANY;
+        if (!finish_page(scan, err))
+            return READ_FAILED;
+    }
+    return READ_DONE;
+}
+
+static bool step_down_to_ids(Scan *scan, Err *err)
+{
+    Reader *reader = scan->reader;
+    if (scan->ids_only || (scan->step != LADDER_IDS_FIRST && scan->step != LADDER_FEWER_FIELDS))
+        return false;
+    if (scan->step == LADDER_FEWER_FIELDS) {
+        reader->bulk_refused = true;
+        if (!reader_split_group(reader, 1, reader->spec->field_count, err))
+            return false;
+    }
+    pager_rewind(&reader->pager);
+    start_query(scan, true);
+    return true;
+}
+
+ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err)
+{
+    Scan scan = {.reader = reader, .ids_only = cursor->kind == CURSOR_REST_IDS};
+    if (cursor->kind != CURSOR_START) {
+        scan.query = query_resume(cursor->path, on_record, &scan);
+    } else {
+        start_query(&scan, reader_group_end(reader, 1) < reader->spec->field_count);
+        if (scan.query.path.len > SOQL_MAX_PATH_BYTES)
+            start_query(&scan, true);
+    }
+    ReadOutcome outcome = read_pages(&scan, err);
+    if (outcome != READ_DONE && step_down_to_ids(&scan, err))
+        outcome = read_pages(&scan, err);
+    query_free(&scan.query);
+    arena_free(&scan.arena);
+    free(scan.ids);
+    return outcome;
+}

@@ -1,0 +1,155 @@
+/* Chooses how to read, and starts over in the next way when one turns out to be closed. */
+#include "salesforce/read/read.h"
+
+#include "base/log.h"
+#include "salesforce/org_refusal.h"
+#include "salesforce/query.h"
+#include "salesforce/read/reader.h"
+#include "salesforce/read/record_id.h"
+#include "salesforce/soql.h"
+#include "schema/name.h"
+
+static bool check_name(const char *name, OrgFault fault, Err *err)
+{
+    return name_is_api_name(str_of(name)) || org_fail(err, fault, "\"%s\" is not a Salesforce API name", name);
+}
+
+static bool check_names(const ReadSpec *spec, Err *err)
+{
+    bool ok = check_name(spec->object, ORG_BAD_OBJECT, err) &&
+              (!spec->stamp_field || check_name(spec->stamp_field, ORG_LASTING, err));
+    for (size_t i = 0; ok && i < spec->field_count; i++)
+        ok = check_name(spec->fields[i].name, ORG_LASTING, err);
+    return ok;
+}
+
+/* Counting costs one call, and spares a large object a slow query for a page of records that would be thrown away. An
+ * object that cannot be counted is left to the query, which reports any real fault. */
+static bool count_records(Reader *reader, bool *is_large, Err *err)
+{
+    if (!reader_may_call(reader, err))
+        return false;
+    Buf soql = {0}, path = {0}, body = {0};
+    buf_printf(&soql, "SELECT COUNT() FROM %s", reader->spec->object);
+    soql_make_path(&path, QUERY_ALL, buf_text(&soql));
+    RestCall call = {.path = buf_text(&path), .patience = QUERY_PATIENCE};
+    RestFailure failure;
+    Json *reply = rest_send(reader->client, &call, &body, &failure, err) ? rest_parse(buf_str(&body), err) : NULL;
+    if (!json_int64(json_get(reply, "totalSize"), &reader->pager.total))
+        reader->pager.total = -1;
+
+    *is_large = reader->pager.total >= READ_BULK_FROM_ROWS || query_was_too_heavy(&failure);
+    bool ok = reply || *is_large || (rest_was_refused(&failure, err) && err->fault != ORG_BAD_OBJECT);
+    json_free(reply);
+    buf_free(&soql);
+    buf_free(&path);
+    buf_free(&body);
+    return ok;
+}
+
+/* In CSV, such a field's number 12500000 and its text 1.25E7 look the same. */
+static bool has_any_type(const ReadSpec *spec)
+{
+    for (size_t i = 0; i < spec->field_count; i++)
+        if (spec->fields[i].type == TYPE_ANY)
+            return true;
+    return false;
+}
+
+/* A Bulk job takes all the fields at once. */
+static bool bulk_is_open(const Reader *reader)
+{
+    return !has_any_type(reader->spec) && clock_monotonic() >= reader->memory->bulk_closed_until &&
+           read_memory_has_bulk_allowance(session_org(reader->client)) &&
+           reader_group_end(reader, 1) == reader->spec->field_count;
+}
+
+/* Starting over makes the handler look for repeats, which a read that has brought nothing can spare it. */
+static bool change_way(Reader *reader, Err *err)
+{
+    pager_discard(&reader->pager);
+    return !(reader->pager.has_handed_over_rows || reader->spec->cursor) || reader_start_over(reader, err);
+}
+
+static ReadOutcome read_from(Reader *reader, const ReadCursor *cursor, Err *err)
+{
+    if (cursor->range.axis != RANGE_WHOLE)
+        return read_by_ranges(reader, cursor, err);
+    bool by_bulk = cursor->kind == CURSOR_BULK;
+    if (cursor->kind == CURSOR_START && !reader->bulk_refused && !soql_has_window(reader->spec) &&
+        !count_records(reader, &by_bulk, err))
+        return READ_FAILED;
+
+    ReadOutcome outcome = by_bulk ? read_by_bulk(reader, cursor, err) : read_by_query(reader, cursor, err);
+    if (outcome == READ_TOO_MANY && !reader->bulk_refused)
+        outcome = change_way(reader, err) ? read_by_bulk(reader, &READ_FROM_START, err) : READ_FAILED;
+    if (outcome == READ_NO_BULK) {
+        reader->bulk_refused = true;
+        outcome = change_way(reader, err) ? read_by_query(reader, &READ_FROM_START, err) : READ_FAILED;
+    }
+    if (outcome == READ_TOO_MANY)
+        outcome = change_way(reader, err) ? read_by_ranges(reader, &READ_FROM_START, err) : READ_FAILED;
+    return outcome;
+}
+
+static bool read_rows(Reader *reader, Err *err)
+{
+    Arena arena = {0};
+    ReadCursor cursor = read_cursor_parse(reader->spec->cursor, reader->spec, &arena);
+    reader->bulk_refused |= !bulk_is_open(reader);
+    ReadOutcome outcome = read_from(reader, &cursor, err);
+    arena_free(&arena);
+
+    if (outcome == READ_CURSOR_DEAD) {
+        log_info("reading %s from the start again: %s", reader->spec->object, err->message);
+        outcome = reader_start_over(reader, err) ? read_from(reader, &READ_FROM_START, err) : READ_FAILED;
+    }
+    if (outcome == READ_CURSOR_DEAD)
+        err->fault = ORG_PASSING;
+    if (outcome == READ_CURSOR_DEAD || outcome == READ_SPOILT)
+        reader_start_over(reader, err);
+    return outcome == READ_DONE && (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, err));
+}
+
+/* Records that came whole are handed over even if others did not, so that a read cut short still gets further. */
+static bool read_listed(Reader *reader, Err *err)
+{
+    Err ignored;
+    bool ok = read_by_ids(reader, reader->spec->ids, err);
+    return (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, ok ? err : &ignored)) && ok;
+}
+
+bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err)
+{
+    if (!check_names(spec, err))
+        return false;
+    Reader reader = {.client = client,
+                     .spec = spec,
+                     .pager = pager_new(spec, handler, context),
+                     .memory = read_memory_of(session_org(client), spec->object)};
+    bool ok = spec->ids.count > 0 ? read_listed(&reader, err) : read_rows(&reader, err);
+    pager_free(&reader.pager);
+    if (ok)
+        return true;
+    org_refusal_hint_for_object(spec->object, err);
+    return err_wrap(err, "reading %s", spec->object);
+}
+
+bool org_try_read(OrgClient *client, const char *object, Err *err)
+{
+    if (!check_name(object, ORG_BAD_OBJECT, err))
+        return false;
+    Buf soql = {0};
+    buf_printf(&soql, "SELECT Id FROM %s LIMIT 1", object);
+    RestFailure failure;
+    Json *records = rest_query(client, QUERY_ALL, buf_text(&soql), &failure, err);
+    bool ok = records || ladder_step(CALL_QUERY, &failure, err, 1) == LADDER_FEWER_ROWS;
+    char id[ID_SIZE];
+    if (json_first(records))
+        ok = record_id_of(json_first(records), id, err);
+    json_free(records);
+    buf_free(&soql);
+    if (!ok)
+        org_refusal_hint_for_object(object, err);
+    return ok;
+}

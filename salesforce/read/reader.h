@@ -1,0 +1,48 @@
+/* What the ways of reading share. */
+#pragma once
+
+#include "salesforce/read/memory.h"
+#include "salesforce/read/pager.h"
+
+typedef struct {
+    OrgClient *client;
+    const ReadSpec *spec;
+    Pager pager;
+    ObjectMemory *memory;
+    Range range; /* what a query asks for */
+    bool bulk_refused, retrieve_refused;
+} Reader;
+
+/* For all but READ_DONE and READ_TOO_MANY, err says what happened. So it does for READ_TOO_MANY once Bulk is closed. */
+typedef enum {
+    READ_DONE,
+    READ_FAILED,
+    READ_SPOILT,      /* failed, and the next attempt must not resume from the cursor */
+    READ_CURSOR_DEAD, /* the org has forgotten the query or the job */
+    READ_TOO_MANY,    /* for one query: use Bulk, or ranges */
+    READ_NO_BULK,     /* Bulk does not serve this read: use REST */
+} ReadOutcome;
+
+/* To be asked before each request. Fails with ORG_API_LIMIT under the reserve. */
+bool reader_may_call(const Reader *reader, Err *err);
+
+/* Counts a failed call, and gives the ladder's step. For LADDER_NEXT_STAMP it has already made err ORG_BAD_STAMP. */
+LadderStep reader_step(Reader *reader, ReadCall call, const RestFailure *failure, Err *err);
+void reader_call_worked(Reader *reader, ReadCall call);
+
+/* Where the group of fields that starts at `first` ends. The first group starts at 1, after Id. */
+size_t reader_group_end(const Reader *reader, size_t first);
+
+/* Halves a group, for this read and later ones. A single field cannot be halved: err then gets the fix. */
+bool reader_split_group(Reader *reader, size_t first, size_t end, Err *err);
+
+/* Drops the rows not handed over yet, and tells the handler that the read begins again. */
+bool reader_start_over(Reader *reader, Err *err);
+
+/* Each starts afresh if the cursor's kind is CURSOR_START, and may leave its last rows in the pager. */
+ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err);
+ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err);
+bool read_by_ids(Reader *reader, StrList ids, Err *err);
+
+/* Goes on from the cursor's range. If that is RANGE_WHOLE, err says why one query for everything failed. */
+ReadOutcome read_by_ranges(Reader *reader, const ReadCursor *cursor, Err *err);

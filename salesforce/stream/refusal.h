@@ -1,0 +1,18 @@
+/* What each error of the two streaming APIs means for the subscriber. No I/O. */
+#pragma once
+
+#include "salesforce/http/grpc.h"
+#include "salesforce/org.h"
+
+typedef struct {
+    const char *match;
+    OrgFault fault; /* ORG_LOGIN for a refused token, which may still be renewed */
+    const char *meaning;
+    const char *hint; /* NULL for a missing channel, whose fix depends on its kind */
+} StreamRefusal;
+
+/* By the error code; failing that, by the status. */
+NEVER_NULL const StreamRefusal *stream_refusal_of_pubsub(GrpcEnding ending);
+
+/* `error` is a Bayeux error or failure reason, CODE::TEXT. By the text; failing that, by the code. */
+NEVER_NULL const StreamRefusal *stream_refusal_of_cometd(const char *error);

@@ -1,0 +1,38 @@
+/* The statements that write a batch of one table's rows to PostgreSQL. Each waits for its answer, which counts the rows
+ * that it changed. None looks for the rows to blame if it fails. */
+#pragma once
+
+#include "sinks/postgres/postgres.h"
+
+typedef struct {
+    RowWrite **items;
+    size_t count;
+} Rows;
+
+typedef struct {
+    Postgres *pg;
+    Wire *wire;
+    const Table *table;
+    Arena *arena;
+    Millis commit_time;
+    char synced_at[TIME_TEXT_SIZE];
+    bool *used;
+    size_t *columns, column_count; /* the same as a list: the id first, and never _synced_at */
+    const char **params;
+    int *lengths, *formats;
+    bool typed;      /* the arrays in `data` have their columns' types, and are not all of text */
+    bool by_address; /* they end with one of addresses */
+    Buf sql, data;
+} Batch;
+
+static inline Rows rows_slice(Rows rows, size_t from, size_t until)
+{
+    return (Rows){rows.items + from, until - from};
+}
+
+bool batch_copy(Batch *batch, Rows rows, Cells *answer, Err *err);
+bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err);
+bool batch_merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err);
+bool batch_update(Batch *batch, Rows rows, Cells *answer, Err *err);
+bool batch_insert(Batch *batch, Rows rows, Cells *answer, Err *err);
+bool batch_delete(Batch *batch, Rows rows, Cells *answer, Err *err);

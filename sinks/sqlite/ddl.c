@@ -1,0 +1,123 @@
+/* Creates, changes and inspects SQLite's tables. */
+#include "sinks/portable_sql.h"
+#include "sinks/sqlite/sqlite.h"
+
+/* A table's identity is a comment in its definition, which ALTER TABLE, VACUUM and a dump all keep. */
+#define MARKER "/* sfmirror table "
+enum { MARKER_DIGITS = 16 };
+
+static const char *column_type(const Table *table, size_t column)
+{
+    if (column == COLUMN_IS_DELETED)
+        return "INTEGER DEFAULT 0";
+    if (column == COLUMN_COMMIT_NUMBER || column == COLUMN_SEQUENCE_NUMBER)
+        return "INTEGER";
+    FieldType type = table->columns[column].field.type;
+    return type == TYPE_BOOL ? "INTEGER" : type == TYPE_NUMBER ? "NUMERIC" : "TEXT";
+}
+
+static const char *identity_of(const char *definition, Arena *arena)
+{
+    const char *marker = definition ? strstr(definition, MARKER) : NULL;
+    return marker ? arena_printf(arena, "%.*s", MARKER_DIGITS, marker + strlen(MARKER)) : "unmarked";
+}
+
+bool sqlite_inspect(Sink *sink, const char *table, const char *identity, Arena *arena, TableFacts *facts, Err *err)
+{
+    QueryResult found;
+    *facts = (TableFacts){0};
+    if (!sqlite_query(
+            sink,
+            QUERY("SELECT type, sql FROM sqlite_master WHERE name = $1 COLLATE NOCASE AND type <> 'trigger'", table),
+            arena, &found, err))
+        return false;
+    if (found.row_count == 0)
+        return true;
+
+    bool is_table = text_equal(found.cells[0], "table");
+    facts->exists = true;
+    facts->identity = is_table ? identity_of(found.cells[1], arena) : found.cells[0];
+    facts->replaced = identity && !text_equal(identity, facts->identity);
+    return !is_table ||
+           sql_column(sink, QUERY("SELECT name FROM pragma_table_xinfo($1)", table), arena, &facts->columns, err);
+}
+
+static bool create_table(Sink *sink, const Table *table, Err *err)
+{
+    unsigned long long identity;
+    Buf sql = {0};
+    sqlite3_randomness(sizeof identity, &identity);
+    buf_add_text(&sql, "CREATE TABLE ");
+    sql_add_name(&sql, table->name);
+    buf_printf(&sql, " ( " MARKER "%0*llx */", MARKER_DIGITS, identity);
+    sql_add_definitions(&sql, table, column_type);
+    buf_add_text(&sql, ",\n    PRIMARY KEY (id)\n)");
+    bool ok = sqlite_script(sink, buf_text(&sql), err);
+    buf_free(&sql);
+    return ok;
+}
+
+/* The id needs a unique index, whoever made it. Another column needs one of sfmirror's own. */
+static bool ensure_index(Sink *sink, const Table *table, size_t column, Arena *arena, Err *err)
+{
+    const Query *existing =
+        QUERY("SELECT count(*) FROM pragma_index_list($1) AS list WHERE NOT partial "
+              "AND iif($2 = 'id', \"unique\", name GLOB '" OWN_PREFIX "*') "
+              "AND (SELECT group_concat(coalesce(lower(name), '')) FROM pragma_index_info(list.name)) = $2",
+              table->name, table->columns[column].name);
+    int64_t count;
+    const char *sql;
+    return sql_number(sink, existing, &count, err) &&
+           (count > 0 || (sql_create_index(sink, table, column, arena, &sql, err) && sqlite_script(sink, sql, err)));
+}
+
+static bool ensure_table(Sink *sink, const Table *table, Arena *arena, Err *err)
+{
+    TableFacts facts;
+    size_t *missing, count;
+    if (!sqlite_inspect(sink, table->name, NULL, arena, &facts, err) ||
+        !sql_missing_columns(sink, table, &facts, arena, &missing, &count, err))
+        return false;
+    if (!facts.exists)
+        return create_table(sink, table, err);
+    for (size_t i = 0; i < count; i++)
+        if (!sqlite_script(sink, sql_add_column(arena, table, missing[i], column_type), err))
+            return false;
+    return ensure_index(sink, table, COLUMN_ID, arena, err);
+}
+
+static bool replace_column(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
+{
+    TableFacts facts;
+    const char *script = arena_printf(arena, "%s; %s", sql_rename_column(arena, ddl),
+                                      sql_add_column(arena, ddl->table, ddl->column, column_type));
+    return sqlite_inspect(sink, ddl->table->name, NULL, arena, &facts, err) &&
+           sql_check_width(sink, ddl->table, facts.columns.count + 1, err) &&
+           sqlite_alter_keeping_views(sqlite_of(sink), ddl, facts.columns, script, arena, err);
+}
+
+static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
+{
+    switch (ddl->kind) {
+    case DDL_ENSURE_TABLE:
+        return ensure_table(sink, ddl->table, arena, err);
+    case DDL_REPLACE_COLUMN:
+        return replace_column(sink, ddl, arena, err);
+    case DDL_INDEX:
+        return ensure_index(sink, ddl->table, ddl->column, arena, err);
+    case DDL_ANALYZE:
+        return sqlite_script(sink, arena_printf(arena, "ANALYZE main.%s", sql_quoted(arena, ddl->table->name)), err);
+    case DDL_COMMENT:
+    case DDL_REBUILD:
+        break;
+    }
+    return true;
+}
+
+bool sqlite_evolve(Sink *sink, const Ddl *ddl, Err *err)
+{
+    Arena arena = {0};
+    bool ok = evolve(sink, ddl, &arena, err);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,1 @@
+sfmirror_library(state sfmirror_sinks)

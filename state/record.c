@@ -1,0 +1,117 @@
+/* Structs as rows. */
+#include "state/record.h"
+
+static void add_columns(Buf *sql, const RecordShape *shape, size_t from, bool as_assignments)
+{
+    for (size_t i = from; i < shape->key_count + shape->member_count; i++) {
+        const char *column = i < shape->key_count ? shape->keys[i] : shape->members[i - shape->key_count].column;
+
+        buf_add_text(sql, i > from ? ", " : "");
+        buf_add_text(sql, column);
+        if (as_assignments) {
+            buf_add_text(sql, " = excluded.");
+            buf_add_text(sql, column);
+        }
+    }
+}
+
+bool records_select(Sink *sink, const RecordShape *shape, Arena *arena, QueryResult *rows, Err *err)
+{
+    Buf sql = {0};
+
+    *rows = (QueryResult){0};
+    if (!sink->has_mirror)
+        return true;
+    for (size_t i = 0; i < shape->key_count; i++)
+        buf_printf(&sql, "%s%s", i == 0 ? "SELECT " : ", ", shape->keys[i]);
+    for (size_t i = 0; i < shape->member_count; i++)
+        buf_printf(&sql, ", %s", shape->members[i].since <= sink->format ? shape->members[i].column : "NULL");
+    buf_printf(&sql, " FROM %s ORDER BY 1", shape->table);
+
+    bool ok = sink_query(sink, PLAIN_QUERY(buf_text(&sql)), arena, rows, err);
+    buf_free(&sql);
+    return ok;
+}
+
+static void member_fill(const Member *member, const char *cell, void *record)
+{
+    void *slot = (char *)record + member->offset;
+
+    switch (member->kind) {
+    case MEMBER_TEXT:
+        xreplace(slot, cell);
+        break;
+    case MEMBER_TIME:
+        *(Millis *)slot = cell_time(cell);
+        break;
+    case MEMBER_NUMBER:
+        *(int64_t *)slot = cell_number(cell);
+        break;
+    case MEMBER_BOOL:
+        *(bool *)slot = cell_bool(cell);
+        break;
+    case MEMBER_FLAG:
+        *(bool *)slot = cell_choice(cell, member->names, member->name_count, 0) != 0;
+        break;
+    case MEMBER_CHOICE:
+        *(unsigned *)slot = (unsigned)cell_choice(cell, member->names, member->name_count, 0);
+        break;
+    }
+}
+
+static const char *member_param(const Member *member, const void *record, Arena *arena)
+{
+    const void *slot = (const char *)record + member->offset;
+
+    switch (member->kind) {
+    case MEMBER_TEXT:
+        return *(char *const *)slot;
+    case MEMBER_TIME:
+        return param_time(arena, *(const Millis *)slot);
+    case MEMBER_NUMBER:
+        return param_number(arena, *(const int64_t *)slot);
+    case MEMBER_BOOL:
+        return param_bool(*(const bool *)slot);
+    case MEMBER_FLAG:
+        return member->names[*(const bool *)slot];
+    case MEMBER_CHOICE:
+        return member->names[*(const unsigned *)slot];
+    }
+    return NULL;
+}
+
+void record_fill(const RecordShape *shape, const char *const *cells, void *record)
+{
+    for (size_t i = 0; i < shape->member_count; i++)
+        member_fill(&shape->members[i], cells[shape->key_count + i], record);
+}
+
+void record_clear(const RecordShape *shape, void *record)
+{
+    for (size_t i = 0; i < shape->member_count; i++)
+        member_fill(&shape->members[i], NULL, record);
+}
+
+bool record_save(Sink *sink, const RecordShape *shape, const char *const *keys, const void *record, Err *err)
+{
+    Arena arena = {0};
+    Buf sql = {0};
+    size_t count = shape->key_count + shape->member_count;
+    const char **params = arena_calloc(&arena, count, sizeof *params);
+
+    buf_printf(&sql, "INSERT INTO %s (", shape->table);
+    add_columns(&sql, shape, 0, false);
+    buf_add_text(&sql, ") VALUES (");
+    for (size_t i = 0; i < count; i++) {
+        params[i] =
+            i < shape->key_count ? keys[i] : member_param(&shape->members[i - shape->key_count], record, &arena);
+        buf_printf(&sql, "%s$%zu", i > 0 ? ", " : "", i + 1);
+    }
+    buf_printf(&sql, ") ON CONFLICT (%s) DO UPDATE SET ", shape->keys[0]);
+    add_columns(&sql, shape, 1, true);
+
+    bool ok = sql_run(sink, &(Query){buf_text(&sql), params, count, 1}, err);
+    buf_free(&sql);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,1 @@
+sfmirror_library(verify sfmirror_run PkgConfig::SQLITE)

@@ -1,0 +1,183 @@
+/* Compares one record of the org with one row of the mirror. */
+#include "verify/compare.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static size_t add_field(Comparison *comparison, const char *name, FieldType type)
+{
+    for (size_t i = 0; i < comparison->field_count; i++)
+        if (strcasecmp(comparison->fields[i].name, name) == 0)
+            return i;
+    comparison->fields[comparison->field_count] = (ReadField){name, type};
+    return comparison->field_count++;
+}
+
+Comparison comparison_plan(const Table *table, const Describe *describe, const FieldFilter *filter, Arena *arena)
+{
+    Comparison plan = {
+        .table = table,
+        .fields = arena_calloc(arena, describe->field_count + 3, sizeof(ReadField)),
+        .columns = arena_calloc(arena, describe->field_count + 1, sizeof(size_t)),
+        .deleted_at = NO_COLUMN,
+        .stamp_at = NO_COLUMN,
+        .person = person_columns(table),
+    };
+
+    add_field(&plan, "Id", TYPE_ID);
+    plan.columns[0] = COLUMN_IS_DELETED;
+    for (size_t i = 0; i < describe->field_count; i++) {
+        const Field *field = &describe->fields[i];
+        size_t at = table_find(table, field->name);
+
+        if (at != NO_COLUMN && column_is_written(&table->columns[at]) &&
+            filter_allows(filter, table->object, field->name, field->compound))
+            plan.columns[add_field(&plan, table->columns[at].field.name, field_read_type(&table->columns[at].field))] =
+                at;
+    }
+    plan.column_count = plan.field_count;
+    if (describe->has_is_deleted)
+        plan.deleted_at = add_field(&plan, "IsDeleted", TYPE_BOOL);
+    if (describe->stamp_field)
+        plan.stamp_at = add_field(&plan, arena_strdup(arena, describe->stamp_field), TYPE_DATETIME);
+    return plan;
+}
+
+bool comparison_has_record(const Comparison *comparison, const Value *record)
+{
+    return record && (comparison->deleted_at == NO_COLUMN || !value_is_true(record[comparison->deleted_at]));
+}
+
+static bool row_is_present(const Value *row)
+{
+    return row && !value_is_true(row[COLUMN_IS_DELETED]);
+}
+
+/* Events carry only the parts of a person's name, and the org may join them in another order. */
+static bool name_is_joined(const Comparison *comparison, const Value *row)
+{
+    Arena arena = {0};
+    bool joined = person_name_is_joined(&comparison->person, row, &arena);
+
+    arena_free(&arena);
+    return joined;
+}
+
+/* FNV-1a. */
+static void hash_bytes(uint64_t *hash, const void *bytes, size_t len)
+{
+    for (size_t i = 0; i < len; i++)
+        *hash = (*hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+}
+
+/* A number is hashed as a double, to agree with the comparison. */
+static void hash_value(uint64_t *hash, FieldType type, Value value)
+{
+    char digits[512];
+    unsigned char mark = value.kind == VALUE_SET ? 0xff : value.kind == VALUE_MISFIT ? 0xfe : 0xfd;
+
+    hash_bytes(hash, &mark, 1);
+    if (value.kind != VALUE_SET)
+        return;
+    if (type == TYPE_NUMBER && value.len < sizeof digits) {
+        memcpy(digits, value.data, value.len);
+        digits[value.len] = '\0';
+        double number = strtod(digits, NULL);
+        hash_bytes(hash, &number, sizeof number);
+    } else {
+        hash_bytes(hash, value.data, value.len);
+    }
+}
+
+/* A record's values are in the order of the fields, and a row's in that of the table's columns. */
+static Digest digest_of(const Comparison *comparison, const Value *values, bool is_row)
+{
+    Digest digest = {.present = true};
+
+    for (size_t i = 1; i < comparison->column_count; i++) {
+        size_t at = comparison->columns[i];
+        const Field *field = &comparison->table->columns[at].field;
+        uint64_t *hash = field->derived                  ? &digest.derived
+                         : at == comparison->person.name ? &digest.person_name
+                                                         : &digest.current;
+
+        hash_value(hash, field->type, values[is_row ? at : i]);
+    }
+    return digest;
+}
+
+/* Starts over when the first column that matters turns up, so that a failure names only such columns. */
+static void note_column(Suspect *suspect, Finding finding, size_t at, bool loading)
+{
+    if (finding > suspect->finding)
+        return;
+    if (finding < suspect->finding) {
+        suspect->finding = finding;
+        suspect->column_count = 0;
+        suspect->columns_loading = true;
+    }
+    if (suspect->column_count < VERIFY_EXAMPLE_FIELDS)
+        suspect->columns[suspect->column_count] = (uint16_t)at;
+    suspect->column_count++;
+    suspect->columns_loading = suspect->columns_loading && loading;
+}
+
+static void compare_columns(const Comparison *comparison, const Value *record, const Value *row, Suspect *suspect)
+{
+    for (size_t i = 1; i < comparison->column_count; i++) {
+        size_t at = comparison->columns[i];
+        const Column *column = &comparison->table->columns[at];
+
+        if (value_equal(column->field.type, record[i], row[at], true))
+            continue;
+        bool stale = column->field.derived || (at == comparison->person.name && name_is_joined(comparison, row));
+        note_column(suspect, stale ? FINDING_STALE : FINDING_DIFFERENT, at, column->state == COLUMN_LOADING);
+    }
+}
+
+Suspect comparison_run(const Comparison *comparison, const Value *record, const Value *row)
+{
+    Suspect suspect = {.finding = FINDING_NONE, .stamp = TIME_NONE};
+    bool in_org = comparison_has_record(comparison, record), in_mirror = row_is_present(row);
+
+    if (in_org && in_mirror)
+        compare_columns(comparison, record, row, &suspect);
+    else if (in_org != in_mirror)
+        suspect.finding = in_org ? FINDING_MISSING : FINDING_EXTRA;
+
+    if (finding_is_failure(suspect.finding) && record) {
+        suspect.known_to_org = true;
+        if (in_org)
+            suspect.latest = suspect.earlier = digest_of(comparison, record, false);
+        if (comparison->stamp_at != NO_COLUMN)
+            suspect.stamp = value_time(record[comparison->stamp_at]);
+    }
+    return suspect;
+}
+
+static Finding compare_digests(Digest reading, Digest row, bool joined)
+{
+    bool same_name = reading.person_name == row.person_name;
+
+    if (reading.present != row.present || reading.current != row.current || !(same_name || joined))
+        return FINDING_DIFFERENT;
+    return same_name && reading.derived == row.derived ? FINDING_NONE : FINDING_STALE;
+}
+
+Finding comparison_revisit(const Comparison *comparison, const Suspect *suspect, const Value *row)
+{
+    bool present = row_is_present(row);
+    Digest digest = present ? digest_of(comparison, row, true) : (Digest){0};
+    bool joined = present && name_is_joined(comparison, row);
+    Finding finding = compare_digests(suspect->latest, digest, joined);
+
+    if (finding_is_failure(finding))
+        finding = compare_digests(suspect->earlier, digest, joined);
+    return finding_is_failure(finding) ? suspect->finding : finding;
+}
+
+bool suspect_same_reading(const Suspect *a, const Suspect *b)
+{
+    return a->stamp == b->stamp && a->latest.present == b->latest.present && a->latest.current == b->latest.current &&
+           a->latest.person_name == b->latest.person_name;
+}
