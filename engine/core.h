@@ -70,7 +70,7 @@ struct Engine {
     Applier applier;
     Arena scratch; /* for one input */
     uint64_t random;
-    bool channel_is_known; /* as in Survey */
+    bool channel_is_known; /* as in OrgFacts */
 
     Now now;
     Millis deadline, started_at; /* monotonic */
@@ -87,7 +87,7 @@ struct Engine {
     Millis urgent_since; /* monotonic: when the latest request of LANE_URGENT was made */
     Err refused_object;  /* why one that the user named has no table, if its kind is set */
 
-    Millis heartbeat_at, wishes_at, custody_at, expiry_at; /* monotonic: when each is next due */
+    Millis heartbeat_at, requests_at, table_check_at, expiry_at; /* monotonic: when each is next due */
     Millis commit_at; /* monotonic: when a transaction that holds only pages of a read is committed */
     bool must_commit; /* the open transaction holds something that should be seen at once */
     Err news;         /* for the checkpoint's last_error, if its kind is set */
@@ -138,7 +138,7 @@ bool mass_delete_stops(Engine *engine, Object *object, Retry *retry, int64_t abs
 
 /* startup.c */
 
-bool startup_run(Engine *engine, Survey *survey, Err *err);
+bool startup_run(Engine *engine, OrgFacts *org_facts, Err *err);
 
 /* Starts to mirror an object that has its table. */
 bool startup_activate(Engine *engine, Object *object, bool polled, Err *err);
@@ -223,10 +223,10 @@ void allowances_events_refused(Engine *engine, const Err *failure);
 void allowances_events_flow(Engine *engine);
 bool allowances_permit_subscribing(const Engine *engine);
 
-/* standing.c */
+/* states.c */
 
 /* Works out the states and synced_until from everything else, and opens a transaction if they have changed. */
-bool standing_update(Engine *engine, Err *err);
+bool states_update(Engine *engine, Err *err);
 
 /* Whether any read, repair or schema change is under way or due, leaving out what has been given up on. */
-bool standing_has_work(const Engine *engine);
+bool states_has_work(const Engine *engine);

@@ -11,7 +11,7 @@
 #include "state/repair.h"
 
 #define HEARTBEAT_EVERY SECONDS(5)
-#define CUSTODY_EVERY SECONDS(10)
+#define TABLE_CHECK_EVERY SECONDS(10)
 #define TOMBSTONES_KEPT DAYS(30)
 
 /* Pages of a read share a commit for this long, which spares the target many small ones. */
@@ -87,7 +87,7 @@ static void set_time(Engine *engine, Now now)
     engine->mirror.org_time = now.org;
 }
 
-Engine *engine_open(Sink *sink, const EngineOptions *options, Survey *survey, Now now, Err *err)
+Engine *engine_open(Sink *sink, const EngineOptions *options, OrgFacts *org_facts, Now now, Err *err)
 {
     Engine *engine = xcalloc(1, sizeof *engine);
     bool ok = mirror_open(&engine->mirror, sink, options, err);
@@ -95,17 +95,17 @@ Engine *engine_open(Sink *sink, const EngineOptions *options, Survey *survey, No
     set_time(engine, now);
     engine->options = options;
     engine->random = options->seed;
-    engine->channel_is_known = survey->channel_is_known;
+    engine->channel_is_known = org_facts->channel_is_known;
     engine->deadline = engine->started_at = engine->expiry_at = now.monotonic;
     engine->started_at_org = now.org;
-    engine->custody_at = now.monotonic + CUSTODY_EVERY;
+    engine->table_check_at = now.monotonic + TABLE_CHECK_EVERY;
     engine->allowances.checked_at = engine->allowances.short_since = TIME_NONE;
-    engine->stream.wanted = options->mode == MODE_FOLLOW && survey->wants_subscribe;
+    engine->stream.wanted = options->mode == MODE_FOLLOW && org_facts->wants_subscribe;
     applier_init(&engine->applier, &engine->mirror);
     subscription_init(engine);
     if (ok)
         stream_outage_end(engine);
-    if (ok && startup_run(engine, survey, err))
+    if (ok && startup_run(engine, org_facts, err))
         return engine;
     engine_close(engine);
     return NULL;
@@ -199,7 +199,7 @@ static bool check_tables(Engine *engine, Err *err)
     for (size_t i = 0; i < engine->mirror.object_count; i++) {
         const Object *object = engine->mirror.objects[i];
 
-        if (object->active && !custody_check_table(&engine->mirror, object, err))
+        if (object->active && !stored_tables_check_table(&engine->mirror, object, err))
             return false;
     }
     return true;
@@ -210,8 +210,8 @@ static bool keep_house(Engine *engine, Err *err)
     Sink *sink = engine->mirror.sink;
     Millis now = engine->now.monotonic;
 
-    if (engine_is_due(engine, engine->custody_at)) {
-        engine->custody_at = now + CUSTODY_EVERY;
+    if (engine_is_due(engine, engine->table_check_at)) {
+        engine->table_check_at = now + TABLE_CHECK_EVERY;
         if (!check_tables(engine, err))
             return false;
     }
@@ -263,7 +263,7 @@ static bool recheck_before_leaving(Engine *engine, bool *queued, Err *err)
 
 static bool decide_done(Engine *engine, Err *err)
 {
-    bool has_work = standing_has_work(engine);
+    bool has_work = states_has_work(engine);
 
     if (engine->options->mode != MODE_FOLLOW) {
         engine->done = !has_work;
@@ -280,7 +280,7 @@ static bool decide_done(Engine *engine, Err *err)
 
 static bool commit_if_due(Engine *engine, Err *err)
 {
-    if (!standing_update(engine, err))
+    if (!states_update(engine, err))
         return false;
     if (!engine->mirror.in_transaction || (!engine->must_commit && !engine_is_due(engine, engine->commit_at)))
         return true;
@@ -348,7 +348,7 @@ bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err)
     /* A repair in flight is abandoned, and its ids are still queued, so it holds nothing back any longer. */
     if (!describing_holds_stream(engine) && !position_apply_ready(engine, err))
         return false;
-    if (!engine_begin(engine, err) || !standing_update(engine, err))
+    if (!engine_begin(engine, err) || !states_update(engine, err))
         return false;
     mirror_set_state(mirror, RUN_STOPPED);
     return mirror_commit(mirror, err);

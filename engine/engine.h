@@ -60,8 +60,8 @@ typedef struct {
 } Input;
 
 /* `sink` is a writer that holds the lock and has not claimed; it and `options` must outlive the engine. If the mirror
- * does not suit the options or the org, this fails with nothing written. It takes over the survey's describes. */
-Engine *engine_open(Sink *sink, const EngineOptions *options, Survey *survey, Now now, Err *err);
+ * does not suit the options or the org, this fails with nothing written. It takes over the describes of `org_facts`. */
+Engine *engine_open(Sink *sink, const EngineOptions *options, OrgFacts *org_facts, Now now, Err *err);
 void engine_close(Engine *engine);
 
 /* A bit for each Lane that the engine takes input from just now. It changes with every call below. */

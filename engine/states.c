@@ -98,7 +98,7 @@ static Millis synced_until_of(const Mirror *mirror)
     return polled != TIME_NEVER ? polled : mirror->checkpoint.stream_time;
 }
 
-bool standing_update(Engine *engine, Err *err)
+bool states_update(Engine *engine, Err *err)
 {
     Mirror *mirror = &engine->mirror;
     bool has_changed = engine->news.kind != ERR_NONE || notices_have_changed(mirror->notices);
@@ -146,7 +146,7 @@ static bool object_has_work(const Engine *engine, const Object *object)
     return object->repairs_waiting && !object->repair_retry.given_up && !object->halted;
 }
 
-bool standing_has_work(const Engine *engine)
+bool states_has_work(const Engine *engine)
 {
     for (size_t i = 0; i < engine->mirror.object_count; i++)
         if (object_has_work(engine, engine->mirror.objects[i]))

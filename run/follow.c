@@ -75,7 +75,7 @@ static KnownObjects known_objects_of(const Mirror *mirror, Arena *arena)
                                  mirror->notices, arena);
 }
 
-static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
+static bool ask_org(Run *run, Mirror *mirror, OrgFacts *org_facts, Err *err)
 {
     Arena arena = {0};
     KnownObjects known = known_objects_of(mirror, &arena);
@@ -83,11 +83,12 @@ static bool ask_org(Run *run, Mirror *mirror, Survey *survey, Err *err)
     run->has_asked_org = true;
     run->logged_in = run->logged_in || org_login(run->client, err);
 
-    bool ok = run->logged_in && survey_take(run->client, org_id(run->org), &run->options->engine, known, survey, err);
+    bool ok =
+        run->logged_in && org_facts_gather(run->client, org_id(run->org), &run->options->engine, known, org_facts, err);
     if (ok)
-        caveats_ask_visibility(run->client, mirror, survey);
+        caveats_ask_visibility(run->client, mirror, org_facts);
     arena_free(&arena);
-    survey->is_restart = run->holder != NULL;
+    org_facts->is_restart = run->holder != NULL;
     if (!ok && err_is(err, ERR_ORG, ORG_REPLACED))
         err->kind = ERR_USAGE;
     return ok;
@@ -125,17 +126,17 @@ static bool wait_for_org(Run *run, Mirror *mirror, const Err *failure, Millis de
     return true;
 }
 
-static bool survey_patiently(Run *run, Sink *sink, Survey *survey, Err *err)
+static bool ask_org_patiently(Run *run, Sink *sink, OrgFacts *org_facts, Err *err)
 {
     Mirror mirror;
     bool ok = mirror_open(&mirror, sink, &run->options->engine, err);
 
-    for (unsigned failures = 1; ok && !ask_org(run, &mirror, survey, err); failures++) {
+    for (unsigned failures = 1; ok && !ask_org(run, &mirror, org_facts, err); failures++) {
         Err failure = *err;
         Err ignored;
         Millis delay = is_stopping(run) ? 0 : delay_before_asking_again(run, &mirror, &failure, failures);
 
-        survey_free(survey);
+        org_facts_free(org_facts);
         ok = delay > 0 && wait_for_org(run, &mirror, &failure, delay, err);
         if (delay == 0 && (failure.kind == ERR_ORG || err_is(&failure, ERR_USAGE, ORG_REPLACED)) &&
             mirror.checkpoint.exists)
@@ -169,25 +170,25 @@ static bool ends_the_run(const Run *run, const Err *failure)
 }
 
 /* A first start that is refused writes nothing, but a restart must not leave this process's `streaming` behind. */
-static void record_refused_restart(const Run *run, Sink *sink, const Survey *survey, const Err *failure)
+static void record_refused_restart(const Run *run, Sink *sink, const OrgFacts *org_facts, const Err *failure)
 {
     Mirror mirror;
     Err ignored;
 
     if (mirror_open(&mirror, sink, &run->options->engine, &ignored) && mirror.checkpoint.org_id &&
-        is_same_org(mirror.checkpoint.org_id, survey->org_id))
+        is_same_org(mirror.checkpoint.org_id, org_facts->org_id))
         mirror_record_failure(&mirror, RUN_FAILED, failure, &ignored);
     mirror_close(&mirror);
 }
 
-static bool run_engine(Run *run, Sink *sink, Survey *survey, Err *err)
+static bool run_engine(Run *run, Sink *sink, OrgFacts *org_facts, Err *err)
 {
-    Engine *engine = engine_open(sink, &run->options->engine, survey, pump_now(run->org), err);
+    Engine *engine = engine_open(sink, &run->options->engine, org_facts, pump_now(run->org), err);
     Millis started_at = clock_monotonic();
     Err ignored;
 
-    if (!engine && survey->is_restart && ends_the_run(run, err))
-        record_refused_restart(run, sink, survey, err);
+    if (!engine && org_facts->is_restart && ends_the_run(run, err))
+        record_refused_restart(run, sink, org_facts, err);
     if (!engine)
         return false;
 
@@ -257,16 +258,16 @@ static bool run_session(Run *run, Err *err)
     close_target(run);
 
     Sink *sink = run->sink = sink_open(&run->options->sink, SINK_WRITER, err);
-    Survey survey = {0};
+    OrgFacts org_facts = {0};
 
     run->has_reached_target |= sink != NULL;
     run->has_asked_org = false;
     run->engine_ran = 0;
 
     bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err) &&
-              spool_wait_for_room(sink, run->options, err) && survey_patiently(run, sink, &survey, err) &&
-              run_engine(run, sink, &survey, err);
-    survey_free(&survey);
+              spool_wait_for_room(sink, run->options, err) && ask_org_patiently(run, sink, &org_facts, err) &&
+              run_engine(run, sink, &org_facts, err);
+    org_facts_free(&org_facts);
     /* While it waits for the target, the writer keeps its lock, by which `status` knows that it is there. */
     run->target_failed = !ok && err_is(err, ERR_TARGET, SINK_PASSING);
     if (!run->target_failed)

@@ -52,7 +52,7 @@ static bool begin(Application *run, Err *err)
     if (run->has_started)
         return mirror_begin(mirror, err);
     run->has_started = true;
-    if (!custody_apply_settings(mirror, err))
+    if (!stored_tables_apply_settings(mirror, err))
         return false;
     repeats_start(&run->repeats, mirror);
     mirror_set_state(mirror, RUN_STREAMING);
@@ -153,7 +153,7 @@ static bool find_object(Application *run, const char *name, Object **object, Err
     if (!(*object)->created)
         return check_table(run, *object, &(Plan){0}, err);
     (*object)->wants_indexes = options->index.count > 0;
-    if (!begin(run, err) || !custody_mend_table(mirror, *object, err))
+    if (!begin(run, err) || !stored_tables_mend_table(mirror, *object, err))
         return false;
     if ((*object)->record.loaded_at == TIME_NONE && (*object)->task_count == 0) {
         (*object)->record.state = OBJECT_PARTIAL;
@@ -368,7 +368,8 @@ static bool check_files(StrList files, Err *err)
 
 static bool apply_to_sink(Application *run, Sink *sink, Err *err)
 {
-    bool ok = mirror_open(&run->mirror, sink, &run->options->engine, err) && custody_check_settings(&run->mirror, err);
+    bool ok =
+        mirror_open(&run->mirror, sink, &run->options->engine, err) && stored_tables_check_settings(&run->mirror, err);
 
     applier_init(&run->applier, &run->mirror);
     if (ok) {

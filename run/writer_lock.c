@@ -32,7 +32,7 @@ static bool check_named_objects(Mirror *mirror, StrList names, Err *err)
     return true;
 }
 
-static bool queue_wishes(Mirror *mirror, Err *err)
+static bool queue_requests(Mirror *mirror, Err *err)
 {
     const EngineOptions *options = mirror->options;
     StrList names = options->only.count > 0 ? options->only : options->objects;
@@ -40,10 +40,10 @@ static bool queue_wishes(Mirror *mirror, Err *err)
     if (!check_named_objects(mirror, names, err) || !sink_begin(mirror->sink, err))
         return false;
     for (size_t i = 0; i < mirror->object_count; i++) {
-        ReadWish wish = {mirror->objects[i]->record.table->object, options->full, options->allow_mass_delete};
+        BackfillRequest request = {mirror->objects[i]->record.table->object, options->full, options->allow_mass_delete};
 
-        if (is_followed(mirror->objects[i]) && (options->only.count == 0 || strlist_has(names, wish.object)) &&
-            !wishes_add(mirror->sink, &wish, err))
+        if (is_followed(mirror->objects[i]) && (options->only.count == 0 || strlist_has(names, request.object)) &&
+            !backfill_requests_add(mirror->sink, &request, err))
             return false;
     }
     return sink_commit(mirror->sink, err);
@@ -58,7 +58,7 @@ static bool delegate_to_holder(Sink *sink, const EngineOptions *options, bool *q
     if (ok && text_equal(writer.command, "follow")) {
         Mirror mirror;
 
-        ok = *queued = mirror_open(&mirror, sink, options, err) && queue_wishes(&mirror, err);
+        ok = *queued = mirror_open(&mirror, sink, options, err) && queue_requests(&mirror, err);
         mirror_close(&mirror);
     }
     arena_free(&arena);

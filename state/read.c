@@ -120,16 +120,16 @@ bool read_count_absent(Sink *sink, const Table *table, int64_t *count, Err *err)
     return ok;
 }
 
-bool wishes_add(Sink *sink, const ReadWish *wish, Err *err)
+bool backfill_requests_add(Sink *sink, const BackfillRequest *request, Err *err)
 {
     return sql_run(sink,
                    QUERY("INSERT INTO _sfmirror_request (object, full_read, allow_mass_delete) VALUES ($1, $2, $3)"
                          " ON CONFLICT DO NOTHING",
-                         wish->object, param_bool(wish->full), param_bool(wish->allow_mass_delete)),
+                         request->object, param_bool(request->full), param_bool(request->allow_mass_delete)),
                    err);
 }
 
-bool wishes_exist(Sink *sink, bool *any, Err *err)
+bool backfill_requests_exist(Sink *sink, bool *any, Err *err)
 {
     int64_t count = 0;
     bool ok = sql_number(sink, PLAIN_QUERY("SELECT count(*) FROM _sfmirror_request"), &count, err);
@@ -138,17 +138,17 @@ bool wishes_exist(Sink *sink, bool *any, Err *err)
     return ok;
 }
 
-bool wishes_take(Sink *sink, Arena *arena, ReadWish **wishes, size_t *count, Err *err)
+bool backfill_requests_take(Sink *sink, Arena *arena, BackfillRequest **requests, size_t *count, Err *err)
 {
     const char *sql = "DELETE FROM _sfmirror_request RETURNING object, full_read, allow_mass_delete";
     QueryResult rows = {0};
     bool ok = sink_query(sink, PLAIN_QUERY(sql), arena, &rows, err);
 
     *count = ok ? rows.row_count : 0;
-    *wishes = arena_calloc(arena, *count, sizeof **wishes);
+    *requests = arena_calloc(arena, *count, sizeof **requests);
     for (size_t i = 0; i < *count; i++) {
         const char *const *cell = rows.cells + i * rows.column_count;
-        (*wishes)[i] = (ReadWish){cell[0], cell_bool(cell[1]), cell_bool(cell[2])};
+        (*requests)[i] = (BackfillRequest){cell[0], cell_bool(cell[1]), cell_bool(cell[2])};
     }
     return ok;
 }

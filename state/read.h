@@ -52,10 +52,10 @@ bool read_count_absent(Sink *sink, const Table *table, int64_t *count, Err *err)
 typedef struct {
     const char *object;
     bool full, allow_mass_delete;
-} ReadWish;
+} BackfillRequest;
 
-bool wishes_add(Sink *sink, const ReadWish *wish, Err *err);
-bool wishes_exist(Sink *sink, bool *any, Err *err);
+bool backfill_requests_add(Sink *sink, const BackfillRequest *request, Err *err);
+bool backfill_requests_exist(Sink *sink, bool *any, Err *err);
 
 /* Removes them all, inside a transaction. */
-bool wishes_take(Sink *sink, Arena *arena, ReadWish **wishes, size_t *count, Err *err);
+bool backfill_requests_take(Sink *sink, Arena *arena, BackfillRequest **requests, size_t *count, Err *err);

@@ -93,7 +93,7 @@ void check_list_add(Buf *list, const char *name)
     buf_printf(list, "%s%s", list->len > 0 ? ", " : "", name);
 }
 
-bool check_is_streamed(const Checker *checker, const SurveyedObject *object)
+bool check_is_streamed(const Checker *checker, const ObjectFacts *object)
 {
     return object->describe && object->on_channel && !strlist_has(checker->engine.poll, object->name);
 }

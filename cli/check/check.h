@@ -28,8 +28,8 @@ typedef struct {
     OrgClient *client;
     bool can_stream; /* the settings suit the transport */
     StrList event_entities;
-    Survey survey;
-    bool surveyed;
+    OrgFacts org_facts;
+    bool has_org_facts;
 } Checker;
 
 /* `name` says what was checked, in a word. `fix` may be NULL or empty. */
@@ -45,7 +45,7 @@ void check_print_summary(Checker *checker);
 void check_list_add(Buf *list, const char *name);
 
 /* Whether the object is to get its changes from events. */
-bool check_is_streamed(const Checker *checker, const SurveyedObject *object);
+bool check_is_streamed(const Checker *checker, const ObjectFacts *object);
 
 /* In the order that they run. One that returns false leaves nothing for the rest of its group to work with. */
 void check_target(Checker *checker);

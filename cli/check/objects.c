@@ -21,7 +21,7 @@ static KnownObjects mirrored_objects(Checker *checker)
     return known;
 }
 
-static void report_object(Checker *checker, const SurveyedObject *object)
+static void report_object(Checker *checker, const ObjectFacts *object)
 {
     if (!object->describe) {
         const char *where =
@@ -63,17 +63,17 @@ void check_objects(Checker *checker)
                               "them in `objects`";
     Err err = {0};
 
-    checker->surveyed = survey_take(checker->client, org_id(checker->org), &checker->engine, mirrored_objects(checker),
-                                    &checker->survey, &err);
-    if (!checker->surveyed)
+    checker->has_org_facts = org_facts_gather(checker->client, org_id(checker->org), &checker->engine,
+                                              mirrored_objects(checker), &checker->org_facts, &err);
+    if (!checker->has_org_facts)
         check_report_err(checker, "object", &err, fix);
-    else if (checker->survey.count == 0)
+    else if (checker->org_facts.count == 0)
         check_report(checker, CHECK_FAILED, "object", fix, "there is no object to mirror");
-    for (size_t i = 0; checker->surveyed && i < checker->survey.count; i++)
-        report_object(checker, &checker->survey.objects[i]);
+    for (size_t i = 0; checker->has_org_facts && i < checker->org_facts.count; i++)
+        report_object(checker, &checker->org_facts.objects[i]);
 }
 
-static void report_unseen(Checker *checker, const SurveyedObject *object, Visibility visibility)
+static void report_unseen(Checker *checker, const ObjectFacts *object, Visibility visibility)
 {
     const char *fix = visibility_fix(visibility, object->name, &checker->arena);
 
@@ -92,8 +92,8 @@ void check_permissions(Checker *checker)
     Buf granted = {0}, unknown = {0};
     Viewer viewer = {0};
 
-    for (size_t i = 0; i < checker->survey.count; i++) {
-        const SurveyedObject *object = &checker->survey.objects[i];
+    for (size_t i = 0; i < checker->org_facts.count; i++) {
+        const ObjectFacts *object = &checker->org_facts.objects[i];
 
         if (!object->describe)
             continue;
@@ -159,13 +159,13 @@ static void report_unmirrored(Checker *checker, const ChannelObjects *carried)
     for (size_t i = 0; carried->exact && i < carried->objects.count; i++) {
         size_t at = 0;
 
-        while (at < checker->survey.count &&
-               strcasecmp(checker->survey.objects[at].name, carried->objects.items[i]) != 0)
+        while (at < checker->org_facts.count &&
+               strcasecmp(checker->org_facts.objects[at].name, carried->objects.items[i]) != 0)
             at++;
-        if (at == checker->survey.count)
+        if (at == checker->org_facts.count)
             check_list_add(&unmirrored, carried->objects.items[i]);
     }
-    if (unmirrored.len > 0 && checker->survey.wants_subscribe)
+    if (unmirrored.len > 0 && checker->org_facts.wants_subscribe)
         check_report(checker, CHECK_WARNING, "channel",
                      "add them to `objects`, untick them in Setup > Change Data Capture, or give the mirror a custom "
                      "`channel` of its own with `sfmirror enable`",
@@ -181,8 +181,8 @@ static void report_notice(Checker *checker, const char *name, Notice notice)
 
 static void report_withheld_changes(Checker *checker)
 {
-    for (size_t i = 0; i < checker->survey.count; i++) {
-        const SurveyedObject *object = &checker->survey.objects[i];
+    for (size_t i = 0; i < checker->org_facts.count; i++) {
+        const ObjectFacts *object = &checker->org_facts.objects[i];
 
         if (object->is_filtered && check_is_streamed(checker, object))
             report_notice(checker, "channel",
@@ -203,8 +203,8 @@ void check_selection(Checker *checker)
         check_report_err(checker, "selection", &err, VIEW_SETUP_FIX);
         return;
     }
-    for (size_t i = 0; i < checker->survey.count; i++) {
-        const SurveyedObject *object = &checker->survey.objects[i];
+    for (size_t i = 0; i < checker->org_facts.count; i++) {
+        const ObjectFacts *object = &checker->org_facts.objects[i];
 
         if (!object->describe || strlist_has(checker->engine.poll, object->name) ||
             !(object->on_channel || setup_supports_events(checker->event_entities, object->name)))
@@ -229,8 +229,8 @@ void check_selection(Checker *checker)
 
 static bool find_encrypted_object(Checker *checker, const char **name, Err *err)
 {
-    for (size_t i = 0; !*name && i < checker->survey.count; i++) {
-        const SurveyedObject *object = &checker->survey.objects[i];
+    for (size_t i = 0; !*name && i < checker->org_facts.count; i++) {
+        const ObjectFacts *object = &checker->org_facts.objects[i];
         bool encrypted = false;
 
         if (check_is_streamed(checker, object) &&
@@ -252,7 +252,7 @@ void check_shield(Checker *checker)
     const char *encrypted = NULL;
     Err err = {0};
 
-    if (!checker->survey.wants_subscribe)
+    if (!checker->org_facts.wants_subscribe)
         return;
     if (!setup_tenant_secrets(checker->client, &secrets, &err) ||
         (secrets.event_bus != ANSWER_YES && !find_encrypted_object(checker, &encrypted, &err)))

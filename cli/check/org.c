@@ -101,7 +101,7 @@ void check_allowances(Checker *checker)
     }
     report_allowance(checker, org_api_allowance(checker->org), "API calls", "api_reserve", settings->api_reserve,
                      "loads and repairs would wait");
-    if (checker->surveyed && !checker->survey.wants_subscribe)
+    if (checker->has_org_facts && !checker->org_facts.wants_subscribe)
         return;
     if (events.daily.max > 0 || events.monthly.max == 0)
         report_allowance(checker, events.daily, "events", "event_reserve", settings->event_reserve,
@@ -176,7 +176,7 @@ void check_subscription(Checker *checker)
 
     if (!checker->can_stream)
         check_report(checker, CHECK_SKIPPED, "subscription", NULL, "the settings do not allow one");
-    else if (checker->surveyed && !checker->survey.wants_subscribe)
+    else if (checker->has_org_facts && !checker->org_facts.wants_subscribe)
         check_report(checker, CHECK_SKIPPED, "subscription", NULL, "no object is streamed");
     else if (try_subscription(checker, &err))
         check_report(checker, CHECK_OK, "subscription", NULL, "%s, over %s", engine->channel,

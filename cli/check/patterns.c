@@ -19,9 +19,9 @@ void check_patterns(Checker *checker)
     PatternReview review;
 
     pattern_review_init(&review, &checker->engine.filter, checker->engine.index);
-    for (size_t i = 0; i < checker->survey.count; i++)
-        if (checker->survey.objects[i].describe)
-            pattern_review_meet_describe(&review, checker->survey.objects[i].describe);
+    for (size_t i = 0; i < checker->org_facts.count; i++)
+        if (checker->org_facts.objects[i].describe)
+            pattern_review_meet_describe(&review, checker->org_facts.objects[i].describe);
     for (size_t i = 0; i < review.count; i++)
         if (!review.patterns[i].matched)
             report_unmatched(checker, &review.patterns[i]);

@@ -158,19 +158,19 @@ static bool forecast_known_object(Checker *checker, const ObjectRecord *record, 
     return true;
 }
 
-static const SurveyedObject *find_surveyed(const Survey *survey, const char *object)
+static const ObjectFacts *find_object_facts(const OrgFacts *org_facts, const char *object)
 {
-    for (size_t i = 0; i < survey->count; i++)
-        if (strcasecmp(survey->objects[i].name, object) == 0)
-            return &survey->objects[i];
+    for (size_t i = 0; i < org_facts->count; i++)
+        if (strcasecmp(org_facts->objects[i].name, object) == 0)
+            return &org_facts->objects[i];
     return NULL;
 }
 
 static bool make_forecast(Checker *checker, Forecast *forecast, Err *err)
 {
-    for (size_t i = 0; i < checker->survey.count; i++) {
-        const Describe *describe = checker->survey.objects[i].describe;
-        const ObjectRecord *record = find_record(checker, checker->survey.objects[i].name);
+    for (size_t i = 0; i < checker->org_facts.count; i++) {
+        const Describe *describe = checker->org_facts.objects[i].describe;
+        const ObjectRecord *record = find_record(checker, checker->org_facts.objects[i].name);
 
         if (describe && !(record ? forecast_known_object(checker, record, describe, forecast, err)
                                  : forecast_new_object(checker, describe, forecast, err)))
@@ -178,9 +178,9 @@ static bool make_forecast(Checker *checker, Forecast *forecast, Err *err)
     }
     for (size_t i = 0; i < checker->record_count; i++) {
         const ObjectRecord *record = &checker->records[i];
-        const SurveyedObject *object = find_surveyed(&checker->survey, record->table->object);
+        const ObjectFacts *object = find_object_facts(&checker->org_facts, record->table->object);
 
-        if (!object && checker->survey.complete && record->state != OBJECT_RETIRED)
+        if (!object && checker->org_facts.complete && record->state != OBJECT_RETIRED)
             check_list_add(&forecast->retired, record->table->object);
         forecast_exclusions(checker, record->table, forecast);
     }

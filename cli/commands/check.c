@@ -8,7 +8,7 @@
 static void check_org(Checker *checker)
 {
     check_objects(checker);
-    if (checker->surveyed) {
+    if (checker->has_org_facts) {
         check_patterns(checker);
         check_permissions(checker);
         check_selection(checker);
@@ -32,7 +32,7 @@ static void run_checks(Checker *checker)
 
     if (logged_in)
         check_org_identity(checker);
-    if (checker->sink && checker->surveyed)
+    if (checker->sink && checker->has_org_facts)
         check_next_run(checker);
     else
         check_report(checker, CHECK_SKIPPED, "next run", NULL, "needs both the target and the org's objects");
@@ -40,7 +40,7 @@ static void run_checks(Checker *checker)
 
 static void checker_free(Checker *checker)
 {
-    survey_free(&checker->survey);
+    org_facts_free(&checker->org_facts);
     org_client_free(checker->client);
     org_free(checker->org);
     for (size_t i = 0; i < checker->record_count; i++)

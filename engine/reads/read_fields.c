@@ -28,7 +28,7 @@ static bool is_asked_for(const ObjectRecord *record, ReadKind kind, const Column
     return column->field.derived && !text_equal(column->field.name, record->stamp_field);
 }
 
-const char *layout_choose(const ObjectRecord *record, ReadKind kind, Arena *arena)
+const char *read_fields_choose(const ObjectRecord *record, ReadKind kind, Arena *arena)
 {
     const Table *table = record->table;
     bool needs_stamp = (kind == READ_AUDIT || kind == READ_SPOT_CHECK) && record->stamp_field;
@@ -64,30 +64,30 @@ static size_t column_for(const Table *table, const ReadField *field)
     return column_is_written(column) && type_shares_storage(column->field.type, field->type) ? index : NO_COLUMN;
 }
 
-Layout layout_parse(const ObjectRecord *record, const char *fields, Arena *arena)
+ReadFields read_fields_parse(const ObjectRecord *record, const char *fields, Arena *arena)
 {
-    Layout layout = {.is_deleted = NO_COLUMN, .stamp = NO_COLUMN, .merged_into = NO_COLUMN};
+    ReadFields asked = {.is_deleted = NO_COLUMN, .stamp = NO_COLUMN, .merged_into = NO_COLUMN};
     Str rest = str_of(fields);
     Str item;
     size_t most = 1;
 
     for (size_t i = 0; i < rest.len; i++)
         most += rest.data[i] == ',';
-    layout.fields = arena_calloc(arena, most, sizeof *layout.fields);
-    layout.columns = arena_calloc(arena, most, sizeof *layout.columns);
+    asked.fields = arena_calloc(arena, most, sizeof *asked.fields);
+    asked.columns = arena_calloc(arena, most, sizeof *asked.columns);
     while (str_split(&rest, ',', &item)) {
-        size_t index = layout.field_count++;
+        size_t index = asked.field_count++;
         Str name = item;
 
         str_split(&item, ':', &name);
-        layout.fields[index] = (ReadField){arena_text(arena, name), type_to_read(arena_text(arena, item))};
-        layout.columns[index] = column_for(record->table, &layout.fields[index]);
+        asked.fields[index] = (ReadField){arena_text(arena, name), type_to_read(arena_text(arena, item))};
+        asked.columns[index] = column_for(record->table, &asked.fields[index]);
         if (str_is(name, "IsDeleted"))
-            layout.is_deleted = index;
-        if (text_equal(layout.fields[index].name, record->stamp_field))
-            layout.stamp = index;
-        if (str_is(name, MERGED_INTO_FIELD) && layout.columns[index] != NO_COLUMN)
-            layout.merged_into = index;
+            asked.is_deleted = index;
+        if (text_equal(asked.fields[index].name, record->stamp_field))
+            asked.stamp = index;
+        if (str_is(name, MERGED_INTO_FIELD) && asked.columns[index] != NO_COLUMN)
+            asked.merged_into = index;
     }
-    return layout;
+    return asked;
 }

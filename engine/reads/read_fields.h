@@ -11,12 +11,12 @@ typedef struct {
     size_t is_deleted;  /* which field that is, or NO_COLUMN */
     size_t stamp;       /* likewise */
     size_t merged_into; /* likewise, if it is stored */
-} Layout;
+} ReadFields;
 
 /* Whether such a read asks for whole rows, and so may insert them. */
 bool read_is_of_whole_rows(const ObjectRecord *record, ReadKind kind);
 
 /* The fields for a read, as ReadTask.fields stores them. NULL for a column load that has nothing to load. */
-const char *layout_choose(const ObjectRecord *record, ReadKind kind, Arena *arena);
+const char *read_fields_choose(const ObjectRecord *record, ReadKind kind, Arena *arena);
 
-Layout layout_parse(const ObjectRecord *record, const char *fields, Arena *arena);
+ReadFields read_fields_parse(const ObjectRecord *record, const char *fields, Arena *arena);

@@ -40,11 +40,11 @@ Request *reading_request(Engine *engine, const Object *object, const ReadTask *t
 {
     Request *request = engine_request(engine, REQUEST_READ, lane);
     Arena *arena = &request->arena;
-    Layout layout = layout_parse(&object->record, task->fields, arena);
+    ReadFields asked = read_fields_parse(&object->record, task->fields, arena);
 
     request->read = (ReadSpec){.object = arena_strdup(arena, object->record.table->object),
-                               .fields = layout.fields,
-                               .field_count = layout.field_count,
+                               .fields = asked.fields,
+                               .field_count = asked.field_count,
                                .stamp_field = arena_strdup(arena, object->record.stamp_field),
                                .from = task->window_from,
                                .until = task->window_until,
@@ -88,7 +88,7 @@ static bool request_task(Engine *engine, Object *object, Err *err)
     ObjectRecord *record = &object->record;
     ReadTask *task = &object->tasks[0];
 
-    xreplace(&task->fields, layout_choose(record, task->kind, &engine->scratch));
+    xreplace(&task->fields, read_fields_choose(record, task->kind, &engine->scratch));
     arena_reset(&engine->scratch);
     if (!engine_begin(engine, err))
         return false;
@@ -165,13 +165,13 @@ static bool asks_for_an_unwritten_field(const Object *object, const ReadTask *ta
 {
     const Table *table = object->record.table;
     Arena arena = {0};
-    Layout layout = layout_parse(&object->record, task->fields, &arena);
+    ReadFields asked = read_fields_parse(&object->record, task->fields, &arena);
     bool found = false;
 
-    for (size_t i = 1; !found && i < layout.field_count; i++) {
-        size_t column = table_find(table, layout.fields[i].name);
+    for (size_t i = 1; !found && i < asked.field_count; i++) {
+        size_t column = table_find(table, asked.fields[i].name);
 
-        found = i != layout.stamp && column != NO_COLUMN && column >= FIRST_FIELD_COLUMN &&
+        found = i != asked.stamp && column != NO_COLUMN && column >= FIRST_FIELD_COLUMN &&
                 !column_is_written(&table->columns[column]);
     }
     arena_free(&arena);

@@ -55,24 +55,24 @@ bool object_was_named(const EngineOptions *options, const char *object)
            strlist_has(options->poll, object);
 }
 
-bool refusals_spare_run(const Survey *survey, const SurveyedObject *object)
+bool refusals_spare_run(const OrgFacts *org_facts, const ObjectFacts *object)
 {
     bool may_be_a_typo = err_is(&object->refusal, ERR_ORG, ORG_BAD_OBJECT) && !org_is_setup_object(object->name);
 
-    for (size_t i = 0; !may_be_a_typo && i < survey->count; i++)
-        if (survey->objects[i].describe)
+    for (size_t i = 0; !may_be_a_typo && i < org_facts->count; i++)
+        if (org_facts->objects[i].describe)
             return true;
     return false;
 }
 
-void refusals_report_objects(Mirror *mirror, const Survey *survey, Err *first_named)
+void refusals_report_objects(Mirror *mirror, const OrgFacts *org_facts, Err *first_named)
 {
     first_named->kind = ERR_NONE;
     /* A run of a few objects knows nothing of the others. */
     if (mirror->options->only.count == 0)
         notices_clear(mirror->notices, OBJECT_REFUSED, NULL);
-    for (size_t i = 0; i < survey->count; i++) {
-        const SurveyedObject *object = &survey->objects[i];
+    for (size_t i = 0; i < org_facts->count; i++) {
+        const ObjectFacts *object = &org_facts->objects[i];
 
         if (object->describe || mirror_find(mirror, object->name) || !object_was_named(mirror->options, object->name))
             continue;

@@ -13,11 +13,11 @@ void refusals_skip_stamps(Mirror *mirror, const Object *object, Describe *descri
 
 /* Whether a run goes on without a named object that the org would not describe: it does if the name cannot be a typo,
  * and there is another object to mirror. */
-bool refusals_spare_run(const Survey *survey, const SurveyedObject *object);
+bool refusals_spare_run(const OrgFacts *org_facts, const ObjectFacts *object);
 
-/* Raises `object_refused` for each surveyed object that can get no table, and clears it for the rest. Gives the first
- * that the user named in `first_named`, whose kind is otherwise ERR_NONE. */
-void refusals_report_objects(Mirror *mirror, const Survey *survey, Err *first_named);
+/* Raises `object_refused` for each object of the facts that can get no table, and clears it for the rest. Gives the
+ * first that the user named in `first_named`, whose kind is otherwise ERR_NONE. */
+void refusals_report_objects(Mirror *mirror, const OrgFacts *org_facts, Err *first_named);
 
 /* Whether a setting or an argument names the object. */
 bool object_was_named(const EngineOptions *options, const char *object);

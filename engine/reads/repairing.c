@@ -42,7 +42,7 @@ static bool start(Engine *engine, Object *object, Err *err)
     }
     repair->object = object;
     repair->task = read_task_new(0, name, READ_REPAIR);
-    xreplace(&repair->task.fields, layout_choose(&object->record, READ_REPAIR, &repair->arena));
+    xreplace(&repair->task.fields, read_fields_choose(&object->record, READ_REPAIR, &repair->arena));
 
     Request *request = reading_request(engine, object, &repair->task, LANE_URGENT);
     const char **ids = arena_alloc(&request->arena, repair->ids.count * sizeof *ids);
@@ -78,7 +78,7 @@ bool repairing_tick(Engine *engine, Err *err)
 bool repairing_page(Engine *engine, const ReadPage *page, Err *err)
 {
     Repair *repair = &engine->repair;
-    size_t field_count = layout_parse(&repair->object->record, repair->task.fields, &repair->arena).field_count;
+    size_t field_count = read_fields_parse(&repair->object->record, repair->task.fields, &repair->arena).field_count;
     Str *ids = arena_alloc(&repair->arena, page->row_count * sizeof *ids);
 
     for (size_t i = 0; i < page->row_count; i++) {

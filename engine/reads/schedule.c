@@ -4,7 +4,7 @@
 #include "engine/reads/tasks.h"
 #include "state/repair.h"
 
-#define WISHES_EVERY SECONDS(1)
+#define REQUESTS_EVERY SECONDS(1)
 #define CLOCK_JITTER SECONDS(5)
 
 Millis schedule_idle_interval(const EngineOptions *options)
@@ -132,21 +132,21 @@ static bool schedule_object(Engine *engine, Object *object, Err *err)
     return queue_due_reads(engine, object, err);
 }
 
-static bool grant_wish(Engine *engine, const ReadWish *wish, Err *err)
+static bool grant_request(Engine *engine, const BackfillRequest *request, Err *err)
 {
     Mirror *mirror = &engine->mirror;
-    Object *object = mirror_find(mirror, wish->object);
+    Object *object = mirror_find(mirror, request->object);
 
     if (!object || !object->active)
         return true;
-    log_info("%s: a backfill was asked for", wish->object);
+    log_info("%s: a backfill was asked for", request->object);
     describing_ask(object);
     object->wants_visibility = true;
     engine->deadline = engine->now.monotonic;
     object->read_retry.at = object->repair_retry.at = 0;
-    if (!tasks_backfill(mirror, object, wish->full, err))
+    if (!tasks_backfill(mirror, object, request->full, err))
         return false;
-    for (size_t i = 0; wish->allow_mass_delete && i < object->task_count; i++) {
+    for (size_t i = 0; request->allow_mass_delete && i < object->task_count; i++) {
         object->tasks[i].allow_mass_delete = true;
         if (!read_task_save(mirror->sink, &object->tasks[i], err))
             return false;
@@ -157,17 +157,18 @@ static bool grant_wish(Engine *engine, const ReadWish *wish, Err *err)
 static bool take_outside_work(Engine *engine, Arena *arena, Err *err)
 {
     Sink *sink = engine->mirror.sink;
-    ReadWish *wishes = NULL;
-    size_t wish_count = 0;
-    bool any_wish = false;
+    BackfillRequest *requests = NULL;
+    size_t request_count = 0;
+    bool any_request = false;
     StrList with_repairs = {0};
 
-    if (!wishes_exist(sink, &any_wish, err) || !repairs_objects(sink, arena, &with_repairs, err))
+    if (!backfill_requests_exist(sink, &any_request, err) || !repairs_objects(sink, arena, &with_repairs, err))
         return false;
-    if (any_wish && !(engine_begin(engine, err) && wishes_take(sink, arena, &wishes, &wish_count, err)))
+    if (any_request &&
+        !(engine_begin(engine, err) && backfill_requests_take(sink, arena, &requests, &request_count, err)))
         return false;
-    for (size_t i = 0; i < wish_count; i++)
-        if (!grant_wish(engine, &wishes[i], err))
+    for (size_t i = 0; i < request_count; i++)
+        if (!grant_request(engine, &requests[i], err))
             return false;
     for (size_t i = 0; i < with_repairs.count; i++) {
         Object *object = mirror_find(&engine->mirror, with_repairs.items[i]);
@@ -184,12 +185,12 @@ bool schedule_tick(Engine *engine, Err *err)
 {
     if (engine->options->mode != MODE_FOLLOW)
         return true;
-    if (engine_is_due(engine, engine->wishes_at)) {
+    if (engine_is_due(engine, engine->requests_at)) {
         Arena arena = {0};
         bool ok = take_outside_work(engine, &arena, err);
 
         arena_free(&arena);
-        engine->wishes_at = engine->now.monotonic + WISHES_EVERY;
+        engine->requests_at = engine->now.monotonic + REQUESTS_EVERY;
         if (!ok)
             return false;
     }

@@ -11,10 +11,10 @@ typedef struct {
     Mirror *mirror;
     Object *object;
     Arena *arena;
-    Layout layout;
+    ReadFields asked;
     PersonColumns person;
     size_t compared;   /* rows */
-    size_t *differing; /* how many of them, for each field of the layout */
+    size_t *differing; /* how many of them, for each field of the asked */
 } Comparison;
 
 static bool is_first(const Object *object)
@@ -81,20 +81,20 @@ StrList spot_check_ids(const Object *object, Arena *arena)
 
 static bool is_settled_record(const Comparison *comparison, const Value *record)
 {
-    const Layout *layout = &comparison->layout;
-    Millis stamp = layout->stamp == NO_COLUMN ? TIME_NONE : value_time(record[layout->stamp]);
+    const ReadFields *asked = &comparison->asked;
+    Millis stamp = asked->stamp == NO_COLUMN ? TIME_NONE : value_time(record[asked->stamp]);
 
     return stamp != TIME_NONE && stamp < settled_before(comparison->object) &&
-           !(layout->is_deleted != NO_COLUMN && value_is_true(record[layout->is_deleted]));
+           !(asked->is_deleted != NO_COLUMN && value_is_true(record[asked->is_deleted]));
 }
 
 static void compare_row(Comparison *comparison, const Value *record, const Value *stored)
 {
-    const Layout *layout = &comparison->layout;
+    const ReadFields *asked = &comparison->asked;
 
     comparison->compared++;
-    for (size_t i = 0; i < layout->field_count; i++) {
-        size_t index = layout->columns[i];
+    for (size_t i = 0; i < asked->field_count; i++) {
+        size_t index = asked->columns[i];
 
         if (index == NO_COLUMN || record[i].kind == VALUE_MISFIT)
             continue;
@@ -107,30 +107,30 @@ static void compare_row(Comparison *comparison, const Value *record, const Value
     }
 }
 
-static void pass_over(Fold *fold, StrList ids)
+static void pass_over(PendingWrites *pending, StrList ids)
 {
     for (size_t i = 0; i < ids.count; i++)
-        fold_row(fold, str_of(ids.items[i]))->touched = true;
+        pending_row(pending, str_of(ids.items[i]))->touched = true;
 }
 
 /* Marks as touched the rows that have changed since the request, or are known to need a repair. */
-static bool fetch_rows(const Comparison *comparison, Fold *fold, const Str *ids, size_t count, Err *err)
+static bool fetch_rows(const Comparison *comparison, PendingWrites *pending, const Str *ids, size_t count, Err *err)
 {
     Sink *sink = comparison->mirror->sink;
     const char *name = comparison->object->record.table->object;
     StrList touched = {0};
     StrList queued = {0};
 
-    for (size_t i = 0; i < comparison->layout.field_count; i++)
-        fold_want(fold, comparison->layout.columns[i]);
+    for (size_t i = 0; i < comparison->asked.field_count; i++)
+        pending_want(pending, comparison->asked.columns[i]);
     for (size_t i = 0; i < count; i++)
-        fold_row(fold, ids[i])->wants_values = true;
-    if (!fold_fetch(fold, comparison->mirror, err) ||
+        pending_row(pending, ids[i])->wants_values = true;
+    if (!pending_fetch(pending, comparison->mirror, err) ||
         !touched_among(sink, name, ids, count, comparison->arena, &touched, err) ||
         !repairs_among(sink, name, ids, count, comparison->arena, &queued, err))
         return false;
-    pass_over(fold, touched);
-    pass_over(fold, queued);
+    pass_over(pending, touched);
+    pass_over(pending, queued);
     return true;
 }
 
@@ -141,20 +141,20 @@ static bool compare_page(Comparison *comparison, const ReadPage *page, Err *err)
     size_t count = 0;
 
     for (size_t i = 0; i < page->row_count; i++) {
-        records[count] = page->values + i * comparison->layout.field_count;
+        records[count] = page->values + i * comparison->asked.field_count;
         ids[count] = value_str(records[count][0]);
         count += is_settled_record(comparison, records[count]);
     }
 
-    Fold fold = fold_start(comparison->object, comparison->arena);
-    bool ok = count == 0 || fetch_rows(comparison, &fold, ids, count, err);
+    PendingWrites pending = pending_start(comparison->object, comparison->arena);
+    bool ok = count == 0 || fetch_rows(comparison, &pending, ids, count, err);
     for (size_t i = 0; ok && i < count; i++) {
-        const FoldRow *row = fold_row(&fold, ids[i]);
+        const PendingRow *row = pending_row(&pending, ids[i]);
 
         if (row->exists && !row->touched && row->version.commit_at < settled_before(comparison->object))
             compare_row(comparison, records[i], row->stored);
     }
-    fold_free(&fold);
+    pending_free(&pending);
     return ok;
 }
 
@@ -163,11 +163,11 @@ static bool reload_differing(const Comparison *comparison, Err *err)
     Table *table = comparison->object->record.table;
     bool any = false;
 
-    for (size_t i = 0; i < comparison->layout.field_count; i++) {
+    for (size_t i = 0; i < comparison->asked.field_count; i++) {
         if (comparison->differing[i] == 0)
             continue;
 
-        Column *column = &table->columns[comparison->layout.columns[i]];
+        Column *column = &table->columns[comparison->asked.columns[i]];
         log_warn("%s.%s differs from the org in %zu of %zu rows of a spot check, with no event or new %s to say so;"
                  " the column is loaded again",
                  table->object, column->field.name, comparison->differing[i], comparison->compared,
@@ -188,10 +188,10 @@ bool spot_check_page(Mirror *mirror, Object *object, const ReadPage *page, Arena
     Comparison comparison = {.mirror = mirror,
                              .object = object,
                              .arena = scratch,
-                             .layout = layout_parse(&object->record, object->tasks[0].fields, scratch),
+                             .asked = read_fields_parse(&object->record, object->tasks[0].fields, scratch),
                              .person = person_columns(object->record.table)};
 
-    comparison.differing = arena_calloc(scratch, comparison.layout.field_count, sizeof *comparison.differing);
+    comparison.differing = arena_calloc(scratch, comparison.asked.field_count, sizeof *comparison.differing);
 
     bool ok = !is_worthwhile(object) || (compare_page(&comparison, page, err) && reload_differing(&comparison, err));
     arena_reset(scratch);

@@ -11,11 +11,11 @@ static const char OUT_OF_ORDER[] = "out_of_order";
 /* What a row's long text is likely to take. */
 enum { LONG_TEXT_BYTES = 32 << 10 };
 
-EventFold event_fold_start(const Mirror *mirror, Object *object, Arena *arena)
+EventRows event_rows_start(const Mirror *mirror, Object *object, Arena *arena)
 {
     const Table *table = object->record.table;
 
-    return (EventFold){fold_start(object, arena), mirror, person_columns(table), table_find(table, "SystemModstamp"),
+    return (EventRows){pending_start(object, arena), mirror, person_columns(table), table_find(table, "SystemModstamp"),
                        table_find(table, MERGED_INTO_FIELD)};
 }
 
@@ -24,24 +24,24 @@ static bool is_written(const Table *table, const Binding *binding)
     return binding->allowed && binding->column != NO_COLUMN && column_is_written(&table->columns[binding->column]);
 }
 
-size_t effect_prepare(EventFold *events, FoldRow *row, const Entry *entry)
+size_t event_rules_prepare(EventRows *events, PendingRow *row, const Entry *entry)
 {
-    Fold *fold = &events->fold;
-    const Table *table = fold->object->record.table;
-    size_t bytes = fold_row_bytes(fold->object);
+    PendingWrites *pending = &events->pending;
+    const Table *table = pending->object->record.table;
+    size_t bytes = pending_row_bytes(pending->object);
 
     for (size_t i = 0; i < entry->field_count; i++) {
         Binding *binding = entry->fields[i].binding;
 
         binding_refresh(binding, table, &events->mirror->options->filter);
         if (entry->fields[i].value.kind == RAW_DIFF && is_written(table, binding)) {
-            fold_want(fold, binding->column);
-            fold_want(fold, events->stamp_column);
+            pending_want(pending, binding->column);
+            pending_want(pending, events->stamp_column);
             bytes += LONG_TEXT_BYTES;
             row->wants_values = true;
         } else if (binding->is_name_part && entry->type == CHANGE_UPDATE) {
             for (size_t part = 0; part < PERSON_JOINED_PARTS; part++)
-                fold_want(fold, events->person.parts[part]);
+                pending_want(pending, events->person.parts[part]);
             row->wants_values = true;
         }
     }
@@ -66,35 +66,36 @@ static Order compare_versions(const RowVersion *event, const RowVersion *stored)
     return event->commit_number != 0 && event->commit_number < stored->commit_number ? EVENT_IS_OLDER : EVENT_IS_NEWER;
 }
 
-static void queue_repair(FoldRow *row, const char *reason)
+static void queue_repair(PendingRow *row, const char *reason)
 {
     if (!row->repair || row->repair == OUT_OF_ORDER)
         row->repair = reason;
 }
 
-static void patch_text(EventFold *events, FoldRow *row, const Entry *entry, const EntryField *field)
+static void patch_text(EventRows *events, PendingRow *row, const Entry *entry, const EntryField *field)
 {
     size_t column = field->binding->column;
-    Value old = fold_value(row, column);
+    Value old = pending_value(row, column);
     Value patched = {0};
     Str text;
 
-    if (diff_apply(old.kind == VALUE_SET ? value_str(old) : str_of(""), field->value.text, events->fold.arena, &text))
-        patched = value_convert(events->fold.object->record.table->columns[column].field.type, (Raw){RAW_TEXT, text},
-                                events->fold.arena);
+    if (diff_apply(old.kind == VALUE_SET ? value_str(old) : str_of(""), field->value.text, events->pending.arena,
+                   &text))
+        patched = value_convert(events->pending.object->record.table->columns[column].field.type, (Raw){RAW_TEXT, text},
+                                events->pending.arena);
     if (patched.kind == VALUE_SET || patched.kind == VALUE_NULL)
         row->write[column] = patched;
     /* A row that was read after this commit holds its text already. Stamps are whole seconds, so a tie proves nothing.
      */
-    else if (value_time(fold_value(row, events->stamp_column)) <= entry->version.commit_at)
+    else if (value_time(pending_value(row, events->stamp_column)) <= entry->version.commit_at)
         queue_repair(row, "diff_mismatch");
 }
 
-static void set_value(EventFold *events, FoldRow *row, const EntryField *field)
+static void set_value(EventRows *events, PendingRow *row, const EntryField *field)
 {
-    Arena *arena = events->fold.arena;
+    Arena *arena = events->pending.arena;
     size_t column = field->binding->column;
-    const Table *table = events->fold.object->record.table;
+    const Table *table = events->pending.object->record.table;
     FieldType type = table->columns[column].field.type;
     Value value =
         value_within_range(type, value_convert(type, field->value, arena), events->mirror->sink->fractions_are_doubles);
@@ -132,26 +133,26 @@ static void clear_columns(const Table *table, Value *values, const char *compoun
     }
 }
 
-static void join_name(EventFold *events, FoldRow *row)
+static void join_name(EventRows *events, PendingRow *row)
 {
     Value parts[PERSON_JOINED_PARTS];
 
     for (size_t i = 0; i < PERSON_JOINED_PARTS; i++)
-        parts[i] = fold_value(row, events->person.parts[i]);
+        parts[i] = pending_value(row, events->person.parts[i]);
 
-    Value name = person_join(parts, events->fold.arena);
+    Value name = person_join(parts, events->pending.arena);
     if (name.kind == VALUE_SET && events->person.name != NO_COLUMN)
         row->write[events->person.name] = name;
 }
 
-static void set_fields(EventFold *events, FoldRow *row, const Entry *entry)
+static void set_fields(EventRows *events, PendingRow *row, const Entry *entry)
 {
-    const Table *table = events->fold.object->record.table;
+    const Table *table = events->pending.object->record.table;
     bool is_update = entry->type == CHANGE_UPDATE;
     bool may_have_values = row->stored || row->write;
     bool has_name = false;
     bool has_name_part = false;
-    Value *values = fold_store(&events->fold, row);
+    Value *values = pending_store(&events->pending, row);
 
     if (!is_update && !entry->lists_empty_fields && may_have_values)
         clear_columns(table, values, NULL);
@@ -181,9 +182,9 @@ static void set_fields(EventFold *events, FoldRow *row, const Entry *entry)
 
 /* An event of a whole record can lack fields that every record has, as a PricebookEntry's lacks the audit fields. What
  * a read has stored for them stays until the repair. */
-static void owe_required_fields(const EventFold *events, FoldRow *row)
+static void owe_required_fields(const EventRows *events, PendingRow *row)
 {
-    const Table *table = events->fold.object->record.table;
+    const Table *table = events->pending.object->record.table;
 
     for (size_t i = FIRST_FIELD_COLUMN; mirror_has_org(events->mirror) && i < table->column_count; i++) {
         const Column *column = &table->columns[i];
@@ -197,14 +198,14 @@ static void owe_required_fields(const EventFold *events, FoldRow *row)
 }
 
 /* Whether flagged rows say what they were merged into. */
-static bool keeps_merges(const EventFold *events)
+static bool keeps_merges(const EventRows *events)
 {
     return events->mirror->options->soft_deletes && events->merged_into_column != NO_COLUMN &&
-           column_is_written(&events->fold.object->record.table->columns[events->merged_into_column]);
+           column_is_written(&events->pending.object->record.table->columns[events->merged_into_column]);
 }
 
 /* False if the event is to be skipped. */
-static bool take_version(const EventFold *events, FoldRow *row, const Entry *entry)
+static bool take_version(const EventRows *events, PendingRow *row, const Entry *entry)
 {
     Order order = compare_versions(&entry->version, &row->version);
 
@@ -218,9 +219,9 @@ static bool take_version(const EventFold *events, FoldRow *row, const Entry *ent
     return order == EVENT_IS_NEWER;
 }
 
-bool effect_apply(EventFold *events, FoldRow *row, const Entry *entry)
+bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
 {
-    const Object *object = events->fold.object;
+    const Object *object = events->pending.object;
 
     if (entry->type > CHANGE_UNDELETE) {
         queue_repair(row, entry->type == CHANGE_UNKNOWN ? "unknown_change_type" : "gap");
@@ -241,7 +242,7 @@ bool effect_apply(EventFold *events, FoldRow *row, const Entry *entry)
         /* A merge looks like any other delete. */
         if (keeps_merges(events) && mirror_has_org(events->mirror) && (row->stored || row->write))
             queue_repair(row, "may_be_merged");
-        fold_delete(row, entry->version.commit_at, entry->version.commit_user);
+        pending_delete(row, entry->version.commit_at, entry->version.commit_user);
         return true;
     }
     if (entry->type == CHANGE_UPDATE && !row->exists)

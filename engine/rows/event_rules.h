@@ -5,19 +5,20 @@
 #include "engine/stream/entry.h"
 #include "schema/person.h"
 
-/* A fold of events, with the columns that their rules look at. */
+/* Pending writes of events, with the columns that their rules look at. */
 typedef struct {
-    Fold fold;
+    PendingWrites pending;
     const Mirror *mirror;
     PersonColumns person;
     size_t stamp_column, merged_into_column;
-} EventFold;
+} EventRows;
 
-EventFold event_fold_start(const Mirror *mirror, Object *object, Arena *arena);
+EventRows event_rows_start(const Mirror *mirror, Object *object, Arena *arena);
 
-/* Before fold_fetch: asks for the stored values that the entry needs. Returns about how many bytes the row will take.
+/* Before pending_fetch: asks for the stored values that the entry needs. Returns about how many bytes the row will
+ * take.
  */
-size_t effect_prepare(EventFold *events, FoldRow *row, const Entry *entry);
+size_t event_rules_prepare(EventRows *events, PendingRow *row, const Entry *entry);
 
-/* After fold_fetch. False if the entry brought nothing new: the row had it already, or something later. */
-bool effect_apply(EventFold *events, FoldRow *row, const Entry *entry);
+/* After pending_fetch. False if the entry brought nothing new: the row had it already, or something later. */
+bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry);

@@ -15,21 +15,21 @@ static void put_version(Value *values, const RowVersion *version, Arena *arena)
 }
 
 /* False if the table needs no write for this row. */
-static bool plan_write(Fold *fold, FoldRow *row, bool soft_deletes, RowWrite *write)
+static bool plan_write(PendingWrites *pending, PendingRow *row, bool soft_deletes, RowWrite *write)
 {
     bool was_live = row->stored && !value_is_true(row->stored[COLUMN_IS_DELETED]);
 
     if (row->is_tombstone ? !(was_live || row->write) : !row->write)
         return false;
 
-    Value *values = fold_values(fold, row);
+    Value *values = pending_values(pending, row);
     if (row->is_tombstone && !soft_deletes) {
         *write = (RowWrite){.kind = WRITE_DELETE, .values = values};
         return row->stored != NULL;
     }
     if (row->is_tombstone)
         values[COLUMN_IS_DELETED] = value_bool(true);
-    put_version(values, &row->version, fold->arena);
+    put_version(values, &row->version, pending->arena);
     *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT, .values = values, .address = row->address};
     return true;
 }
@@ -57,29 +57,29 @@ bool row_reject(Mirror *mirror, const Object *object, const Value *values, const
 }
 
 /* What a held write still needs of its row, which may be gone by then. */
-static FoldRow *copy_for_tombstone(const FoldRow *row, Arena *arena)
+static PendingRow *copy_for_tombstone(const PendingRow *row, Arena *arena)
 {
-    FoldRow *copy = arena_alloc(arena, sizeof *copy);
+    PendingRow *copy = arena_alloc(arena, sizeof *copy);
     const char **texts[] = {&copy->deleted_by, &copy->version.transaction_key, &copy->version.commit_user};
 
-    *copy = (FoldRow){.id = str_of(arena_text(arena, row->id)),
-                      .is_tombstone = row->is_tombstone,
-                      .was_tombstone = row->was_tombstone,
-                      .tombstone_changed = row->tombstone_changed,
-                      .deleted_at = row->deleted_at,
-                      .deleted_by = row->deleted_by,
-                      .version = row->version};
+    *copy = (PendingRow){.id = str_of(arena_text(arena, row->id)),
+                         .is_tombstone = row->is_tombstone,
+                         .was_tombstone = row->was_tombstone,
+                         .tombstone_changed = row->tombstone_changed,
+                         .deleted_at = row->deleted_at,
+                         .deleted_by = row->deleted_by,
+                         .version = row->version};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i])
             *texts[i] = arena_strdup(arena, *texts[i]);
     return copy;
 }
 
-static void hold(Fold *fold, const RowWrite *write, HeldWrites *held)
+static void hold(PendingWrites *pending, const RowWrite *write, HeldWrites *held)
 {
-    FoldRow *row = fold_row(fold, value_str(write->values[COLUMN_ID]));
+    PendingRow *row = pending_row(pending, value_str(write->values[COLUMN_ID]));
 
-    held_add(held, fold->object, write, copy_for_tombstone(row, &held->arena));
+    held_add(held, pending->object, write, copy_for_tombstone(row, &held->arena));
     row->held = true;
 }
 
@@ -96,63 +96,63 @@ static bool count_write(Mirror *mirror, Object *object, const RowWrite *write, E
 
 /* Where row security limits what the writer sees, a row that was not found may be there. Nothing is settled about it.
  */
-static bool doubt_unseen(Fold *fold, Mirror *mirror, FoldRow *row, Err *err)
+static bool doubt_unseen(PendingWrites *pending, Mirror *mirror, PendingRow *row, Err *err)
 {
     if (row->stored || row->was_tombstone)
         return true;
     row->refused = true;
     return !row->tombstone_changed ||
            row_reject(
-               mirror, fold->object, fold_values(fold, row),
+               mirror, pending->object, pending_values(pending, row),
                "a row security policy may hide the row that is to be deleted; let the writer's role see all rows", err);
 }
 
-static bool write_rows(Fold *fold, Mirror *mirror, HeldWrites *held, Err *err)
+static bool write_rows(PendingWrites *pending, Mirror *mirror, HeldWrites *held, Err *err)
 {
-    Object *object = fold->object;
+    Object *object = pending->object;
     const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
-    RowWrite *writes = arena_alloc(fold->arena, fold->count * sizeof *writes);
+    RowWrite *writes = arena_alloc(pending->arena, pending->count * sizeof *writes);
     size_t count = 0;
 
     if (!rules)
         return false;
-    for (size_t i = 0; i < fold->count; i++) {
-        if (!plan_write(fold, fold->rows[i], mirror->options->soft_deletes, &writes[count])) {
-            if (rules->hides_rows && !doubt_unseen(fold, mirror, fold->rows[i], err))
+    for (size_t i = 0; i < pending->count; i++) {
+        if (!plan_write(pending, pending->rows[i], mirror->options->soft_deletes, &writes[count])) {
+            if (rules->hides_rows && !doubt_unseen(pending, mirror, pending->rows[i], err))
                 return false;
         } else if (writes[count].kind == WRITE_DELETE && rules->watches_deletes) {
-            hold(fold, &writes[count], held);
+            hold(pending, &writes[count], held);
         } else {
             count++;
         }
     }
     if (!cascades_foresee(&held->cascades, mirror, object, writes, count, err) ||
-        !write_and_read_back(mirror, object, writes, count, fold->arena, err))
+        !write_and_read_back(mirror, object, writes, count, pending->arena, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (writes[i].refusal)
-            hold(fold, &writes[i], held);
+            hold(pending, &writes[i], held);
         else if (!count_write(mirror, object, &writes[i], err))
             return false;
     }
     return true;
 }
 
-static bool write_tombstones(Fold *fold, Mirror *mirror, Err *err)
+static bool write_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    const char *object = fold->object->record.table->object;
+    const char *object = pending->object->record.table->object;
     Tombstone *saved = NULL;
-    Str *lifted = arena_alloc(fold->arena, fold->count * sizeof *lifted);
+    Str *lifted = arena_alloc(pending->arena, pending->count * sizeof *lifted);
     size_t saved_count = 0;
     size_t lifted_count = 0;
 
-    for (size_t i = 0; i < fold->count; i++) {
-        const FoldRow *row = fold->rows[i];
+    for (size_t i = 0; i < pending->count; i++) {
+        const PendingRow *row = pending->rows[i];
 
         if (row->refused || row->held)
             continue;
         if (row->is_tombstone && row->tombstone_changed) {
-            saved = saved ? saved : arena_alloc(fold->arena, (fold->count - i) * sizeof *saved);
+            saved = saved ? saved : arena_alloc(pending->arena, (pending->count - i) * sizeof *saved);
             saved[saved_count++] = (Tombstone){row->id, row->deleted_at, row->deleted_by, row->version};
         } else if (row->was_tombstone && !row->is_tombstone) {
             lifted[lifted_count++] = row->id;
@@ -162,51 +162,51 @@ static bool write_tombstones(Fold *fold, Mirror *mirror, Err *err)
            tombstones_remove(mirror->sink, object, lifted, lifted_count, err);
 }
 
-static bool write_touches(Fold *fold, Mirror *mirror, Str *ids, Err *err)
+static bool write_touches(PendingWrites *pending, Mirror *mirror, Str *ids, Err *err)
 {
     size_t count = 0;
 
-    if (!tasks_running(fold->object))
+    if (!tasks_running(pending->object))
         return true;
-    for (size_t i = 0; i < fold->count; i++)
-        if (fold->rows[i]->touched)
-            ids[count++] = fold->rows[i]->id;
-    fold->object->any_touched |= count > 0;
-    return touched_add(mirror->sink, fold->object->record.table->object, ids, count, err);
+    for (size_t i = 0; i < pending->count; i++)
+        if (pending->rows[i]->touched)
+            ids[count++] = pending->rows[i]->id;
+    pending->object->any_touched |= count > 0;
+    return touched_add(mirror->sink, pending->object->record.table->object, ids, count, err);
 }
 
 /* One statement for each reason. */
-static bool write_repairs(Fold *fold, Mirror *mirror, Str *ids, Err *err)
+static bool write_repairs(PendingWrites *pending, Mirror *mirror, Str *ids, Err *err)
 {
-    for (size_t first = 0; first < fold->count; first++) {
-        const char *reason = fold->rows[first]->repair;
+    for (size_t first = 0; first < pending->count; first++) {
+        const char *reason = pending->rows[first]->repair;
         size_t count = 0;
 
-        for (size_t i = first; reason && i < fold->count; i++) {
-            if (text_equal(fold->rows[i]->repair, reason)) {
-                ids[count++] = fold->rows[i]->id;
-                fold->rows[i]->repair = NULL;
+        for (size_t i = first; reason && i < pending->count; i++) {
+            if (text_equal(pending->rows[i]->repair, reason)) {
+                ids[count++] = pending->rows[i]->id;
+                pending->rows[i]->repair = NULL;
             }
         }
-        if (reason && !mirror_queue_repairs(mirror, fold->object, reason, ids, count, err))
+        if (reason && !mirror_queue_repairs(mirror, pending->object, reason, ids, count, err))
             return false;
     }
     return true;
 }
 
-bool fold_write_part(Fold *fold, Mirror *mirror, HeldWrites *held, Err *err)
+bool pending_write_part(PendingWrites *pending, Mirror *mirror, HeldWrites *held, Err *err)
 {
-    Str *ids = arena_alloc(fold->arena, fold->count * sizeof *ids);
+    Str *ids = arena_alloc(pending->arena, pending->count * sizeof *ids);
 
-    return write_rows(fold, mirror, held, err) && write_tombstones(fold, mirror, err) &&
-           write_touches(fold, mirror, ids, err) && write_repairs(fold, mirror, ids, err);
+    return write_rows(pending, mirror, held, err) && write_tombstones(pending, mirror, err) &&
+           write_touches(pending, mirror, ids, err) && write_repairs(pending, mirror, ids, err);
 }
 
 /* Does for one object's held writes what was left undone when they were held. */
 static bool account_for(const HeldWrite *writes, size_t count, Mirror *mirror, Arena *arena, Err *err)
 {
     Object *object = writes[0].object;
-    Fold made = {.object = object, .arena = arena, .rows = arena_calloc(arena, count, sizeof(FoldRow *))};
+    PendingWrites made = {.object = object, .arena = arena, .rows = arena_calloc(arena, count, sizeof(PendingRow *))};
 
     for (size_t i = 0; i < count; i++) {
         const RowWrite *write = &writes[i].write;
@@ -232,7 +232,7 @@ static bool write_held(HeldWrites *held, Mirror *mirror, Err *err)
     return ok;
 }
 
-bool fold_finish(HeldWrites *held, Mirror *mirror, Err *err)
+bool pending_finish(HeldWrites *held, Mirror *mirror, Err *err)
 {
     bool ok = write_held(held, mirror, err);
 
@@ -240,27 +240,27 @@ bool fold_finish(HeldWrites *held, Mirror *mirror, Err *err)
     return ok;
 }
 
-static bool note_changed_keys(const Fold *fold, Mirror *mirror, int64_t rows_before, Err *err)
+static bool note_changed_keys(const PendingWrites *pending, Mirror *mirror, int64_t rows_before, Err *err)
 {
-    Object *object = fold->object;
+    Object *object = pending->object;
     const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
 
     if (!rules || !rules->has_foreign_keys)
         return rules != NULL;
     object->read_changed_keys |= object->record.row_count != rows_before;
-    for (size_t i = 0; i < fold->count; i++)
-        object->read_changed_keys |= fold->rows[i]->write && !fold->rows[i]->refused;
+    for (size_t i = 0; i < pending->count; i++)
+        object->read_changed_keys |= pending->rows[i]->write && !pending->rows[i]->refused;
     return true;
 }
 
-bool fold_write(Fold *fold, Mirror *mirror, Err *err)
+bool pending_write(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    int64_t rows_before = fold->object->record.row_count;
+    int64_t rows_before = pending->object->record.row_count;
     HeldWrites held = {0};
-    bool ok = fold_write_part(fold, mirror, &held, err) && write_held(&held, mirror, err);
+    bool ok = pending_write_part(pending, mirror, &held, err) && write_held(&held, mirror, err);
 
     for (size_t i = 0; ok && i < held.count; i++)
-        fold_row(fold, value_str(held.items[i].write.values[COLUMN_ID]))->refused = !held.items[i].made;
+        pending_row(pending, value_str(held.items[i].write.values[COLUMN_ID]))->refused = !held.items[i].made;
     held_free(&held);
-    return ok && note_changed_keys(fold, mirror, rows_before, err);
+    return ok && note_changed_keys(pending, mirror, rows_before, err);
 }

@@ -1,4 +1,4 @@
-/* Sorts each event's rows, and takes them through folds a stretch at a time. */
+/* Sorts each event's rows, and takes them through pending writes a stretch at a time. */
 #include "engine/rows/key_order.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@ struct Visit {
 
 typedef struct Step {
     Entry entry;
-    FoldRow *row;
+    PendingRow *row;
     bool *is_new;
     struct Step *next;
 } Step;
@@ -21,12 +21,12 @@ typedef struct Step {
 /* Consecutive visits to one object. It is empty if it has no steps. */
 typedef struct {
     Arena *arena;
-    EventFold events;
+    EventRows events;
     Step *steps;
     bool shares_row; /* its first row is the last of the stretch before */
 } Stretch;
 
-static uint32_t place_of(KeyWalk *walk, Object *object)
+static uint32_t place_of(KeyOrder *walk, Object *object)
 {
     for (uint32_t i = 0; i < walk->object_count; i++)
         if (walk->objects[i] == object)
@@ -36,7 +36,7 @@ static uint32_t place_of(KeyWalk *walk, Object *object)
     return (uint32_t)walk->object_count++;
 }
 
-void key_walk_add(KeyWalk *walk, Str packed)
+void key_order_add(KeyOrder *walk, Str packed)
 {
     Entry entry = entry_unpack_header(packed);
     size_t rows = entry_has_table(&entry) && !entry.rejection ? entry.id_count : 0;
@@ -71,31 +71,31 @@ static bool is_at_same_row(const Visit *a, const Visit *b)
     return a->object == b->object && memcmp(a->id, b->id, ID_LENGTH) == 0;
 }
 
-/* A row's events stay together, so that it is written once, unless they alone would fill a fold. */
+/* A row's events stay together, so that it is written once, unless they alone would fill PENDING_BYTES. */
 static bool stretch_ends_before(const Visit *visit, size_t bytes)
 {
     return visit->object != visit[-1].object ||
-           bytes >= (is_at_same_row(visit, visit - 1) ? 2 * FOLD_BYTES : FOLD_BYTES);
+           bytes >= (is_at_same_row(visit, visit - 1) ? 2 * PENDING_BYTES : PENDING_BYTES);
 }
 
 /* Fills an empty stretch with the visits from `next` onwards. Returns the first that is left. */
-static size_t gather(KeyWalk *walk, const Mirror *mirror, size_t next, Stretch *stretch)
+static size_t gather(KeyOrder *walk, const Mirror *mirror, size_t next, Stretch *stretch)
 {
     const Visit *visit = &walk->visits[next];
     const Visit *end = walk->visits + walk->visit_count;
     size_t bytes = 0;
     Step **link = &stretch->steps;
 
-    stretch->events = event_fold_start(mirror, walk->objects[visit->object], stretch->arena);
+    stretch->events = event_rows_start(mirror, walk->objects[visit->object], stretch->arena);
     stretch->shares_row = next > 0 && is_at_same_row(visit, visit - 1);
     do {
         WalkEntry *source = &walk->entries[visit->entry];
         Step *step = arena_alloc(stretch->arena, sizeof *step);
 
         *step = (Step){.entry = entry_unpack(source->packed, stretch->arena),
-                       .row = fold_row(&stretch->events.fold, (Str){visit->id, ID_LENGTH}),
+                       .row = pending_row(&stretch->events.pending, (Str){visit->id, ID_LENGTH}),
                        .is_new = &source->is_new};
-        bytes += source->packed.len + effect_prepare(&stretch->events, step->row, &step->entry);
+        bytes += source->packed.len + event_rules_prepare(&stretch->events, step->row, &step->entry);
         *link = step;
         link = &step->next;
     } while (++visit < end && !stretch_ends_before(visit, bytes));
@@ -104,26 +104,26 @@ static size_t gather(KeyWalk *walk, const Mirror *mirror, size_t next, Stretch *
 
 static bool land(Stretch *stretch, Mirror *mirror, HeldWrites *held, Err *err)
 {
-    enum { MOST_HELD_BYTES = 8 * FOLD_BYTES };
+    enum { MOST_HELD_BYTES = 8 * PENDING_BYTES };
 
-    if ((stretch->shares_row || held->arena.used > MOST_HELD_BYTES) && !fold_finish(held, mirror, err))
+    if ((stretch->shares_row || held->arena.used > MOST_HELD_BYTES) && !pending_finish(held, mirror, err))
         return false;
-    if (!fold_fetch(&stretch->events.fold, mirror, err))
+    if (!pending_fetch(&stretch->events.pending, mirror, err))
         return false;
     for (const Step *step = stretch->steps; step; step = step->next)
-        *step->is_new |= effect_apply(&stretch->events, step->row, &step->entry);
-    return fold_write_part(&stretch->events.fold, mirror, held, err);
+        *step->is_new |= event_rules_apply(&stretch->events, step->row, &step->entry);
+    return pending_write_part(&stretch->events.pending, mirror, held, err);
 }
 
 static void empty(Stretch *stretch)
 {
-    fold_free(&stretch->events.fold);
+    pending_free(&stretch->events.pending);
     arena_reset(stretch->arena);
     *stretch = (Stretch){.arena = stretch->arena};
 }
 
 /* The target looks one stretch up while the one after it is gathered and the one before it is folded. */
-bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
+bool key_order_apply(KeyOrder *walk, Mirror *mirror, Err *err)
 {
     Stretch due = {.arena = &walk->arenas[0]};
     Stretch asked = {.arena = &walk->arenas[1]};
@@ -135,7 +135,7 @@ bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
     if (walk->visit_count > 1)
         qsort(walk->visits, walk->visit_count, sizeof(Visit), compare_visits);
     while (ok && (next < walk->visit_count || asked.steps || due.steps)) {
-        ok = !asked.steps || asked.shares_row || fold_prefetch(&asked.events.fold, mirror, err);
+        ok = !asked.steps || asked.shares_row || pending_prefetch(&asked.events.pending, mirror, err);
         if (next < walk->visit_count)
             next = gather(walk, mirror, next, &gathered);
         ok = ok && (!due.steps || land(&due, mirror, &held, err));
@@ -148,17 +148,17 @@ bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err)
     }
     empty(&due);
     empty(&asked);
-    ok = ok && fold_finish(&held, mirror, err);
+    ok = ok && pending_finish(&held, mirror, err);
     held_free(&held);
     return ok;
 }
 
-void key_walk_clear(KeyWalk *walk)
+void key_order_clear(KeyOrder *walk)
 {
     walk->count = walk->bytes = walk->visit_count = walk->object_count = 0;
 }
 
-void key_walk_free(KeyWalk *walk)
+void key_order_free(KeyOrder *walk)
 {
     free(walk->entries);
     free(walk->visits);

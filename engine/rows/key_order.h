@@ -7,7 +7,7 @@
 
 typedef struct {
     Str packed;
-    bool is_new; /* set by key_walk_apply: some row had neither this event nor a later one */
+    bool is_new; /* set by key_order_apply: some row had neither this event nor a later one */
 } WalkEntry;
 
 typedef struct Visit Visit;
@@ -15,7 +15,7 @@ typedef struct Visit Visit;
 /* Of rows under way at once: one is gathered, one looked up, and one written. */
 enum { WALK_STRETCHES = 3 };
 
-/* A zeroed KeyWalk is empty. */
+/* A zeroed KeyOrder is empty. */
 typedef struct {
     WalkEntry *entries; /* in the order added */
     size_t count, capacity;
@@ -26,13 +26,13 @@ typedef struct {
     Object **objects; /* in order of first appearance */
     size_t object_count, object_capacity;
     Arena arenas[WALK_STRETCHES];
-} KeyWalk;
+} KeyOrder;
 
-/* Borrows the entry until key_walk_clear. One that changes no row is only kept in its place. */
-void key_walk_add(KeyWalk *walk, Str packed);
+/* Borrows the entry until key_order_clear. One that changes no row is only kept in its place. */
+void key_order_add(KeyOrder *walk, Str packed);
 
 /* Inside a transaction. */
-bool key_walk_apply(KeyWalk *walk, Mirror *mirror, Err *err);
+bool key_order_apply(KeyOrder *walk, Mirror *mirror, Err *err);
 
-void key_walk_clear(KeyWalk *walk);
-void key_walk_free(KeyWalk *walk);
+void key_order_clear(KeyOrder *walk);
+void key_order_free(KeyOrder *walk);

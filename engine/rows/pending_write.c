@@ -1,46 +1,46 @@
-/* Looks a fold's rows up, and changes them in memory. */
+/* Looks rows up, and changes them in memory. */
 #include "engine/rows/pending_write.h"
 
 #include <stdlib.h>
 
-size_t fold_row_bytes(const Object *object)
+size_t pending_row_bytes(const Object *object)
 {
     enum { TEXTS_AND_INDEXES = 256 };
 
-    return sizeof(FoldRow) + TEXTS_AND_INDEXES + 2 * sizeof(Value) * object->record.table->column_count;
+    return sizeof(PendingRow) + TEXTS_AND_INDEXES + 2 * sizeof(Value) * object->record.table->column_count;
 }
 
-Fold fold_start(Object *object, Arena *arena)
+PendingWrites pending_start(Object *object, Arena *arena)
 {
-    return (Fold){.object = object,
-                  .arena = arena,
-                  .wanted = arena_calloc(arena, object->record.table->column_count, sizeof(bool))};
+    return (PendingWrites){.object = object,
+                           .arena = arena,
+                           .wanted = arena_calloc(arena, object->record.table->column_count, sizeof(bool))};
 }
 
-void fold_free(Fold *fold)
+void pending_free(PendingWrites *pending)
 {
-    free(fold->rows);
-    map_free(&fold->by_id);
+    free(pending->rows);
+    map_free(&pending->by_id);
 }
 
-FoldRow *fold_row(Fold *fold, Str id)
+PendingRow *pending_row(PendingWrites *pending, Str id)
 {
-    FoldRow *row = map_get(&fold->by_id, id);
+    PendingRow *row = map_get(&pending->by_id, id);
 
     if (!row) {
-        row = arena_calloc(fold->arena, 1, sizeof *row);
+        row = arena_calloc(pending->arena, 1, sizeof *row);
         row->id = id;
-        fold->rows = xgrow(fold->rows, &fold->capacity, fold->count + 1, sizeof(FoldRow *));
-        fold->rows[fold->count++] = row;
-        map_put(&fold->by_id, id, row);
+        pending->rows = xgrow(pending->rows, &pending->capacity, pending->count + 1, sizeof(PendingRow *));
+        pending->rows[pending->count++] = row;
+        map_put(&pending->by_id, id, row);
     }
     return row;
 }
 
-void fold_want(Fold *fold, size_t column)
+void pending_want(PendingWrites *pending, size_t column)
 {
     if (column != NO_COLUMN)
-        fold->wanted[column] = true;
+        pending->wanted[column] = true;
 }
 
 static int64_t stored_number(Value value)
@@ -50,7 +50,7 @@ static int64_t stored_number(Value value)
     return value.kind == VALUE_SET && str_to_int64(value_str(value), &number) ? number : 0;
 }
 
-static void take_stored(FoldRow *row, const Value *stored, Arena *arena)
+static void take_stored(PendingRow *row, const Value *stored, Arena *arena)
 {
     Millis commit_at = value_time(stored[COLUMN_COMMIT_AT]);
 
@@ -67,59 +67,59 @@ static void take_stored(FoldRow *row, const Value *stored, Arena *arena)
         row->version.commit_user = arena_text(arena, value_str(stored[COLUMN_COMMIT_USER]));
 }
 
-/* Rows are fetched in two groups, so that one diff does not bring the long text of every row in the fold. */
-static Fetch plan_group(Fold *fold, bool with_values)
+/* Rows are fetched in two groups, so that one diff does not bring the long text of every other row. */
+static Fetch plan_group(PendingWrites *pending, bool with_values)
 {
-    const Table *table = fold->object->record.table;
-    size_t *columns = arena_alloc(fold->arena, table->column_count * sizeof *columns);
-    Str *ids = arena_alloc(fold->arena, fold->count * sizeof *ids);
+    const Table *table = pending->object->record.table;
+    size_t *columns = arena_alloc(pending->arena, table->column_count * sizeof *columns);
+    Str *ids = arena_alloc(pending->arena, pending->count * sizeof *ids);
     Fetch fetch = {.table = table, .columns = columns, .ids = ids};
 
     for (size_t i = COLUMN_IS_DELETED; i < table->column_count; i++) {
         bool is_version = i < FIRST_FIELD_COLUMN && i != COLUMN_SYNCED_AT && (with_values || i != COLUMN_COMMIT_USER);
 
-        if (is_version || (with_values && fold->wanted[i]))
+        if (is_version || (with_values && pending->wanted[i]))
             columns[fetch.column_count++] = i;
     }
-    for (size_t i = 0; i < fold->count; i++)
-        if (fold->rows[i]->wants_values == with_values)
-            ids[fetch.id_count++] = fold->rows[i]->id;
+    for (size_t i = 0; i < pending->count; i++)
+        if (pending->rows[i]->wants_values == with_values)
+            ids[fetch.id_count++] = pending->rows[i]->id;
     return fetch;
 }
 
-static bool fetch_group(Fold *fold, Mirror *mirror, bool with_values, Err *err)
+static bool fetch_group(PendingWrites *pending, Mirror *mirror, bool with_values, Err *err)
 {
-    Fetch fetch = with_values ? plan_group(fold, true) : fold->versions;
+    Fetch fetch = with_values ? plan_group(pending, true) : pending->versions;
 
-    if (!sink_fetch(mirror->sink, &fetch, fold->arena, err))
+    if (!sink_fetch(mirror->sink, &fetch, pending->arena, err))
         return false;
-    for (size_t i = 0, fetched = 0; i < fold->count; i++) {
-        FoldRow *row = fold->rows[i];
+    for (size_t i = 0, fetched = 0; i < pending->count; i++) {
+        PendingRow *row = pending->rows[i];
 
         if (row->wants_values != with_values)
             continue;
         if (fetch.rows[fetched])
-            take_stored(row, fetch.rows[fetched], fold->arena);
+            take_stored(row, fetch.rows[fetched], pending->arena);
         row->address = fetch.addresses[fetched++];
     }
     return true;
 }
 
-static bool fetch_tombstones(Fold *fold, Mirror *mirror, Err *err)
+static bool fetch_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    Str *ids = arena_alloc(fold->arena, fold->count * sizeof *ids);
+    Str *ids = arena_alloc(pending->arena, pending->count * sizeof *ids);
     size_t id_count = 0;
     Tombstone *found = NULL;
     size_t found_count = 0;
 
-    for (size_t i = 0; i < fold->count; i++)
-        if (!fold->rows[i]->exists)
-            ids[id_count++] = fold->rows[i]->id;
-    if (!tombstones_find(mirror->sink, fold->object->record.table->object, ids, id_count, fold->arena, &found,
+    for (size_t i = 0; i < pending->count; i++)
+        if (!pending->rows[i]->exists)
+            ids[id_count++] = pending->rows[i]->id;
+    if (!tombstones_find(mirror->sink, pending->object->record.table->object, ids, id_count, pending->arena, &found,
                          &found_count, err))
         return false;
     for (size_t i = 0; i < found_count; i++) {
-        FoldRow *row = fold_row(fold, found[i].id);
+        PendingRow *row = pending_row(pending, found[i].id);
 
         row->is_tombstone = row->was_tombstone = true;
         row->deleted_at = found[i].deleted_at;
@@ -131,35 +131,35 @@ static bool fetch_tombstones(Fold *fold, Mirror *mirror, Err *err)
 
 static int compare_ids(const void *left, const void *right)
 {
-    Str a = (*(FoldRow *const *)left)->id;
-    Str b = (*(FoldRow *const *)right)->id;
+    Str a = (*(PendingRow *const *)left)->id;
+    Str b = (*(PendingRow *const *)right)->id;
 
     return a.len != b.len ? (a.len > b.len) - (a.len < b.len) : memcmp(a.data, b.data, a.len);
 }
 
-static void plan_fetch(Fold *fold)
+static void plan_fetch(PendingWrites *pending)
 {
     /* In the key's order, one row's pages are often the last one's. */
-    if (fold->count > 1)
-        qsort(fold->rows, fold->count, sizeof(FoldRow *), compare_ids);
-    fold->versions = plan_group(fold, false);
+    if (pending->count > 1)
+        qsort(pending->rows, pending->count, sizeof(PendingRow *), compare_ids);
+    pending->versions = plan_group(pending, false);
 }
 
-bool fold_prefetch(Fold *fold, Mirror *mirror, Err *err)
+bool pending_prefetch(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    plan_fetch(fold);
-    return sink_prefetch(mirror->sink, &fold->versions, err);
+    plan_fetch(pending);
+    return sink_prefetch(mirror->sink, &pending->versions, err);
 }
 
-bool fold_fetch(Fold *fold, Mirror *mirror, Err *err)
+bool pending_fetch(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    if (!fold->versions.table)
-        plan_fetch(fold);
-    return fetch_group(fold, mirror, false, err) && fetch_group(fold, mirror, true, err) &&
-           fetch_tombstones(fold, mirror, err);
+    if (!pending->versions.table)
+        plan_fetch(pending);
+    return fetch_group(pending, mirror, false, err) && fetch_group(pending, mirror, true, err) &&
+           fetch_tombstones(pending, mirror, err);
 }
 
-Value fold_value(const FoldRow *row, size_t column)
+Value pending_value(const PendingRow *row, size_t column)
 {
     if (column == NO_COLUMN)
         return value_null();
@@ -168,18 +168,18 @@ Value fold_value(const FoldRow *row, size_t column)
     return row->stored ? row->stored[column] : value_null();
 }
 
-Value *fold_values(Fold *fold, FoldRow *row)
+Value *pending_values(PendingWrites *pending, PendingRow *row)
 {
     if (!row->write) {
-        row->write = arena_calloc(fold->arena, fold->object->record.table->column_count, sizeof(Value));
+        row->write = arena_calloc(pending->arena, pending->object->record.table->column_count, sizeof(Value));
         row->write[COLUMN_ID] = value_of(row->id);
     }
     return row->write;
 }
 
-Value *fold_store(Fold *fold, FoldRow *row)
+Value *pending_store(PendingWrites *pending, PendingRow *row)
 {
-    Value *values = fold_values(fold, row);
+    Value *values = pending_values(pending, row);
 
     if (!row->exists)
         values[COLUMN_IS_DELETED] = value_bool(false);
@@ -188,7 +188,7 @@ Value *fold_store(Fold *fold, FoldRow *row)
     return values;
 }
 
-void fold_delete(FoldRow *row, Millis deleted_at, const char *deleted_by)
+void pending_delete(PendingRow *row, Millis deleted_at, const char *deleted_by)
 {
     row->exists = false;
     row->is_tombstone = row->tombstone_changed = true;

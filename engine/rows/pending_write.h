@@ -8,7 +8,7 @@
 
 typedef struct {
     Str id;
-    bool wants_values; /* set before fold_fetch: bring the wanted columns too, not only the version */
+    bool wants_values; /* set before pending_fetch: bring the wanted columns too, not only the version */
 
     const Value *stored; /* NULL if the table has no such row */
     RowAddress address;
@@ -21,63 +21,63 @@ typedef struct {
 
     bool touched;       /* a running read of the object may have older values */
     const char *repair; /* why it must be read from the org, or NULL */
-    bool refused;       /* set by fold_write */
+    bool refused;       /* set by pending_write */
     bool held;          /* its write, and so its tombstone, wait for the rest of the batch */
-} FoldRow;
+} PendingRow;
 
 typedef struct {
     Object *object;
     Arena *arena;
-    FoldRow **rows;
+    PendingRow **rows;
     size_t count, capacity;
     Map by_id;
     bool *wanted;   /* for each column */
     Fetch versions; /* of the rows that want no values, once it is planned */
-} Fold;
+} PendingWrites;
 
-/* About what a fold should take: little enough that the pages which it looks up are still in SQLite's cache when it
- * writes them. Larger ones are no faster on PostgreSQL. */
-enum { FOLD_BYTES = 2 << 20 };
+/* About what one PendingWrites should take: little enough that the pages which it looks up are still in SQLite's cache
+ * when it writes them. Larger ones are no faster on PostgreSQL. */
+enum { PENDING_BYTES = 2 << 20 };
 
-/* What one row of the object takes in a fold. */
-size_t fold_row_bytes(const Object *object);
+/* What one row of the object takes there. */
+size_t pending_row_bytes(const Object *object);
 
-/* Ids, versions and values are borrowed until fold_write. */
-Fold fold_start(Object *object, Arena *arena);
-void fold_free(Fold *fold);
+/* Ids, versions and values are borrowed until pending_write. */
+PendingWrites pending_start(Object *object, Arena *arena);
+void pending_free(PendingWrites *pending);
 
 /* The row, added if it is new. */
-FoldRow *fold_row(Fold *fold, Str id);
+PendingRow *pending_row(PendingWrites *pending, Str id);
 
 /* NO_COLUMN is allowed. */
-void fold_want(Fold *fold, size_t column);
+void pending_want(PendingWrites *pending, size_t column);
 
-/* Lets the target start on fold_fetch. From here on no row may be added, or written by another fold. */
-bool fold_prefetch(Fold *fold, Mirror *mirror, Err *err);
+/* Lets the target start on pending_fetch. From here on no row may be added, or written by another PendingWrites. */
+bool pending_prefetch(PendingWrites *pending, Mirror *mirror, Err *err);
 
 /* Looks up the rows, and the tombstones of those that are missing or flagged. */
-bool fold_fetch(Fold *fold, Mirror *mirror, Err *err);
+bool pending_fetch(PendingWrites *pending, Mirror *mirror, Err *err);
 
 /* A wanted column's value as it stands, with what has been set so far. */
-Value fold_value(const FoldRow *row, size_t column);
+Value pending_value(const PendingRow *row, size_t column);
 
 /* The values that are to be written, at first only the id. */
-Value *fold_values(Fold *fold, FoldRow *row);
+Value *pending_values(PendingWrites *pending, PendingRow *row);
 
 /* Makes the row exist, lifting any tombstone, and gives the values to set. */
-Value *fold_store(Fold *fold, FoldRow *row);
+Value *pending_store(PendingWrites *pending, PendingRow *row);
 
-void fold_delete(FoldRow *row, Millis deleted_at, const char *deleted_by);
+void pending_delete(PendingRow *row, Millis deleted_at, const char *deleted_by);
 
 /* Writes rows, tombstones, touches and repairs. A row that the target refuses is rejected, and the rest goes on. */
-bool fold_write(Fold *fold, Mirror *mirror, Err *err);
+bool pending_write(PendingWrites *pending, Mirror *mirror, Err *err);
 
-/* The same for a fold that is one of a batch. Writes that depend on other rows are left in `held`, until fold_finish,
- * which must come before any of their rows is fetched again. */
-bool fold_write_part(Fold *fold, Mirror *mirror, HeldWrites *held, Err *err);
+/* The same for one part of a batch. Writes that depend on other rows are left in `held`, until
+ * pending_finish, which must come before any of their rows is fetched again. */
+bool pending_write_part(PendingWrites *pending, Mirror *mirror, HeldWrites *held, Err *err);
 
 /* Makes or rejects the held writes, and leaves none. */
-bool fold_finish(HeldWrites *held, Mirror *mirror, Err *err);
+bool pending_finish(HeldWrites *held, Mirror *mirror, Err *err);
 
 /* Keeps a row that could not be stored in _sfmirror_rejected. */
 bool row_reject(Mirror *mirror, const Object *object, const Value *values, const char *reason, Err *err);

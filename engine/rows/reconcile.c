@@ -13,7 +13,7 @@ typedef struct {
     Mirror *mirror;
     Object *object;
     const ReadTask *task;
-    const Layout *layout;
+    const ReadFields *asked;
     bool whole_rows;
     Arena *arena;
 
@@ -37,12 +37,12 @@ static const char *object_name(const Landing *landing)
 
 static bool is_deleted(const Landing *landing, const Value *record)
 {
-    return landing->layout->is_deleted != NO_COLUMN && value_is_true(record[landing->layout->is_deleted]);
+    return landing->asked->is_deleted != NO_COLUMN && value_is_true(record[landing->asked->is_deleted]);
 }
 
 static Millis stamp_of(const Landing *landing, const Value *record)
 {
-    return landing->layout->stamp == NO_COLUMN ? TIME_NONE : value_time(record[landing->layout->stamp]);
+    return landing->asked->stamp == NO_COLUMN ? TIME_NONE : value_time(record[landing->asked->stamp]);
 }
 
 static Map map_of(StrList ids)
@@ -88,24 +88,24 @@ static bool set_touched_aside(Landing *landing, Err *err)
 /* Copies the values that fit. Returns the first field whose value does not, or NO_COLUMN. */
 static size_t copy_values(const Landing *landing, const Value *record, Value *row)
 {
-    const Layout *layout = landing->layout;
+    const ReadFields *asked = landing->asked;
     bool as_doubles = landing->mirror->sink->fractions_are_doubles;
     size_t misfit = NO_COLUMN;
 
-    for (size_t i = layout->field_count; i-- > 0;) {
-        if (layout->columns[i] == NO_COLUMN)
+    for (size_t i = asked->field_count; i-- > 0;) {
+        if (asked->columns[i] == NO_COLUMN)
             continue;
-        if (value_within_range(layout->fields[i].type, record[i], as_doubles).kind == VALUE_MISFIT)
+        if (value_within_range(asked->fields[i].type, record[i], as_doubles).kind == VALUE_MISFIT)
             misfit = i;
         else
-            row[layout->columns[i]] = record[i];
+            row[asked->columns[i]] = record[i];
     }
     return misfit;
 }
 
 static bool reject_misfit(Landing *landing, const Value *row, size_t misfit, Err *err)
 {
-    const ReadField *field = &landing->layout->fields[misfit];
+    const ReadField *field = &landing->asked->fields[misfit];
     const char *reason = arena_printf(
         landing->arena, "the org's value of %s is no %s%s, so only the other fields are stored", field->name,
         type_name(field->type), field->type == TYPE_NUMBER ? " that the target can hold" : "");
@@ -154,11 +154,11 @@ typedef struct {
 
 static Difference compare(const Landing *landing, const PersonColumns *person, const Value *record, const Value *stored)
 {
-    const Layout *layout = landing->layout;
+    const ReadFields *asked = landing->asked;
     Difference difference = {0};
 
-    for (size_t i = 0; i < layout->field_count && !difference.unannounced; i++) {
-        size_t index = layout->columns[i];
+    for (size_t i = 0; i < asked->field_count && !difference.unannounced; i++) {
+        size_t index = asked->columns[i];
 
         if (index == NO_COLUMN)
             continue;
@@ -175,27 +175,27 @@ static Difference compare(const Landing *landing, const PersonColumns *person, c
 }
 
 /* A record that was merged into another names the winner only once it is deleted, and no event says so. */
-static void note_merge(const Landing *landing, Fold *fold, FoldRow *row, const Value *record)
+static void note_merge(const Landing *landing, PendingWrites *pending, PendingRow *row, const Value *record)
 {
-    size_t field = landing->layout->merged_into;
+    size_t field = landing->asked->merged_into;
 
     if (!landing->mirror->options->soft_deletes || !row->stored || field == NO_COLUMN ||
         record[field].kind != VALUE_SET)
         return;
 
-    size_t column = landing->layout->columns[field];
+    size_t column = landing->asked->columns[field];
     if (value_equal(TYPE_ID, record[field], row->stored[column], false))
         return;
-    fold_store(fold, row)[column] = record[field];
-    fold_delete(row, row->deleted_at, row->deleted_by);
+    pending_store(pending, row)[column] = record[field];
+    pending_delete(row, row->deleted_at, row->deleted_by);
 }
 
 /* Sets *unannounced if the mirror was wrong about the record in a way that an event should have prevented. */
-static bool merge_record(Landing *landing, Fold *fold, const PersonColumns *person, size_t index, bool *unannounced,
-                         Err *err)
+static bool merge_record(Landing *landing, PendingWrites *pending, const PersonColumns *person, size_t index,
+                         bool *unannounced, Err *err)
 {
     const Value *record = landing->records[index];
-    FoldRow *row = fold_row(fold, landing->ids[index]);
+    PendingRow *row = pending_row(pending, landing->ids[index]);
     Difference difference = {true, true};
 
     row->touched = landing->task->kind == READ_REPAIR;
@@ -204,8 +204,8 @@ static bool merge_record(Landing *landing, Fold *fold, const PersonColumns *pers
 
         *unannounced = row->exists;
         if (row->exists)
-            fold_delete(row, stamp != TIME_NONE ? stamp : landing->mirror->org_time, NULL);
-        note_merge(landing, fold, row, record);
+            pending_delete(row, stamp != TIME_NONE ? stamp : landing->mirror->org_time, NULL);
+        note_merge(landing, pending, row, record);
     } else if (!row->exists && !landing->whole_rows) {
         row->repair = "missing_row";
         return true;
@@ -214,7 +214,7 @@ static bool merge_record(Landing *landing, Fold *fold, const PersonColumns *pers
             difference = compare(landing, person, record, row->stored);
         *unannounced = difference.unannounced;
 
-        size_t misfit = difference.any ? copy_values(landing, record, fold_store(fold, row)) : NO_COLUMN;
+        size_t misfit = difference.any ? copy_values(landing, record, pending_store(pending, row)) : NO_COLUMN;
         if (misfit != NO_COLUMN)
             return reject_misfit(landing, row->write, misfit, err);
     }
@@ -239,43 +239,43 @@ static bool count_finds(Landing *landing, const Str *finds, size_t count, Err *e
     return true;
 }
 
-static bool resolve_rejections(Mirror *mirror, Fold *fold, Str *ids, size_t count, Err *err)
+static bool resolve_rejections(Mirror *mirror, PendingWrites *pending, Str *ids, size_t count, Err *err)
 {
     size_t stored = 0;
 
     if (mirror->unresolved == 0 && !mirror->rejections_changed)
         return true;
     for (size_t i = 0; i < count; i++)
-        if (!fold_row(fold, ids[i])->refused)
+        if (!pending_row(pending, ids[i])->refused)
             ids[stored++] = ids[i];
     mirror->rejections_changed = true;
-    return rejections_resolve(mirror->sink, fold->object->record.table->object, ids, stored, err);
+    return rejections_resolve(mirror->sink, pending->object->record.table->object, ids, stored, err);
 }
 
-static bool merge_all(Landing *landing, Fold *fold, Err *err)
+static bool merge_all(Landing *landing, PendingWrites *pending, Err *err)
 {
     PersonColumns person = person_columns(landing->object->record.table);
     Str *finds = arena_alloc(landing->arena, landing->count * sizeof *finds);
     size_t find_count = 0;
 
-    for (size_t i = 0; i < landing->layout->field_count; i++)
-        fold_want(fold, landing->layout->columns[i]);
+    for (size_t i = 0; i < landing->asked->field_count; i++)
+        pending_want(pending, landing->asked->columns[i]);
     for (size_t i = 0; i < landing->count; i++)
-        fold_row(fold, landing->ids[i])->wants_values = true;
-    if (!fold_fetch(fold, landing->mirror, err))
+        pending_row(pending, landing->ids[i])->wants_values = true;
+    if (!pending_fetch(pending, landing->mirror, err))
         return false;
 
     landing->settled = arena_alloc(landing->arena, landing->count * sizeof(Str));
     for (size_t i = 0; i < landing->count; i++) {
         bool unannounced = false;
 
-        if (!merge_record(landing, fold, &person, i, &unannounced, err))
+        if (!merge_record(landing, pending, &person, i, &unannounced, err))
             return false;
         if (unannounced)
             finds[find_count++] = landing->ids[i];
     }
-    return count_finds(landing, finds, find_count, err) && fold_write(fold, landing->mirror, err) &&
-           resolve_rejections(landing->mirror, fold, landing->settled, landing->settled_count, err);
+    return count_finds(landing, finds, find_count, err) && pending_write(pending, landing->mirror, err) &&
+           resolve_rejections(landing->mirror, pending, landing->settled, landing->settled_count, err);
 }
 
 static bool land(Landing *landing, Err *err)
@@ -295,32 +295,32 @@ static bool land(Landing *landing, Err *err)
     if (task->into_empty && landing->whole_rows && !landing->object->resumed && mirror->unresolved == 0 && !rules->any)
         return insert_all(landing, err);
 
-    Fold fold = fold_start(landing->object, landing->arena);
-    bool ok = merge_all(landing, &fold, err);
-    fold_free(&fold);
+    PendingWrites pending = pending_start(landing->object, landing->arena);
+    bool ok = merge_all(landing, &pending, err);
+    pending_free(&pending);
     return ok;
 }
 
 bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const ReadPage *page, Arena *scratch,
                     Err *err)
 {
-    Arena layout_arena = {0};
-    Layout layout = layout_parse(&object->record, task->fields, &layout_arena);
-    size_t most = FOLD_BYTES / fold_row_bytes(object) + 1;
+    Arena fields_arena = {0};
+    ReadFields asked = read_fields_parse(&object->record, task->fields, &fields_arena);
+    size_t most = PENDING_BYTES / pending_row_bytes(object) + 1;
     bool ok = true;
 
     for (size_t next = 0; ok && next < page->row_count;) {
         Landing landing = {.mirror = mirror,
                            .object = object,
                            .task = task,
-                           .layout = &layout,
+                           .asked = &asked,
                            .whole_rows = read_is_of_whole_rows(&object->record, task->kind),
                            .arena = scratch,
                            .records = arena_alloc(scratch, most * sizeof(Value *)),
                            .ids = arena_alloc(scratch, most * sizeof(Str))};
 
         for (; next < page->row_count && landing.count < most; next++) {
-            const Value *record = page->values + next * layout.field_count;
+            const Value *record = page->values + next * asked.field_count;
 
             /* A later page can show a record that changed after the window, whose event has yet to come. */
             if (task->kind == READ_AUDIT && stamp_of(&landing, record) > task->window_until)
@@ -331,26 +331,26 @@ bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const 
         ok = landing.count == 0 || land(&landing, err);
         arena_reset(scratch);
     }
-    arena_free(&layout_arena);
+    arena_free(&fields_arena);
     return ok;
 }
 
 bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Arena *scratch, Err *err)
 {
-    Fold fold = fold_start(object, scratch);
+    PendingWrites pending = pending_start(object, scratch);
     Str *settled = arena_alloc(scratch, count * sizeof *settled);
 
     for (size_t i = 0; i < count; i++)
-        settled[i] = fold_row(&fold, ids[i])->id;
+        settled[i] = pending_row(&pending, ids[i])->id;
 
-    bool ok = fold_fetch(&fold, mirror, err);
-    for (size_t i = 0; ok && i < fold.count; i++) {
-        fold.rows[i]->touched = true;
-        if (fold.rows[i]->exists)
-            fold_delete(fold.rows[i], mirror->org_time, NULL);
+    bool ok = pending_fetch(&pending, mirror, err);
+    for (size_t i = 0; ok && i < pending.count; i++) {
+        pending.rows[i]->touched = true;
+        if (pending.rows[i]->exists)
+            pending_delete(pending.rows[i], mirror->org_time, NULL);
     }
-    ok = ok && fold_write(&fold, mirror, err) && resolve_rejections(mirror, &fold, settled, count, err);
-    fold_free(&fold);
+    ok = ok && pending_write(&pending, mirror, err) && resolve_rejections(mirror, &pending, settled, count, err);
+    pending_free(&pending);
     arena_reset(scratch);
     return ok;
 }

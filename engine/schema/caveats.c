@@ -3,20 +3,20 @@
 
 #include "salesforce/read/read.h"
 
-static bool resumes_stream(Mirror *mirror, const SurveyedObject *surveyed)
+static bool resumes_stream(Mirror *mirror, const ObjectFacts *object_facts)
 {
-    const Object *object = mirror_find(mirror, surveyed->name);
+    const Object *object = mirror_find(mirror, object_facts->name);
 
-    return mirror->options->mode == MODE_FOLLOW && mirror->checkpoint.replay_id && object && surveyed->on_channel &&
+    return mirror->options->mode == MODE_FOLLOW && mirror->checkpoint.replay_id && object && object_facts->on_channel &&
            !object->record.polled && object->record.state != OBJECT_RETIRED;
 }
 
-void caveats_ask_visibility(OrgClient *client, Mirror *mirror, Survey *survey)
+void caveats_ask_visibility(OrgClient *client, Mirror *mirror, OrgFacts *org_facts)
 {
     Viewer viewer = {0};
 
-    for (size_t i = 0; i < survey->count; i++) {
-        SurveyedObject *object = &survey->objects[i];
+    for (size_t i = 0; i < org_facts->count; i++) {
+        ObjectFacts *object = &org_facts->objects[i];
         bool is_ordinary = visibility_usual_need(object->name) == NEEDS_VIEW_ALL_RECORDS;
 
         if (object->describe && !(is_ordinary && resumes_stream(mirror, object)))

@@ -4,9 +4,9 @@
 #include "engine/mirror.h"
 #include "engine/startup/org_facts.h"
 
-/* Fills in the survey's visibilities. So that resuming a stream costs no query, an ordinary object whose stream is
+/* Fills in the objects' visibilities. So that resuming a stream costs no query, an ordinary object whose stream is
  * resumed is left for its next refresh. */
-void caveats_ask_visibility(OrgClient *client, Mirror *mirror, Survey *survey);
+void caveats_ask_visibility(OrgClient *client, Mirror *mirror, OrgFacts *org_facts);
 
 /* `unseen_records`: the user is not shown every record. A sight that is unknown changes nothing. */
 void caveats_note_visibility(Mirror *mirror, const Object *object, Visibility visibility);

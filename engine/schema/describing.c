@@ -178,7 +178,7 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
     uint64_t changes_before = mirror->schema_changes;
     bool recoverable = false;
 
-    if (object->created && !object->active && !custody_mend_table(mirror, object, err))
+    if (object->created && !object->active && !stored_tables_mend_table(mirror, object, err))
         return false;
     refusals_skip_stamps(mirror, object, object->pending);
     if (!evolve_to_describe(mirror, object, object->pending, &recoverable, err)) {

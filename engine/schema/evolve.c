@@ -264,7 +264,7 @@ bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe
     ObjectRecord *record = &object->record;
 
     *recoverable = false;
-    if (!custody_review_joined_texts(mirror, object, describe, err))
+    if (!stored_tables_review_joined_texts(mirror, object, describe, err))
         return false;
 
     Plan plan = plan_within_settings(mirror, record->table, describe);

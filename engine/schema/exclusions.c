@@ -6,7 +6,7 @@
 #define NOTICE_UNMATCHED "pattern_unmatched"
 #define NOTICE_WITHHELD "field_withheld"
 
-static void meet_unsurveyed(Mirror *mirror, const char *object)
+static void meet_undescribed(Mirror *mirror, const char *object)
 {
     StrList only = mirror->options->only;
 
@@ -16,19 +16,19 @@ static void meet_unsurveyed(Mirror *mirror, const char *object)
         pattern_review_meet_object(&mirror->patterns, object);
 }
 
-void exclusions_meet_survey(Mirror *mirror, const Survey *survey)
+void exclusions_meet_org(Mirror *mirror, const OrgFacts *org_facts)
 {
     StrList named = mirror->options->objects;
 
     for (size_t i = 0; i < named.count; i++)
-        meet_unsurveyed(mirror, named.items[i]);
+        meet_undescribed(mirror, named.items[i]);
     for (size_t i = 0; i < mirror->object_count; i++)
-        meet_unsurveyed(mirror, mirror->objects[i]->record.table->object);
-    for (size_t i = 0; i < survey->count; i++) {
-        if (survey->objects[i].describe)
-            pattern_review_meet_describe(&mirror->patterns, survey->objects[i].describe);
+        meet_undescribed(mirror, mirror->objects[i]->record.table->object);
+    for (size_t i = 0; i < org_facts->count; i++) {
+        if (org_facts->objects[i].describe)
+            pattern_review_meet_describe(&mirror->patterns, org_facts->objects[i].describe);
         else
-            pattern_review_meet_unseen(&mirror->patterns, survey->objects[i].name);
+            pattern_review_meet_unseen(&mirror->patterns, org_facts->objects[i].name);
     }
 }
 

@@ -10,7 +10,7 @@
 #include "schema/plan.h"
 
 /* Shows the patterns every name that a run has at its start. */
-void exclusions_meet_survey(Mirror *mirror, const Survey *survey);
+void exclusions_meet_org(Mirror *mirror, const OrgFacts *org_facts);
 
 /* Restates the notices of patterns that match nothing. One that may be meant for an object that this run does not look
  * at keeps the notice that it has, or stays without. */

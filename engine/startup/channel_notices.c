@@ -70,28 +70,28 @@ static void restate(Mirror *mirror, Notice notice, bool holds)
         notices_clear(mirror->notices, notice.code, notice.object);
 }
 
-static void review_object(Mirror *mirror, const SurveyedObject *surveyed, const Object *object, Arena *arena)
+static void review_object(Mirror *mirror, const ObjectFacts *object_facts, const Object *object, Arena *arena)
 {
     const char *channel = mirror->options->channel, *name = object->record.table->object;
     bool wants_events = !strlist_has(mirror->options->poll, name);
-    bool has_left = !surveyed->on_channel && object->created &&
+    bool has_left = !object_facts->on_channel && object->created &&
                     has_carried(channel, &mirror->checkpoint, &object->record, mirror->notices);
 
     restate(mirror, notice_of_departure(channel, name, arena), wants_events && has_left);
-    restate(mirror, channel_notice_of_filter(channel, name, arena), wants_events && surveyed->is_filtered);
+    restate(mirror, channel_notice_of_filter(channel, name, arena), wants_events && object_facts->is_filtered);
     if (text_equal(name, "Account"))
-        restate(mirror, channel_notice_of_person_accounts(), surveyed->lacks_contact_events);
+        restate(mirror, channel_notice_of_person_accounts(), object_facts->lacks_contact_events);
 }
 
-void channel_notices_review(Mirror *mirror, const Survey *survey)
+void channel_notices_review(Mirror *mirror, const OrgFacts *org_facts)
 {
     Arena arena = {0};
 
-    for (size_t i = 0; i < survey->count; i++) {
-        const Object *object = mirror_find(mirror, survey->objects[i].name);
+    for (size_t i = 0; i < org_facts->count; i++) {
+        const Object *object = mirror_find(mirror, org_facts->objects[i].name);
 
         if (object)
-            review_object(mirror, &survey->objects[i], object, &arena);
+            review_object(mirror, &org_facts->objects[i], object, &arena);
     }
     arena_free(&arena);
 }

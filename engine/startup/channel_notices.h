@@ -5,13 +5,13 @@
 #include "engine/mirror.h"
 #include "engine/startup/org_facts.h"
 
-/* A mirror's objects, for a survey. One that came by this channel is remembered as such after it is taken off it.
- * `notices` may be NULL. The names are borrowed from the records. */
+/* A mirror's objects, for org_facts_gather. One that came by this channel is remembered as such after it is taken off
+ * it. `notices` may be NULL. The names are borrowed from the records. */
 KnownObjects channel_known_objects(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *records,
                                    size_t count, const Notices *notices, Arena *arena);
 
-/* Raises or clears the notices of each surveyed object. Call it before the objects' records follow the survey. */
-void channel_notices_review(Mirror *mirror, const Survey *survey);
+/* Raises or clears the notices of each object of the facts. Call it before the objects' records follow the facts. */
+void channel_notices_review(Mirror *mirror, const OrgFacts *org_facts);
 
 /* An event has shown that the object is on the channel. */
 void channel_notices_heard(Mirror *mirror, const char *object);

@@ -12,19 +12,19 @@ bool is_same_org(const char *a, const char *b)
     return strncmp(a, b, WITHOUT_CHECKSUM) == 0;
 }
 
-static void add_names(Survey *survey, StrList names)
+static void add_names(OrgFacts *org_facts, StrList names)
 {
     for (size_t i = 0; i < names.count; i++) {
         bool is_listed = false;
 
-        for (size_t k = 0; k < survey->count; k++)
-            is_listed |= strcasecmp(survey->objects[k].name, names.items[i]) == 0;
+        for (size_t k = 0; k < org_facts->count; k++)
+            is_listed |= strcasecmp(org_facts->objects[k].name, names.items[i]) == 0;
         if (!is_listed)
-            survey->objects[survey->count++].name = arena_strdup(&survey->arena, names.items[i]);
+            org_facts->objects[org_facts->count++].name = arena_strdup(&org_facts->arena, names.items[i]);
     }
 }
 
-static void choose_objects(Survey *survey, const EngineOptions *options, const ChannelObjects *channel,
+static void choose_objects(OrgFacts *org_facts, const EngineOptions *options, const ChannelObjects *channel,
                            KnownObjects known)
 {
     StrList names = channel->exact ? channel->objects : known.all;
@@ -34,16 +34,16 @@ static void choose_objects(Survey *survey, const EngineOptions *options, const C
         names = options->only.count > 0 ? options->only : options->objects;
         kept = (StrList){0};
     }
-    survey->objects =
-        arena_calloc(&survey->arena, names.count + kept.count + options->poll.count, sizeof *survey->objects);
-    add_names(survey, names);
-    add_names(survey, kept);
+    org_facts->objects =
+        arena_calloc(&org_facts->arena, names.count + kept.count + options->poll.count, sizeof *org_facts->objects);
+    add_names(org_facts, names);
+    add_names(org_facts, kept);
     if (options->only.count == 0)
-        add_names(survey, options->poll);
-    survey->complete = options->only.count == 0 && (options->objects.count > 0 || channel->exact);
+        add_names(org_facts, options->poll);
+    org_facts->complete = options->only.count == 0 && (options->objects.count > 0 || channel->exact);
 }
 
-static bool describe_object(OrgClient *client, const EngineOptions *options, SurveyedObject *object, Arena *arena,
+static bool describe_object(OrgClient *client, const EngineOptions *options, ObjectFacts *object, Arena *arena,
                             Err *err)
 {
     bool streamed = object->on_channel && !strlist_has(options->poll, object->name);
@@ -60,53 +60,54 @@ static bool describe_object(OrgClient *client, const EngineOptions *options, Sur
 }
 
 /* An object that nobody names, and that has left both the channel and the org, is to be retired, not polled. */
-static void drop_deleted_objects(Survey *survey, const EngineOptions *options)
+static void drop_deleted_objects(OrgFacts *org_facts, const EngineOptions *options)
 {
     size_t count = 0;
 
-    if (!survey->complete || options->objects.count > 0)
+    if (!org_facts->complete || options->objects.count > 0)
         return;
-    for (size_t i = 0; i < survey->count; i++) {
-        const SurveyedObject *object = &survey->objects[i];
+    for (size_t i = 0; i < org_facts->count; i++) {
+        const ObjectFacts *object = &org_facts->objects[i];
 
         if (object->describe || object->on_channel || strlist_has(options->poll, object->name) ||
             !err_is(&object->refusal, ERR_ORG, ORG_BAD_OBJECT))
-            survey->objects[count++] = *object;
+            org_facts->objects[count++] = *object;
     }
-    survey->count = count;
+    org_facts->count = count;
 }
 
-bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
-                 Survey *survey, Err *err)
+bool org_facts_gather(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
+                      OrgFacts *org_facts, Err *err)
 {
     ChannelObjects channel = {0};
 
-    *survey = (Survey){.wants_subscribe = options->objects.count == 0};
-    survey->org_id = arena_strdup(&survey->arena, org_id);
-    if (!org_channel_objects(client, options->channel, &survey->arena, &channel, err))
+    *org_facts = (OrgFacts){.wants_subscribe = options->objects.count == 0};
+    org_facts->org_id = arena_strdup(&org_facts->arena, org_id);
+    if (!org_channel_objects(client, options->channel, &org_facts->arena, &channel, err))
         return false;
-    survey->channel_is_known = channel.exact;
-    choose_objects(survey, options, &channel, known);
+    org_facts->channel_is_known = channel.exact;
+    choose_objects(org_facts, options, &channel, known);
 
     bool knows_nothing = !channel.exact && channel.objects.count == 0;
-    for (size_t i = 0; i < survey->count; i++) {
-        SurveyedObject *object = &survey->objects[i];
+    for (size_t i = 0; i < org_facts->count; i++) {
+        ObjectFacts *object = &org_facts->objects[i];
 
         object->on_channel = knows_nothing || strlist_has(channel.objects, object->name);
         object->is_filtered = strlist_has(channel.filtered, object->name);
         /* An object that is not on the channel now may be put there later, and its first event will tell. */
-        survey->wants_subscribe |= !strlist_has(options->poll, object->name) && (object->on_channel || channel.exact);
-        if (!describe_object(client, options, object, &survey->arena, err))
+        org_facts->wants_subscribe |=
+            !strlist_has(options->poll, object->name) && (object->on_channel || channel.exact);
+        if (!describe_object(client, options, object, &org_facts->arena, err))
             return false;
     }
-    drop_deleted_objects(survey, options);
+    drop_deleted_objects(org_facts, options);
     return true;
 }
 
-void survey_free(Survey *survey)
+void org_facts_free(OrgFacts *org_facts)
 {
-    for (size_t i = 0; i < survey->count; i++)
-        describe_free(survey->objects[i].describe);
-    arena_free(&survey->arena);
-    *survey = (Survey){0};
+    for (size_t i = 0; i < org_facts->count; i++)
+        describe_free(org_facts->objects[i].describe);
+    arena_free(&org_facts->arena);
+    *org_facts = (OrgFacts){0};
 }

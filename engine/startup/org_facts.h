@@ -13,18 +13,18 @@ typedef struct {
     Describe *describe;        /* NULL if the org refuses it for good */
     Err refusal;               /* why, in that case */
     Visibility visibility;     /* unknown until caveats_ask_visibility */
-} SurveyedObject;
+} ObjectFacts;
 
 typedef struct {
     Arena arena;
     const char *org_id;
-    SurveyedObject *objects;
+    ObjectFacts *objects;
     size_t count;
     bool complete;         /* these are all that should be mirrored, so any other is to be retired */
     bool is_restart;       /* this process has mirrored before, and is starting again after an outage */
     bool channel_is_known; /* its members could be listed, so on_channel is no guess */
     bool wants_subscribe;  /* the channel may carry an object that is not always polled */
-} Survey;
+} OrgFacts;
 
 /* The objects that a mirror has, other than retired ones. */
 typedef struct {
@@ -33,11 +33,11 @@ typedef struct {
 } KnownObjects;
 
 /* The objects are options->only; else options->objects, or what the channel carries or has carried, with
- * options->poll. Where the channel cannot be listed, the known objects stand in for it. Free the survey whether or not
+ * options->poll. Where the channel cannot be listed, the known objects stand in for it. Free the facts whether or not
  * this fails. */
-bool survey_take(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
-                 Survey *survey, Err *err);
-void survey_free(Survey *survey);
+bool org_facts_gather(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
+                      OrgFacts *org_facts, Err *err);
+void org_facts_free(OrgFacts *org_facts);
 
 /* Whether two org ids, of 15 or 18 characters, are one org's. */
 bool is_same_org(const char *a, const char *b);

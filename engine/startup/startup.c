@@ -19,76 +19,76 @@
 /* Salesforce keeps events this long. */
 #define RETENTION HOURS(72)
 
-static bool is_new_org(const Engine *engine, const Survey *survey)
+static bool is_new_org(const Engine *engine, const OrgFacts *org_facts)
 {
     const char *stored = engine->mirror.checkpoint.org_id;
 
-    return stored && !is_same_org(stored, survey->org_id);
+    return stored && !is_same_org(stored, org_facts->org_id);
 }
 
-static bool check_org(const Engine *engine, const Survey *survey, Err *err)
+static bool check_org(const Engine *engine, const OrgFacts *org_facts, Err *err)
 {
     const char *allowed = engine->options->new_org;
 
-    if (allowed && !is_same_org(allowed, survey->org_id)) {
-        err_record(err, ERR_USAGE, 0, "--new-org names %s, but the login leads to org %s", allowed, survey->org_id);
-        return err_hint(err, "check url and the credentials, or pass --new-org %s", survey->org_id);
+    if (allowed && !is_same_org(allowed, org_facts->org_id)) {
+        err_record(err, ERR_USAGE, 0, "--new-org names %s, but the login leads to org %s", allowed, org_facts->org_id);
+        return err_hint(err, "check url and the credentials, or pass --new-org %s", org_facts->org_id);
     }
-    if (allowed || !is_new_org(engine, survey))
+    if (allowed || !is_new_org(engine, org_facts))
         return true;
     err_record(err, ERR_USAGE, 0, "the mirror is of org %s, but the login leads to org %s",
-               engine->mirror.checkpoint.org_id, survey->org_id);
+               engine->mirror.checkpoint.org_id, org_facts->org_id);
     return err_hint(err,
                     "check url and target; if the org was replaced, as by a sandbox refresh, reload the mirror with: "
                     "sfmirror backfill --new-org %s",
-                    survey->org_id);
+                    org_facts->org_id);
 }
 
 /* An object that the org refuses is a mistake if the user has just named it and may have mistyped it, and otherwise a
  * failure of its own. */
-static bool check_refused(Engine *engine, const Survey *survey, const SurveyedObject *surveyed, Err *err)
+static bool check_refused(Engine *engine, const OrgFacts *org_facts, const ObjectFacts *object_facts, Err *err)
 {
-    const char *name = surveyed->name;
+    const char *name = object_facts->name;
 
     if (mirror_find(&engine->mirror, name))
         return true;
     if (!object_was_named(engine->options, name)) {
-        engine_report(engine, &surveyed->refusal);
+        engine_report(engine, &object_facts->refusal);
         return true;
     }
-    if (refusals_spare_run(survey, surveyed))
+    if (refusals_spare_run(org_facts, object_facts))
         return true;
-    *err = surveyed->refusal;
+    *err = object_facts->refusal;
     if (err_is(err, ERR_ORG, ORG_BAD_OBJECT))
         err->kind = ERR_USAGE;
     return false;
 }
 
-static bool check_object(Engine *engine, const Survey *survey, const SurveyedObject *surveyed, Err *err)
+static bool check_object(Engine *engine, const OrgFacts *org_facts, const ObjectFacts *object_facts, Err *err)
 {
     Mirror *mirror = &engine->mirror;
 
-    if (!surveyed->describe)
-        return check_refused(engine, survey, surveyed, err);
-    if (mirror_find(mirror, surveyed->name))
+    if (!object_facts->describe)
+        return check_refused(engine, org_facts, object_facts, err);
+    if (mirror_find(mirror, object_facts->name))
         return true;
 
-    Object *object = mirror_add(mirror, surveyed->name);
-    Plan plan = plan_make(object->record.table, surveyed->describe, &engine->options->filter, true);
-    bool ok = (survey->is_restart || exclusions_check_plan(mirror, surveyed->name, &plan, err)) &&
+    Object *object = mirror_add(mirror, object_facts->name);
+    Plan plan = plan_make(object->record.table, object_facts->describe, &engine->options->filter, true);
+    bool ok = (org_facts->is_restart || exclusions_check_plan(mirror, object_facts->name, &plan, err)) &&
               evolve_check(mirror, object, &plan, err);
     plan_free(&plan);
     return ok;
 }
 
-static bool check_everything(Engine *engine, const Survey *survey, Err *err)
+static bool check_everything(Engine *engine, const OrgFacts *org_facts, Err *err)
 {
-    if (!check_org(engine, survey, err) || !custody_check_settings(&engine->mirror, err))
+    if (!check_org(engine, org_facts, err) || !stored_tables_check_settings(&engine->mirror, err))
         return false;
-    for (size_t i = 0; i < survey->count; i++)
-        if (!check_object(engine, survey, &survey->objects[i], err))
+    for (size_t i = 0; i < org_facts->count; i++)
+        if (!check_object(engine, org_facts, &org_facts->objects[i], err))
             return false;
-    if (survey->count > 0)
+    if (org_facts->count > 0)
         return true;
     if (engine->stream.wanted) {
         log_warn("no object is known to be on %s yet; each will be mirrored when its first event comes",
@@ -110,7 +110,7 @@ static bool forget_org(Engine *engine, Err *err)
 
         if (!object->created)
             continue;
-        if (object->record.state != OBJECT_RETIRED && !custody_mend_table(mirror, object, err))
+        if (object->record.state != OBJECT_RETIRED && !stored_tables_mend_table(mirror, object, err))
             return false;
         if (!tasks_forget_load(mirror, object, err) ||
             !rejections_resolve_object(mirror->sink, object->record.table->object, err))
@@ -162,15 +162,15 @@ static bool retire(Mirror *mirror, Object *object, Err *err)
            rejections_resolve_object(mirror->sink, object->record.table->object, err);
 }
 
-static bool retire_the_rest(Mirror *mirror, const Survey *survey, Err *err)
+static bool retire_the_rest(Mirror *mirror, const OrgFacts *org_facts, Err *err)
 {
-    for (size_t i = 0; survey->complete && i < mirror->object_count; i++) {
+    for (size_t i = 0; org_facts->complete && i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
-        bool is_surveyed = false;
+        bool is_wanted = false;
 
-        for (size_t k = 0; k < survey->count; k++)
-            is_surveyed |= strcasecmp(survey->objects[k].name, object->record.table->object) == 0;
-        if (!is_surveyed && object->record.state != OBJECT_RETIRED && !retire(mirror, object, err))
+        for (size_t k = 0; k < org_facts->count; k++)
+            is_wanted |= strcasecmp(org_facts->objects[k].name, object->record.table->object) == 0;
+        if (!is_wanted && object->record.state != OBJECT_RETIRED && !retire(mirror, object, err))
             return false;
     }
     return true;
@@ -251,52 +251,53 @@ bool startup_activate(Engine *engine, Object *object, bool polled, Err *err)
            repairs_exist(mirror->sink, record->table->object, &object->repairs_waiting, err);
 }
 
-static bool admit(Engine *engine, SurveyedObject *surveyed, Err *err)
+static bool admit(Engine *engine, ObjectFacts *object_facts, Err *err)
 {
     Mirror *mirror = &engine->mirror;
-    Object *object = mirror_find(mirror, surveyed->name);
+    Object *object = mirror_find(mirror, object_facts->name);
     bool recoverable = false;
 
     if (!object)
         return true;
-    if (object->created ? !custody_mend_table(mirror, object, err)
-                        : !evolve_to_describe(mirror, object, surveyed->describe, &recoverable, err))
+    if (object->created ? !stored_tables_mend_table(mirror, object, err)
+                        : !evolve_to_describe(mirror, object, object_facts->describe, &recoverable, err))
         return false;
-    if (!startup_activate(engine, object, !surveyed->on_channel || strlist_has(engine->options->poll, surveyed->name),
-                          err))
+    if (!startup_activate(engine, object,
+                          !object_facts->on_channel || strlist_has(engine->options->poll, object_facts->name), err))
         return false;
-    if (!surveyed->describe) {
+    if (!object_facts->describe) {
         object->describe_wanted = true;
-        return object_work_failed(engine, object, &object->describe_retry, &surveyed->refusal, err);
+        return object_work_failed(engine, object, &object->describe_retry, &object_facts->refusal, err);
     }
     if (!object->halted)
         object_work_succeeded(object, &object->describe_retry);
-    caveats_note_visibility(mirror, object, surveyed->visibility);
-    object->pending = surveyed->describe;
-    surveyed->describe = NULL;
+    caveats_note_visibility(mirror, object, object_facts->visibility);
+    object->pending = object_facts->describe;
+    object_facts->describe = NULL;
     return describing_evolve(engine, object, err);
 }
 
-bool startup_run(Engine *engine, Survey *survey, Err *err)
+bool startup_run(Engine *engine, OrgFacts *org_facts, Err *err)
 {
     Mirror *mirror = &engine->mirror;
 
-    exclusions_meet_survey(mirror, survey);
-    if (!check_everything(engine, survey, err) || !engine_begin(engine, err))
+    exclusions_meet_org(mirror, org_facts);
+    if (!check_everything(engine, org_facts, err) || !engine_begin(engine, err))
         return false;
-    if (is_new_org(engine, survey) && !forget_org(engine, err))
+    if (is_new_org(engine, org_facts) && !forget_org(engine, err))
         return false;
-    xreplace(&mirror->checkpoint.org_id, survey->org_id);
+    xreplace(&mirror->checkpoint.org_id, org_facts->org_id);
     exclusions_report(mirror);
     mirror_note_error(mirror, NULL);
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);
-    channel_notices_review(mirror, survey);
-    refusals_report_objects(mirror, survey, &engine->refused_object);
-    if (!custody_apply_settings(mirror, err) || !retire_the_rest(mirror, survey, err) || !review_position(engine, err))
+    channel_notices_review(mirror, org_facts);
+    refusals_report_objects(mirror, org_facts, &engine->refused_object);
+    if (!stored_tables_apply_settings(mirror, err) || !retire_the_rest(mirror, org_facts, err) ||
+        !review_position(engine, err))
         return false;
-    for (size_t i = 0; i < survey->count; i++)
-        if (!admit(engine, &survey->objects[i], err))
+    for (size_t i = 0; i < org_facts->count; i++)
+        if (!admit(engine, &org_facts->objects[i], err))
             return false;
-    return standing_update(engine, err) && mirror_commit(mirror, err);
+    return states_update(engine, err) && mirror_commit(mirror, err);
 }

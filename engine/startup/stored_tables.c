@@ -49,7 +49,7 @@ static bool had_soft_deletes(Mirror *mirror, bool *soft, Err *err)
     return ok;
 }
 
-bool custody_check_settings(Mirror *mirror, Err *err)
+bool stored_tables_check_settings(Mirror *mirror, Err *err)
 {
     const EngineOptions *options = mirror->options;
     bool was_soft = false;
@@ -141,7 +141,7 @@ static bool retire_joined_text(Mirror *mirror, Object *object, Column *column, c
            schema_change_add(mirror->sink, table->object, field, "retired", object->record.schema_id, NULL, err);
 }
 
-bool custody_review_joined_texts(Mirror *mirror, Object *object, const Describe *describe, Err *err)
+bool stored_tables_review_joined_texts(Mirror *mirror, Object *object, const Describe *describe, Err *err)
 {
     const FieldFilter *filter = &mirror->options->filter;
     Table *table = object->record.table;
@@ -169,13 +169,13 @@ static bool review_undescribed(Mirror *mirror, Err *err)
         Object *object = mirror->objects[i];
         bool is_undescribed = !mirror_has_org(mirror) || object->record.state == OBJECT_RETIRED;
 
-        if (is_undescribed && !custody_review_joined_texts(mirror, object, NULL, err))
+        if (is_undescribed && !stored_tables_review_joined_texts(mirror, object, NULL, err))
             return false;
     }
     return true;
 }
 
-bool custody_apply_settings(Mirror *mirror, Err *err)
+bool stored_tables_apply_settings(Mirror *mirror, Err *err)
 {
     const EngineOptions *options = mirror->options;
     Arena arena = {0};
@@ -224,7 +224,7 @@ static bool find_damage(Mirror *mirror, const Object *object, Arena *arena, Tabl
     return true;
 }
 
-bool custody_check_table(Mirror *mirror, const Object *object, Err *err)
+bool stored_tables_check_table(Mirror *mirror, const Object *object, Err *err)
 {
     Arena arena = {0};
     TableFacts facts = {0};
@@ -251,7 +251,7 @@ static bool remake_table(Mirror *mirror, Object *object, Arena *arena, TableFact
            tasks_forget_load(mirror, object, err);
 }
 
-bool custody_mend_table(Mirror *mirror, Object *object, Err *err)
+bool stored_tables_mend_table(Mirror *mirror, Object *object, Err *err)
 {
     Arena arena = {0};
     TableFacts facts = {0};

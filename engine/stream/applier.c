@@ -32,7 +32,7 @@ void applier_init(Applier *applier, Mirror *mirror)
 
 void applier_free(Applier *applier)
 {
-    key_walk_free(&applier->walk);
+    key_order_free(&applier->walk);
 }
 
 static bool was_recent(const Applier *applier, const char *key)
@@ -126,22 +126,22 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
     return tasks_reread(mirror, entry->object, READ_LOAD, err);
 }
 
-static bool read_chunk(KeyWalk *walk, SpoolReader *reader, Arena *arena, Err *err)
+static bool read_chunk(KeyOrder *walk, SpoolReader *reader, Arena *arena, Err *err)
 {
     while (walk->bytes < CHUNK_BYTES && !spool_reader_at_end(reader)) {
         Str packed;
 
         if (!spool_read_lasting(reader, arena, &packed, err))
             return false;
-        key_walk_add(walk, packed);
+        key_order_add(walk, packed);
     }
     return true;
 }
 
 static bool apply_chunk(Applier *applier, Tally *tally, Err *err)
 {
-    KeyWalk *walk = &applier->walk;
-    bool ok = key_walk_apply(walk, applier->mirror, err);
+    KeyOrder *walk = &applier->walk;
+    bool ok = key_order_apply(walk, applier->mirror, err);
 
     for (size_t i = 0; ok && i < walk->count; i++) {
         Entry entry = entry_unpack_header(walk->entries[i].packed);
@@ -162,7 +162,7 @@ bool applier_apply(Applier *applier, const EventRun *run, Err *err)
         Arena arena = {0};
 
         ok = read_chunk(&applier->walk, &reader, &arena, err) && apply_chunk(applier, &tally, err);
-        key_walk_clear(&applier->walk);
+        key_order_clear(&applier->walk);
         arena_free(&arena);
     }
     if (tally.in_transaction) {

@@ -8,7 +8,7 @@ enum { APPLIER_RECENT_KEYS = 64 };
 
 typedef struct {
     Mirror *mirror;
-    KeyWalk walk;
+    KeyOrder walk;
     Millis applied_before;     /* the newest commit time that the checkpoint had when this run began */
     uint64_t event_rejections; /* those of the mirror's rejections that were of bad events */
 

@@ -1,4 +1,4 @@
-/* A read's standing on the ladder. */
+/* Where a read is on the ladder. */
 #include "salesforce/read/reader.h"
 
 #include <inttypes.h>

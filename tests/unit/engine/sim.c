@@ -109,19 +109,19 @@ bool sim_stream_is_drained(const Sim *sim)
 
 static bool start_engine(Sim *sim, Err *err)
 {
-    Survey survey = {.org_id = "00D000000000001EAA", .count = (size_t)sim->org.object_count, .complete = true};
+    OrgFacts org_facts = {.org_id = "00D000000000001EAA", .count = (size_t)sim->org.object_count, .complete = true};
 
-    survey.wants_subscribe = survey.channel_is_known = true;
-    survey.objects = arena_calloc(&survey.arena, survey.count, sizeof *survey.objects);
+    org_facts.wants_subscribe = org_facts.channel_is_known = true;
+    org_facts.objects = arena_calloc(&org_facts.arena, org_facts.count, sizeof *org_facts.objects);
     for (int i = 0; i < sim->org.object_count; i++)
-        survey.objects[i] = (SurveyedObject){.name = SIM_OBJECT_NAMES[i],
+        org_facts.objects[i] = (ObjectFacts){.name = SIM_OBJECT_NAMES[i],
                                              .on_channel = !sim->org.polled[i],
                                              .describe = sim_describe(&sim->org.state, i)};
     /* The versions, the channel's members, and for each object a describe and an event schema. */
     sim->api_calls += 2 + 2L * sim->org.object_count;
     sim->options.mode = sim->backfills_owed > 0 ? MODE_BACKFILL : MODE_FOLLOW;
-    sim->engine = engine_open(&sim->sink.sink, &sim->options, &survey, sim_now(sim), err);
-    survey_free(&survey);
+    sim->engine = engine_open(&sim->sink.sink, &sim->options, &org_facts, sim_now(sim), err);
+    org_facts_free(&org_facts);
     return sim->engine != NULL;
 }
 
