@@ -102,7 +102,8 @@ def test_a_refresh_corrects_formulas_and_leaves_other_rows_alone(sfmirror, org, 
         org.update(accounts[0], Name="Renamed")
         follow.wait_until(lambda: target.row("contact", stale)["account_name__c"] == "Renamed")
     assert target.row("contact", current) == before
-    assert org.requests(r"SELECT Id,(IsDeleted,)?Account_Name__c FROM Contact"), "only what events lack"
+    only_what_events_lack = r"SELECT Id,(IsDeleted,)?MasterRecordId,Account_Name__c FROM Contact"
+    assert org.requests(only_what_events_lack)
 
 
 @on_sqlite

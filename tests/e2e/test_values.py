@@ -15,7 +15,7 @@ from org.ids import make_id
 from org.model import COMPOUND_TYPES, flatten
 
 GENERATED_ROWS = 60
-TEXT_TYPES = ("string", "textarea", "phone", "email", "url", "picklist", "combobox", "encryptedstring", "anyType",
+TEXT_TYPES = ("string", "textarea", "phone", "email", "url", "picklist", "combobox", "encryptedstring",
               "atypeofthefuture")
 AWKWARD_TEXTS = [
     "00501", "123456789012345678", "1e5", "3.0", "-0", "NA", "#N/A", "NULL", "null", "true", "2020-02-03", "\\N", "\\.",
@@ -74,7 +74,7 @@ def spelled(target, table):
             for record_id, row in target.rows(table).items()}
 
 
-def by_all_four_paths(sfmirror, org, make_target, kind, object_name, change):
+def by_all_four_paths(sfmirror, org, make_target, kind, object_name, change, suits_bulk=True):
     """Returns a mirror for each path, after checking it against the org. `change` makes the rows."""
     targets = {path: make_target(kind) for path in ("pubsub", "cometd", "rest", "bulk")}
     sfmirror.settings["objects"] = object_name
@@ -96,10 +96,23 @@ def by_all_four_paths(sfmirror, org, make_target, kind, object_name, change):
     assert not org.bulk.jobs
     prefer_bulk(org)
     sfmirror.run("backfill", target=targets["bulk"].url)
-    assert org.bulk.jobs
+    assert bool(org.bulk.jobs) == suits_bulk
     for target in targets.values():
         assert_mirror_equals_org(target, org, object_name)
     return targets
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_text_in_a_field_of_any_type_is_equal_by_every_path_that_can_tell_it(sfmirror, org, make_target, kind):
+    org.add_object(SObject("Sample__c", [person_name(), Field("Any__c", "anyType")]))
+
+    def create():
+        for text in AWKWARD_TEXTS:
+            org.create("Sample__c", LastName="Any", Any__c=text)
+
+    targets = by_all_four_paths(sfmirror, org, make_target, kind, "Sample__c", create, suits_bulk=False)
+    for path, target in targets.items():
+        assert spelled(target, "sample__c") == spelled(targets["rest"], "sample__c"), path
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
