@@ -1,1 +1,1 @@
-"""Measures sfmirror beside its baselines. Start it with bench/run; docs/performance.md gives the method."""
+"""Measures sfmirror beside its baselines. Start it with bench/run; docs/limits.md gives the method."""

@@ -94,9 +94,9 @@ def _do_it_yourself(rig: Rig, database: Database, node: str, count: int) -> Rate
 def diy(rig: Rig) -> None:
     figure, node, count = "Against the do-it-yourself stack", _find_node(rig), rig.options.events
     if not node:
-        return rig.report.skip(figure, "it needs Node 22; see docs/performance.md")
+        return rig.report.skip(figure, "it needs Node 22; see docs/limits.md")
     if not all((rig.options.node_modules / package).exists() for package in DIY_PACKAGES):
-        return rig.report.skip(figure, "it needs the npm packages; see docs/performance.md")
+        return rig.report.skip(figure, "it needs the npm packages; see docs/limits.md")
 
     rig.org.encode(rig.small, count, 1)
     for database in rig.databases:

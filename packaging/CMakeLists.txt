@@ -21,7 +21,7 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sfmirror.1" DESTINATION "${CMAKE_INST
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sfmirror.bash" RENAME sfmirror
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 install(DIRECTORY ../docs ../examples TYPE DOC)
-install(FILES ../README.md ../LICENSE TYPE DOC OPTIONAL)
+install(FILES ../README.md TYPE DOC)
 
 # The unit names the program's path, which is known only at install time: --prefix and CPack both change it.
 install(CODE "

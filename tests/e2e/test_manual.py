@@ -13,9 +13,26 @@ from harness import wait_for_mirror
 from harness.following import following, on_postgres
 from harness.runner import BINARY, REPOSITORY
 
+PAGES = [f"docs/{page.name}" for page in sorted(REPOSITORY.glob("docs/*.md"))]
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (REPOSITORY / page).read_text(), re.M | re.S)
+
+def sections(path):
+    """The text under each heading, with that of the headings below it, by its anchor."""
+    text = path.read_text()
+    prose = re.sub(r"^```.*?^```", lambda block: " " * len(block[0]), text, flags=re.M | re.S)
+    headings = list(re.finditer(r"^(#+) (.+)$", prose, re.M))
+    found = {}
+    for index, heading in enumerate(headings):
+        end = next((later.start() for later in headings[index + 1:] if len(later[1]) <= len(heading[1])), None)
+        found.setdefault(re.sub(r"[^\w -]", "", heading[2].lower()).replace(" ", "-"), text[heading.end():end])
+    return found
+
+
+def blocks(link, language):
+    """The code blocks of a page, or of the section that `page#anchor` names."""
+    page, _, anchor = link.partition("#")
+    text = sections(REPOSITORY / page)[anchor] if anchor else (REPOSITORY / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 def statements(block):
@@ -64,21 +81,21 @@ def test_the_readme_shows_what_the_demo_prints(tmp_path):
 def test_the_runbook_works_beside_a_running_follow(sfmirror, org, target):
     org.create("Account", Name="Acme")
     with following(sfmirror, org, target) as follow:
-        queries = [sql for block in blocks("docs/runbook.md", "sql") for sql in statements(block)]
+        queries = [sql for block in blocks("docs/monitoring.md#runbook", "sql") for sql in statements(block)]
         checkpoints, objects, *others = [target.dicts(sql) for sql in queries]
         assert [row["source"] for row in checkpoints] == ["org"]
         assert [(row["object"], row["state"]) for row in objects] == [("Account", "live")]
         assert objects[0]["row_count"] == len(org.ids("Account"))
         assert others == [[]] * 6
 
-        for arguments in commands("docs/runbook.md"):
+        for arguments in commands("docs/monitoring.md#runbook"):
             sfmirror.run(*arguments)
         follow.wait_until(lambda: follow.process.stderr.count("load finished") == 2)
 
 
 @pytest.mark.parametrize("deletes", ["hard", "soft"])
 def test_the_incremental_model_stays_equal_to_its_source(sfmirror, org, target, deletes):
-    create, refresh = map(statements, blocks("docs/warehouse.md", "sql")[:2])
+    create, refresh = map(statements, blocks("docs/tables.md#an-incremental-model", "sql"))
     chance = random.Random(7)
     live, binned = [org.create("Account", Name=f"Account {n}") for n in range(5)], []
 
@@ -127,7 +144,7 @@ def test_the_grants_let_readers_see_later_tables_and_no_payloads(sfmirror, org, 
             cursor.execute(sql)
             return cursor.fetchall() if cursor.description else None
 
-    roles, grants = blocks("docs/warehouse.md", "sql")[2:]
+    roles, grants = blocks("docs/tables.md#grants", "sql")
     org.create("Case", Subject="Late")
     target.as_superuser(with_own_roles(roles))
     sfmirror.run("backfill", "Account", target=url_of("sfmirror"))
@@ -147,13 +164,29 @@ def test_the_grants_let_readers_see_later_tables_and_no_payloads(sfmirror, org, 
 def test_two_mirrors_share_a_database_by_channel(sfmirror, org, target):
     org.create("Account", Name="Acme")
     org.create("Case", Subject="Late")
-    for arguments in commands("docs/sizing.md"):
+    for arguments in commands("docs/limits.md#more-than-one-mirror"):
         sfmirror.run(*arguments, *(["--until-idle", "200ms"] if arguments[0] == "follow" else []))
     assert target.query("SELECT object FROM sales._sfmirror_object ORDER BY 1") == [("Account",), ("Contact",)]
     assert target.query('SELECT subject FROM service."case"') == [("Late",)]
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{page.name}" for page in sorted(REPOSITORY.glob("docs/*.md")))])
-def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", (REPOSITORY / page).read_text()):
-        assert ((REPOSITORY / page).parent / link).exists(), link
+@pytest.mark.parametrize("page", ["README.md", *PAGES])
+def test_links_and_anchors_lead_somewhere(page):
+    source = REPOSITORY / page
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text()):
+        path = (source.parent / file).resolve() if file else source
+        assert path.exists() and path.is_relative_to(REPOSITORY), file
+        assert not anchor or anchor in sections(path), f"{file}#{anchor}"
+
+
+def test_the_manual_has_at_most_twelve_pages_and_the_readme_lists_each():
+    assert len(PAGES) <= 12
+    assert sorted(re.findall(r"^\| \[.*?\]\((docs/.*?)\)", sections(REPOSITORY / "README.md")["manual"], re.M)) == PAGES
+
+
+def test_code_and_examples_name_only_pages_that_exist():
+    folders = ["bench", "cli", "engine", "examples", "packaging", "scripts", "sinks"]
+    files = [path for folder in folders for path in (REPOSITORY / folder).rglob("*")
+             if path.is_file() and path.suffix != ".pyc"]
+    named = {page for path in files for page in re.findall(r"docs/[\w-]+\.md", path.read_text(errors="replace"))}
+    assert named and named <= set(PAGES)
