@@ -114,7 +114,7 @@ void engine_report(Engine *engine, const Err *failure);
 /* One request of LANE_URGENT is under way. */
 bool engine_urgent_is_busy(const Engine *engine);
 
-/* retry.c */
+/* failures.c */
 
 /* False, with err set, for a failure that ends the run: anything but a fault of the org that may pass or that concerns
  * one object. */
@@ -130,7 +130,6 @@ Millis retry_time_limit(const Retry *retry);
 /* Handles the failure of a read, repair or describe of the object. */
 bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err *failure, Err *err);
 void object_work_succeeded(Object *object, Retry *retry);
-bool object_has_failed(const Object *object);
 
 /* Whether absence alone would remove so many of the rows that the object must stop. If so, it says why, and the work
  * that found it is given up on. */
@@ -169,7 +168,6 @@ bool position_clear(Engine *engine, Err *err);
 /* Looks at an event before it is assembled: gives the object that mirrors it, or NULL, and asks for a describe if the
  * event suggests that the object has changed. */
 bool describing_meet(Engine *engine, const Change *change, Object **object, Err *err);
-void describing_ask(Object *object);
 bool describing_holds_stream(const Engine *engine);
 bool describing_ended(Engine *engine, Input *input, Err *err);
 bool describing_tick(Engine *engine, Err *err);

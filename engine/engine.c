@@ -142,7 +142,7 @@ unsigned engine_lanes(const Engine *engine)
 static Object *object_being_read(const Engine *engine, uint64_t ticket)
 {
     for (size_t i = 0; i < engine->mirror.object_count; i++)
-        if (engine->mirror.objects[i]->read_ticket == ticket)
+        if (engine->mirror.objects[i]->first_read.ticket == ticket)
             return engine->mirror.objects[i];
     return NULL;
 }
@@ -199,7 +199,7 @@ static bool check_tables(Engine *engine, Err *err)
     for (size_t i = 0; i < engine->mirror.object_count; i++) {
         const Object *object = engine->mirror.objects[i];
 
-        if (object->active && !stored_tables_check_table(&engine->mirror, object, err))
+        if (object_is_active(object) && !stored_tables_check_table(&engine->mirror, object, err))
             return false;
     }
     return true;
@@ -251,8 +251,8 @@ static bool recheck_before_leaving(Engine *engine, bool *queued, Err *err)
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
-        if (!object->active || object->swept || object->record.polled || object_is_covered(mirror, object) ||
-            object->record.loaded_at == TIME_NONE || object_has_failed(object))
+        if (!object_is_active(object) || object->history.swept || object->record.polled ||
+            object_is_covered(mirror, object) || object->record.loaded_at == TIME_NONE || object_has_failed(object))
             continue;
         if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_RECHECK, err))
             return false;
@@ -320,7 +320,7 @@ bool engine_outcome(const Engine *engine, Err *err)
         const Object *object = engine->mirror.objects[i];
         const ObjectRecord *record = &object->record;
 
-        if (!object->active || !(object_has_failed(object) || object->pending))
+        if (!object_is_active(object) || !(object_has_failed(object) || object->ddl.pending))
             continue;
         if (object_has_failed(object))
             err_record(err, ERR_ORG, 0, "%s is not up to date: %s", record->table->object, record->last_error);

@@ -16,21 +16,17 @@ const char *mirror_command(const EngineOptions *options)
     return COMMANDS[options->mode];
 }
 
-static Object *add_record(Mirror *mirror, ObjectRecord record)
+static Object *add(Mirror *mirror, Object *object)
 {
-    Object *object = xcalloc(1, sizeof *object);
-
-    object->record = record;
-    object->requested_at = object->caught_up_at = TIME_NONE;
     mirror->objects = xgrow(mirror->objects, &mirror->object_capacity, mirror->object_count + 1, sizeof(Object *));
     mirror->objects[mirror->object_count++] = object;
-    map_put(&mirror->by_name, str_of(arena_strdup(&mirror->names, record.table->object)), object);
+    map_put(&mirror->by_name, str_of(arena_strdup(&mirror->names, object_name(object))), object);
     return object;
 }
 
 Object *mirror_add(Mirror *mirror, const char *name)
 {
-    return add_record(mirror, object_record_new(name));
+    return add(mirror, object_new(name));
 }
 
 Object *mirror_find(Mirror *mirror, const char *name)
@@ -38,7 +34,7 @@ Object *mirror_find(Mirror *mirror, const char *name)
     Object *object = map_get(&mirror->by_name, str_of(name));
 
     for (size_t i = 0; !object && i < mirror->object_count; i++)
-        if (strcasecmp(mirror->objects[i]->record.table->object, name) == 0)
+        if (strcasecmp(object_name(mirror->objects[i]), name) == 0)
             object = mirror->objects[i];
     return object;
 }
@@ -51,7 +47,7 @@ static bool load_objects(Mirror *mirror, Err *err)
     if (!objects_load(mirror->sink, &records, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        add_record(mirror, records[i])->created = true;
+        add(mirror, object_from_stored(records[i]));
     free(records);
     return true;
 }
@@ -70,10 +66,11 @@ static bool load_tasks(Mirror *mirror, Err *err)
             read_task_free(&tasks[i]);
             continue;
         }
-        object->tasks = xgrow(object->tasks, &object->task_capacity, object->task_count + 1, sizeof(ReadTask));
-        object->tasks[object->task_count++] = tasks[i];
+        object->reads.tasks =
+            xgrow(object->reads.tasks, &object->reads.capacity, object->reads.count + 1, sizeof(ReadTask));
+        object->reads.tasks[object->reads.count++] = tasks[i];
         if (tasks[i].requested_at != TIME_NONE)
-            object->resumed = object->any_touched = true;
+            object->first_read.resumed = object->first_read.any_touched = true;
     }
     free(tasks);
     return ok;
@@ -93,18 +90,8 @@ bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *
 void mirror_close(Mirror *mirror)
 {
     mirror_rollback(mirror);
-    for (size_t i = 0; i < mirror->object_count; i++) {
-        Object *object = mirror->objects[i];
-
-        for (size_t task = 0; task < object->task_count; task++)
-            read_task_free(&object->tasks[task]);
-        free(object->tasks);
-        sample_free(object->sample);
-        describe_free(object->pending);
-        bindings_free(&object->bindings);
-        object_record_free(&object->record);
-        free(object);
-    }
+    for (size_t i = 0; i < mirror->object_count; i++)
+        object_free(mirror->objects[i]);
     free(mirror->objects);
     map_free(&mirror->by_name);
     arena_free(&mirror->names);
@@ -143,11 +130,9 @@ bool mirror_commit(Mirror *mirror, Err *err)
     if (!mirror->in_transaction)
         return true;
     for (size_t i = 0; i < mirror->object_count; i++) {
-        Object *object = mirror->objects[i];
-
-        if (object->dirty && object->created && !object_save(mirror->sink, &object->record, err))
+        object_assert_sound(mirror->objects[i]);
+        if (!object_store(mirror->objects[i], mirror->sink, err))
             return false;
-        object->dirty = false;
     }
     if (mirror->rejections_changed && !rejections_count_unresolved(mirror->sink, &mirror->unresolved, err))
         return false;
@@ -216,6 +201,6 @@ bool mirror_reject(Mirror *mirror, const char *object, const char *id, const cha
 
 bool mirror_queue_repairs(Mirror *mirror, Object *object, const char *reason, const Str *ids, size_t count, Err *err)
 {
-    object->repairs_waiting |= count > 0;
-    return repairs_add(mirror->sink, object->record.table->object, reason, ids, count, err);
+    object->repairs.waiting |= count > 0;
+    return repairs_add(mirror->sink, object_name(object), reason, ids, count, err);
 }

@@ -5,59 +5,9 @@
 #pragma once
 
 #include "engine/notices.h"
+#include "engine/object.h"
 #include "engine/options.h"
-#include "engine/reads/sample.h"
-#include "schema/binding.h"
 #include "schema/pattern_review.h"
-#include "state/read.h"
-#include "state/state.h"
-
-/* Something that is tried again after failing. */
-typedef struct {
-    unsigned failures; /* in a row */
-    Millis at;         /* monotonic; not before this */
-    bool given_up;     /* still retried, slowly, but shown as failed and not waited for */
-} Retry;
-
-typedef struct {
-    ObjectRecord record;
-    Bindings bindings;
-    bool dirty;   /* the record differs from the stored one */
-    bool created; /* it has its table; otherwise it is known only from an event */
-    bool active;  /* this run keeps it in step */
-
-    /* Reads, oldest first. Only the first may have been requested. */
-    ReadTask *tasks;
-    size_t task_count, task_capacity;
-    uint64_t read_ticket; /* 0 unless the first is in flight */
-    bool resumed;         /* the first may bring rows that it has brought before */
-    bool any_touched;     /* _sfmirror_touched may have rows for it */
-    bool halted;          /* by the mass-delete stop, which holds repairs too */
-    int64_t furthest;     /* the most rows that any attempt at the first has got to */
-    Sample *sample;       /* the rows for the first, if it is a spot check; else NULL */
-    Retry read_retry;
-    StrList refused_stamps; /* in this run */
-    Millis requested_at;    /* monotonic: when the read in flight was made, if by this run */
-    Millis caught_up_at;    /* the same for the last finished read that left nothing behind */
-    bool had_last_call;     /* since the run became idle, it has had its chance to queue what was due */
-    bool swept;             /* this run has compared all of its ids with the org's */
-
-    bool repairs_waiting;
-    Retry repair_retry;
-    bool read_changed_keys; /* a read has written to its table, which a foreign key of the user's ties to rows */
-
-    /* Its schema. */
-    bool describe_wanted;
-    bool wants_visibility; /* with the next describe */
-    bool describe_urgent;  /* events and reads wait for the answer */
-    unsigned unexplained;  /* describes still to ask for, because a new schema id has shown no change yet */
-    Retry describe_retry;
-    Describe *pending; /* what the table does not match yet */
-    Retry ddl_retry;
-    bool wants_comments, wants_indexes, wants_analyze;
-
-    uint64_t events[CHANGE_TYPE_COUNT];
-} Object;
 
 typedef struct {
     Sink *sink;

@@ -11,7 +11,7 @@ enum { ASKS_WAITED_FOR = 3 };
 
 static ObjectState state_of(const Object *object)
 {
-    if (object_has_failed(object) || object->halted)
+    if (object_has_failed(object) || object->reads.halted)
         return OBJECT_FAILED;
     if (tasks_have(object, READ_LOAD))
         return OBJECT_LOADING;
@@ -29,18 +29,15 @@ static void update_object(const Engine *engine, Object *object)
                               ? !record->polled
                               : object_is_covered(&engine->mirror, object) || object_is_watched(engine, object);
 
-    object->dirty |= state != record->state;
     record->state = state;
-    if ((state == OBJECT_LIVE || state == OBJECT_PARTIAL) && follows_stream && stream_time > record->synced_until) {
+    if ((state == OBJECT_LIVE || state == OBJECT_PARTIAL) && follows_stream && stream_time > record->synced_until)
         record->synced_until = stream_time;
-        object->dirty = true;
-    }
 }
 
 static bool any_object_is(const Mirror *mirror, ObjectState state)
 {
     for (size_t i = 0; i < mirror->object_count; i++)
-        if (mirror->objects[i]->active && mirror->objects[i]->record.state == state)
+        if (object_is_active(mirror->objects[i]) && mirror->objects[i]->record.state == state)
             return true;
     return false;
 }
@@ -50,9 +47,9 @@ static bool any_object_streams(const Mirror *mirror)
     bool any_active = false;
 
     for (size_t i = 0; i < mirror->object_count; i++) {
-        if (mirror->objects[i]->active && !mirror->objects[i]->record.polled)
+        if (object_is_active(mirror->objects[i]) && !mirror->objects[i]->record.polled)
             return true;
-        any_active |= mirror->objects[i]->active;
+        any_active |= object_is_active(mirror->objects[i]);
     }
     return !any_active;
 }
@@ -83,7 +80,7 @@ static Millis synced_until_of(const Mirror *mirror)
     for (size_t i = 0; i < mirror->object_count; i++) {
         const ObjectRecord *record = &mirror->objects[i]->record;
 
-        if (!mirror->objects[i]->created || record->state == OBJECT_RETIRED)
+        if (!object_has_table(mirror->objects[i]) || record->state == OBJECT_RETIRED)
             continue;
         if (!record->polled) {
             streamed = time_earlier(streamed, record->synced_until);
@@ -104,9 +101,9 @@ bool states_update(Engine *engine, Err *err)
     bool has_changed = engine->news.kind != ERR_NONE || notices_have_changed(mirror->notices);
 
     for (size_t i = 0; i < mirror->object_count; i++) {
-        if (mirror->objects[i]->active)
+        if (object_is_active(mirror->objects[i]))
             update_object(engine, mirror->objects[i]);
-        has_changed |= mirror->objects[i]->dirty && mirror->objects[i]->created && !mirror->in_transaction;
+        has_changed |= !mirror->in_transaction && object_has_changed(mirror->objects[i]);
     }
     mirror->checkpoint.synced_until = synced_until_of(mirror);
 
@@ -132,18 +129,18 @@ static bool awaits_a_field(const Object *object)
 
 static bool object_has_work(const Engine *engine, const Object *object)
 {
-    if (object->describe_urgent || object->read_ticket)
+    if (object_awaits_describe(object) || object->first_read.ticket)
         return true;
-    if (object->describe_wanted && !object->describe_retry.given_up &&
-        (object->describe_retry.failures > 0 || awaits_a_field(object)))
+    if (object_wants_describe(object) && !object->describe.retry.given_up &&
+        (object->describe.retry.failures > 0 || awaits_a_field(object)))
         return true;
-    if ((object->pending || evolve_wants_upkeep(object)) && !object->ddl_retry.given_up)
+    if ((object->ddl.pending || evolve_wants_upkeep(object)) && !object->ddl.retry.given_up)
         return true;
-    if (!object->active)
+    if (!object_is_active(object))
         return false;
-    if (object->task_count > 0 && !object->read_retry.given_up && engine->options->mode != MODE_REPAIR)
+    if (object->reads.count > 0 && !object->reads.retry.given_up && engine->options->mode != MODE_REPAIR)
         return true;
-    return object->repairs_waiting && !object->repair_retry.given_up && !object->halted;
+    return object->repairs.waiting && !object->repairs.retry.given_up && !object->reads.halted;
 }
 
 bool states_has_work(const Engine *engine)
@@ -187,13 +184,13 @@ void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
                            .objects = objects};
     for (size_t i = 0; i < mirror->object_count; i++) {
         const Object *object = mirror->objects[i];
-        const ReadTask *task = object->read_ticket ? tasks_running(object) : NULL;
+        const ReadTask *task = object->first_read.ticket ? tasks_running(object) : NULL;
 
-        if (!object->active)
+        if (!object_is_active(object))
             continue;
 
         ObjectSnapshot *shown = &objects[snapshot->object_count++];
-        *shown = (ObjectSnapshot){.name = object->record.table->object,
+        *shown = (ObjectSnapshot){.name = object_name(object),
                                   .state = object->record.state,
                                   .lag = object_lag(&object->record, engine->now.org),
                                   .audit_finds = object->record.audit_finds,

@@ -66,10 +66,8 @@ static void note_progress(Mirror *mirror, Millis newest)
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
-        if (object->record.state == OBJECT_PARTIAL && object->record.synced_until < newest) {
+        if (object->record.state == OBJECT_PARTIAL && object->record.synced_until < newest)
             object->record.synced_until = newest;
-            object->dirty = true;
-        }
     }
 }
 
@@ -147,18 +145,16 @@ static bool find_object(Application *run, const char *name, Object **object, Err
 
     Object *found = mirror_find(mirror, name);
     *object = found ? found : mirror_add(mirror, name);
-    if ((*object)->active)
+    if (object_is_active(*object))
         return true;
-    (*object)->active = true;
-    if (!(*object)->created)
+    object_activate(*object);
+    if (!object_has_table(*object))
         return check_table(run, *object, &(Plan){0}, err);
-    (*object)->wants_indexes = options->index.count > 0;
+    object_owe_indexes(*object, options->index.count > 0);
     if (!begin(run, err) || !stored_tables_mend_table(mirror, *object, err))
         return false;
-    if ((*object)->record.loaded_at == TIME_NONE && (*object)->task_count == 0) {
+    if ((*object)->record.loaded_at == TIME_NONE && (*object)->reads.count == 0)
         (*object)->record.state = OBJECT_PARTIAL;
-        (*object)->dirty = true;
-    }
     return true;
 }
 
@@ -183,7 +179,7 @@ static bool apply_describes(Application *run, Err *err)
 static bool meet_schema(Application *run, Object *object, const char *schema_id, bool *is_other, Err *err)
 {
     Sink *sink = run->mirror.sink;
-    const char *name = object->record.table->object;
+    const char *name = object_name(object);
 
     *is_other = object != run->last_object || !str_equal(str_of(schema_id), buf_str(&run->last_schema_id));
     if (!*is_other)
@@ -199,7 +195,6 @@ static bool meet_schema(Application *run, Object *object, const char *schema_id,
     if (run->ordinal > 0)
         return true;
     xreplace(&object->record.schema_id, schema_id);
-    object->dirty = true;
     return begin(run, err) && schema_ordinal_add(sink, name, schema_id, &run->ordinal, err);
 }
 
@@ -214,7 +209,7 @@ static bool fit_table(Application *run, Object *object, const FileEvent *event, 
 
     Plan plan = infer_plan(&run->mirror, object, &event->change, is_other_schema ? event->schema : NULL, run->ordinal);
     bool ok = recorded_names_screen(run->names, object, &plan, err);
-    bool has_work = plan.count > 0 || !object->created || evolve_wants_upkeep(object);
+    bool has_work = plan.count > 0 || !object_has_table(object) || evolve_wants_upkeep(object);
     /* Earlier values belong in the column as it was. */
     ok = ok && (plan_count(&plan, STEP_RETYPE) == 0 || commit_ready(run, err)) &&
          (!has_work || evolve(run, object, &plan, NULL, err));

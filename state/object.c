@@ -54,6 +54,16 @@ void object_record_free(ObjectRecord *record)
     record->table = NULL;
 }
 
+bool object_record_equal(const ObjectRecord *a, const ObjectRecord *b)
+{
+    return record_equal(&SHAPE, a, b);
+}
+
+void object_record_copy(ObjectRecord *to, const ObjectRecord *from)
+{
+    record_copy(&SHAPE, to, from);
+}
+
 static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
 {
     QueryResult rows = {0};

@@ -92,6 +92,39 @@ void record_clear(const RecordShape *shape, void *record)
         member_fill(&shape->members[i], NULL, record);
 }
 
+/* What the member takes up, unless it is a text. */
+static size_t member_size(const Member *member)
+{
+    if (member->kind == MEMBER_BOOL || member->kind == MEMBER_FLAG)
+        return sizeof(bool);
+    return member->kind == MEMBER_CHOICE ? sizeof(unsigned) : sizeof(int64_t);
+}
+
+bool record_equal(const RecordShape *shape, const void *a, const void *b)
+{
+    for (const Member *member = shape->members; member < shape->members + shape->member_count; member++) {
+        const void *one = (const char *)a + member->offset, *other = (const char *)b + member->offset;
+
+        if (member->kind == MEMBER_TEXT ? !text_equal(*(char *const *)one, *(char *const *)other)
+                                        : memcmp(one, other, member_size(member)) != 0)
+            return false;
+    }
+    return true;
+}
+
+void record_copy(const RecordShape *shape, void *to, const void *from)
+{
+    for (const Member *member = shape->members; member < shape->members + shape->member_count; member++) {
+        void *slot = (char *)to + member->offset;
+        const void *source = (const char *)from + member->offset;
+
+        if (member->kind == MEMBER_TEXT)
+            xreplace(slot, *(char *const *)source);
+        else
+            memcpy(slot, source, member_size(member));
+    }
+}
+
 bool record_save(Sink *sink, const RecordShape *shape, const char *const *keys, const void *record, Err *err)
 {
     Arena arena = {0};

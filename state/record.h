@@ -50,5 +50,9 @@ void record_fill(const RecordShape *shape, const char *const *cells, void *recor
 
 bool record_save(Sink *sink, const RecordShape *shape, const char *const *keys, const void *record, Err *err);
 
+/* Both go by the members alone. A zeroed struct may be copied to. */
+bool record_equal(const RecordShape *shape, const void *a, const void *b);
+void record_copy(const RecordShape *shape, void *to, const void *from);
+
 /* Frees the texts, and sets each member to nothing: NULL, TIME_NONE or 0. A zeroed struct may be cleared. */
 void record_clear(const RecordShape *shape, void *record);

@@ -66,6 +66,10 @@ enum { UNHEARD_WARNING = 2 };
 ObjectRecord object_record_new(const char *object);
 void object_record_free(ObjectRecord *record);
 
+/* Both leave the table out. A zeroed record may be copied to. */
+bool object_record_equal(const ObjectRecord *a, const ObjectRecord *b);
+void object_record_copy(ObjectRecord *to, const ObjectRecord *from);
+
 /* In name order; none where there is no mirror. Free each record, and the array. */
 bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err);
 bool object_save(Sink *sink, const ObjectRecord *record, Err *err);

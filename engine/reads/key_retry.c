@@ -11,8 +11,8 @@ static bool take_changes_at_rest(Mirror *mirror)
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
-        if (object->read_changed_keys && !tasks_running(object) && !object->repairs_waiting) {
-            object->read_changed_keys = false;
+        if (object->history.changed_keys && !tasks_running(object) && !object->repairs.waiting) {
+            object->history.changed_keys = false;
             any = true;
         }
     }
@@ -25,8 +25,8 @@ static bool queue_rejected(Mirror *mirror, Object *object, Err *err)
 
     if (!rules || !rules->has_foreign_keys)
         return rules != NULL;
-    object->repairs_waiting = true;
-    return repairs_add_rejected(mirror->sink, object->record.table->object, err);
+    object->repairs.waiting = true;
+    return repairs_add_rejected(mirror->sink, object_name(object), err);
 }
 
 bool key_retry_tick(Engine *engine, Err *err)
@@ -40,7 +40,7 @@ bool key_retry_tick(Engine *engine, Err *err)
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
-        if (object->active && object->created && !queue_rejected(mirror, object, err))
+        if (object_is_active(object) && object_has_table(object) && !queue_rejected(mirror, object, err))
             return false;
     }
     engine->deadline = engine->now.monotonic;

@@ -32,8 +32,8 @@ static LogLevel level_of(const ReadTask *task)
 
 bool reading_is_possible(const Engine *engine, const Object *object)
 {
-    return object->active && !engine->allowances.api_paused && !engine->repair.ticket && !object->describe_urgent &&
-           !(object->pending && object->ddl_retry.failures == 0);
+    return object_is_active(object) && !engine->allowances.api_paused && !engine->repair.ticket &&
+           !object_awaits_schema(object);
 }
 
 Request *reading_request(Engine *engine, const Object *object, const ReadTask *task, Lane lane)
@@ -42,7 +42,7 @@ Request *reading_request(Engine *engine, const Object *object, const ReadTask *t
     Arena *arena = &request->arena;
     ReadFields asked = read_fields_parse(&object->record, task->fields, arena);
 
-    request->read = (ReadSpec){.object = arena_strdup(arena, object->record.table->object),
+    request->read = (ReadSpec){.object = arena_strdup(arena, object_name(object)),
                                .fields = asked.fields,
                                .field_count = asked.field_count,
                                .stamp_field = arena_strdup(arena, object->record.stamp_field),
@@ -75,7 +75,7 @@ static bool is_untouched_ground(Mirror *mirror, const Object *object, bool *is_e
     int64_t rows = 0;
     bool has_tombstones = false;
     bool ok = rows_count_up_to(mirror->sink, object->record.table, 1, &rows, err) &&
-              tombstones_exist(mirror->sink, object->record.table->object, &has_tombstones, err);
+              tombstones_exist(mirror->sink, object_name(object), &has_tombstones, err);
 
     *is_empty = rows == 0 && !has_tombstones;
     return ok;
@@ -86,7 +86,7 @@ static bool request_task(Engine *engine, Object *object, Err *err)
 {
     Mirror *mirror = &engine->mirror;
     ObjectRecord *record = &object->record;
-    ReadTask *task = &object->tasks[0];
+    ReadTask *task = &object->reads.tasks[0];
 
     xreplace(&task->fields, read_fields_choose(record, task->kind, &engine->scratch));
     arena_reset(&engine->scratch);
@@ -97,11 +97,9 @@ static bool request_task(Engine *engine, Object *object, Err *err)
 
     task->requested_at = engine->now.org;
     task->into_empty = false;
-    object->requested_at = engine->now.monotonic;
-    if (task->kind == READ_LOAD && record->audited_until == TIME_NONE) {
+    object->first_read.requested_at = engine->now.monotonic;
+    if (task->kind == READ_LOAD && record->audited_until == TIME_NONE)
         record->audited_until = task->requested_at - engine->options->audit_delay;
-        object->dirty = true;
-    }
     if (task->kind == READ_LOAD && !is_untouched_ground(mirror, object, &task->into_empty, err))
         return false;
     log_at(level_of(task), "%s: %s started", task->object, READ_TITLES[task->kind]);
@@ -113,7 +111,7 @@ static size_t count_in_flight(const Mirror *mirror)
     size_t count = 0;
 
     for (size_t i = 0; i < mirror->object_count; i++)
-        count += mirror->objects[i]->read_ticket != 0;
+        count += mirror->objects[i]->first_read.ticket != 0;
     return count;
 }
 
@@ -123,9 +121,9 @@ static bool has_room(const Mirror *mirror, const Object *object)
     size_t long_reads = 0;
 
     for (size_t i = 0; i < mirror->object_count; i++)
-        long_reads += mirror->objects[i]->read_ticket && !is_windowed(mirror->objects[i]->tasks[0].kind);
+        long_reads += mirror->objects[i]->first_read.ticket && !is_windowed(mirror->objects[i]->reads.tasks[0].kind);
     return count_in_flight(mirror) < ENGINE_MAX_READS &&
-           (is_windowed(object->tasks[0].kind) || long_reads + 1 < ENGINE_MAX_READS);
+           (is_windowed(object->reads.tasks[0].kind) || long_reads + 1 < ENGINE_MAX_READS);
 }
 
 /* The object whose first read has waited longest, among those that can start. */
@@ -136,9 +134,9 @@ static Object *next_to_read(Engine *engine)
     for (size_t i = 0; i < engine->mirror.object_count; i++) {
         Object *object = engine->mirror.objects[i];
 
-        if (object->task_count > 0 && !object->read_ticket && !spot_check_is_choosing(object) &&
-            reading_is_possible(engine, object) && engine_is_due(engine, object->read_retry.at) &&
-            has_room(&engine->mirror, object) && (!next || object->tasks[0].number < next->tasks[0].number))
+        if (object->reads.count > 0 && !object->first_read.ticket && !spot_check_is_choosing(object) &&
+            reading_is_possible(engine, object) && engine_is_due(engine, object->reads.retry.at) &&
+            has_room(&engine->mirror, object) && (!next || object->reads.tasks[0].number < next->reads.tasks[0].number))
             next = object;
     }
     return next;
@@ -185,13 +183,13 @@ bool reading_tick(Engine *engine, Err *err)
     if (!choose_samples(engine, err))
         return false;
     for (Object *object = next_to_read(engine); object; object = next_to_read(engine)) {
-        if (tasks_running(object) && asks_for_an_unwritten_field(object, &object->tasks[0]) &&
+        if (tasks_running(object) && asks_for_an_unwritten_field(object, &object->reads.tasks[0]) &&
             !(engine_begin(engine, err) && tasks_restart(&engine->mirror, object, err)))
             return false;
         if (!tasks_running(object) && !request_task(engine, object, err))
             return false;
         if (tasks_running(object))
-            object->read_ticket = reading_request(engine, object, &object->tasks[0], LANE_READS)->ticket;
+            object->first_read.ticket = reading_request(engine, object, &object->reads.tasks[0], LANE_READS)->ticket;
         else
             engine->deadline = engine->now.monotonic;
     }
@@ -200,16 +198,16 @@ bool reading_tick(Engine *engine, Err *err)
 
 static void take_cursor(Engine *engine, Object *object, const ReadPage *page)
 {
-    ReadTask *task = &object->tasks[0];
+    ReadTask *task = &object->reads.tasks[0];
 
     if (text_equal(page->cursor, READ_CURSOR_START)) {
         task->rows_read = 0;
-        object->resumed = true;
+        object->first_read.resumed = true;
     }
     /* Failures are not in a row if the read gets further between them. */
-    if (task->rows_read > object->furthest && !object->read_retry.given_up) {
-        object->furthest = task->rows_read;
-        object->read_retry.failures = 0;
+    if (task->rows_read > object->first_read.furthest && !object->reads.retry.given_up) {
+        object->first_read.furthest = task->rows_read;
+        object->reads.retry.failures = 0;
     }
     /* A Bulk job, once made, should survive a crash. */
     engine->must_commit |= page->row_count == 0;
@@ -218,13 +216,13 @@ static void take_cursor(Engine *engine, Object *object, const ReadPage *page)
 
 bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err)
 {
-    ReadTask *task = &object->tasks[0];
+    ReadTask *task = &object->reads.tasks[0];
 
-    object->resumed |= page->may_repeat;
+    object->first_read.resumed |= page->may_repeat;
     if (task->kind == READ_SPOT_CHECK ? !spot_check_page(&engine->mirror, object, page, &engine->scratch, err)
                                       : !reconcile_page(&engine->mirror, object, task, page, &engine->scratch, err))
         return false;
-    task = &object->tasks[0]; /* a spot check may have added to them, which moves them */
+    task = &object->reads.tasks[0]; /* a spot check may have added to them, which moves them */
     task->rows_read += (int64_t)page->row_count - page->rows_withdrawn;
     if (page->total >= 0)
         task->rows_total = page->total;
@@ -237,33 +235,33 @@ bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err
 static bool sweep(Engine *engine, Object *object, Err *err)
 {
     Sink *sink = engine->mirror.sink;
-    const ReadTask *task = &object->tasks[0];
+    const ReadTask *task = &object->reads.tasks[0];
     const Table *table = object->record.table;
     int64_t absent = 0;
     int64_t live = 0;
 
     if (task->into_empty) {
-        if (object->any_touched && !repairs_add_touched(sink, table, "not_returned", err))
+        if (object->first_read.any_touched && !repairs_add_touched(sink, table, "not_returned", err))
             return false;
     } else {
         if (!rows_count(sink, table, &object->record.row_count, &live, err) ||
             !read_count_absent(sink, table, &absent, err))
             return false;
-        if (!task->allow_mass_delete && mass_delete_stops(engine, object, &object->read_retry, absent, live)) {
-            object->halted = true;
+        if (!task->allow_mass_delete && mass_delete_stops(engine, object, &object->reads.retry, absent, live)) {
+            object->reads.halted = true;
             return tasks_restart(&engine->mirror, object, err);
         }
-        if ((absent > 0 || object->any_touched) && !repairs_add_unseen(sink, table, "not_returned", err))
+        if ((absent > 0 || object->first_read.any_touched) && !repairs_add_unseen(sink, table, "not_returned", err))
             return false;
     }
-    object->swept |= object->requested_at != TIME_NONE;
-    return repairs_exist(sink, table->object, &object->repairs_waiting, err);
+    object->history.swept |= object->first_read.requested_at != TIME_NONE;
+    return repairs_exist(sink, table->object, &object->repairs.waiting, err);
 }
 
 static bool owes_columns(const Object *object)
 {
-    for (size_t i = 1; i < object->task_count; i++)
-        if (object->tasks[i].kind == READ_LOAD || object->tasks[i].kind == READ_COLUMN_LOAD)
+    for (size_t i = 1; i < object->reads.count; i++)
+        if (object->reads.tasks[i].kind == READ_LOAD || object->reads.tasks[i].kind == READ_COLUMN_LOAD)
             return true;
     return false;
 }
@@ -291,7 +289,7 @@ static void move_marks(const Engine *engine, Object *object, const ReadTask *tas
     if (task->kind == READ_LOAD) {
         record->audited_at = record->loaded_at == TIME_NONE ? began : record->audited_at;
         record->loaded_at = began;
-        object->wants_analyze = true;
+        object->ddl.upkeep |= UPKEEP_ANALYZE;
     }
     if (task->kind == READ_LOAD || task->kind == READ_REFRESH || task->kind == READ_RECHECK)
         record->refreshed_at = began;
@@ -299,12 +297,11 @@ static void move_marks(const Engine *engine, Object *object, const ReadTask *tas
         record->audited_until = time_later(record->audited_until, task->window_until);
     if (has_all_changes) {
         record->synced_until = time_later(record->synced_until, began);
-        object->caught_up_at = object->requested_at;
+        object->history.caught_up_at = object->first_read.requested_at;
     }
     /* While a replay id covers the object, older events may yet apply over this read, so only an audit vouches. */
     if (has_all_changes && (!object_is_covered(&engine->mirror, object) || !record->stamp_field))
         record->audited_until = time_later(record->audited_until, began - engine->options->audit_delay);
-    object->dirty = true;
 }
 
 static Millis read_until(const ObjectRecord *record)
@@ -316,13 +313,13 @@ static Millis read_until(const ObjectRecord *record)
  */
 static bool review_rejections(Mirror *mirror, Object *object, Err *err)
 {
-    const char *name = object->record.table->object;
+    const char *name = object_name(object);
     Millis all_until = TIME_NEVER;
 
     for (size_t i = 0; i < mirror->object_count; i++)
-        if (mirror->objects[i]->created && mirror->objects[i]->record.state != OBJECT_RETIRED)
+        if (object_has_table(mirror->objects[i]) && mirror->objects[i]->record.state != OBJECT_RETIRED)
             all_until = time_earlier(all_until, read_until(&mirror->objects[i]->record));
-    mirror->rejections_changed = object->repairs_waiting = true;
+    mirror->rejections_changed = object->repairs.waiting = true;
     return rejections_resolve_before(mirror->sink, name, read_until(&object->record), err) &&
            rejections_resolve_before(mirror->sink, NULL, all_until, err) &&
            repairs_add_rejected(mirror->sink, name, err);
@@ -331,18 +328,18 @@ static bool review_rejections(Mirror *mirror, Object *object, Err *err)
 static bool finish(Engine *engine, Object *object, Err *err)
 {
     Mirror *mirror = &engine->mirror;
-    const ReadTask *task = &object->tasks[0];
+    const ReadTask *task = &object->reads.tasks[0];
 
-    object->halted = false;
+    object->reads.halted = false;
     if (read_is_of_all_records(task) && !sweep(engine, object, err))
         return false;
-    if (object->halted)
+    if (object->reads.halted)
         return true;
 
     log_at(level_of(task), "%s: %s finished, %lld row%s read", task->object, READ_TITLES[task->kind],
            (long long)task->rows_read, task->rows_read == 1 ? "" : "s");
     move_marks(engine, object, task);
-    object_work_succeeded(object, &object->read_retry);
+    object_work_succeeded(object, &object->reads.retry);
     if ((task->kind == READ_LOAD || task->kind == READ_COLUMN_LOAD) && !mark_columns_loaded(mirror, object, err))
         return false;
     return (mirror->unresolved == 0 || review_rejections(mirror, object, err)) && tasks_finish(mirror, object, err);
@@ -350,19 +347,19 @@ static bool finish(Engine *engine, Object *object, Err *err)
 
 bool reading_ended(Engine *engine, Object *object, const Err *failure, Err *err)
 {
-    object->read_ticket = 0;
+    object->first_read.ticket = 0;
     if (!engine_begin(engine, err))
         return false;
     if (!failure)
         return finish(engine, object, err);
 
-    object->resumed = true;
+    object->first_read.resumed = true;
     if (failure->fault == ORG_BAD_STAMP) {
-        describing_ask(object);
+        object_ask_describe(object);
         if (refusals_add_stamp(&engine->mirror, object, failure))
             return tasks_restart(&engine->mirror, object, err);
     }
-    if (!object_work_failed(engine, object, &object->read_retry, failure, err))
+    if (!object_work_failed(engine, object, &object->reads.retry, failure, err))
         return false;
     /* Its fields or its window will be others, so it cannot go on from where it was. */
     return (failure->fault != ORG_BAD_FIELD && failure->fault != ORG_BAD_STAMP) ||

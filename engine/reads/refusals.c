@@ -8,8 +8,8 @@ static const char STAMP_REFUSED[] = "stamp_refused", OBJECT_REFUSED[] = "object_
 
 bool refusals_add_stamp(Mirror *mirror, Object *object, const Err *failure)
 {
-    const char *name = object->record.table->object, *stamp = object->record.stamp_field;
-    StrList before = object->refused_stamps;
+    const char *name = object_name(object), *stamp = object->record.stamp_field;
+    StrList before = object->history.refused_stamps;
 
     if (!stamp || strlist_has(before, stamp))
         return false;
@@ -18,7 +18,7 @@ bool refusals_add_stamp(Mirror *mirror, Object *object, const Err *failure)
     for (size_t i = 0; i < before.count; i++)
         stamps[i] = before.items[i];
     stamps[before.count] = arena_strdup(&mirror->names, stamp);
-    object->refused_stamps = (StrList){stamps, before.count + 1};
+    object->history.refused_stamps = (StrList){stamps, before.count + 1};
 
     Err told = *failure;
     err_record_context(&told, "the org does not filter %s by %s, so its next stamp is used, if it has one", name,
@@ -35,15 +35,15 @@ bool refusals_add_stamp(Mirror *mirror, Object *object, const Err *failure)
 
 void refusals_skip_stamps(Mirror *mirror, const Object *object, Describe *describe)
 {
-    if (object->refused_stamps.count == 0) {
-        notices_clear(mirror->notices, STAMP_REFUSED, object->record.table->object);
+    if (object->history.refused_stamps.count == 0) {
+        notices_clear(mirror->notices, STAMP_REFUSED, object_name(object));
         return;
     }
 
     const char **stamps = arena_calloc(&describe->arena, describe->stamps.count + 1, sizeof *stamps);
     size_t count = 0;
     for (size_t i = 0; i < describe->stamps.count; i++)
-        if (!strlist_has(object->refused_stamps, describe->stamps.items[i]))
+        if (!strlist_has(object->history.refused_stamps, describe->stamps.items[i]))
             stamps[count++] = describe->stamps.items[i];
     describe->stamps = (StrList){stamps, count};
     describe->stamp_field = stamps[0];

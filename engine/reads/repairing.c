@@ -18,9 +18,9 @@ void repair_free(Repair *repair)
 /* Ids are gathered for a moment, so that a trickle of gaps does not cost an API call each. */
 static bool is_ready(Engine *engine, Object *object)
 {
-    Retry *retry = &object->repair_retry;
+    Retry *retry = &object->repairs.retry;
 
-    if (!object->repairs_waiting || !object->active || object->halted)
+    if (!object->repairs.waiting || !object_is_active(object) || object->reads.halted)
         return false;
     if (retry->at == 0 && engine->options->mode == MODE_FOLLOW)
         retry->at = engine->now.monotonic + time_earlier(engine->options->settle, SECONDS(1));
@@ -30,13 +30,13 @@ static bool is_ready(Engine *engine, Object *object)
 static bool start(Engine *engine, Object *object, Err *err)
 {
     Repair *repair = &engine->repair;
-    const char *name = object->record.table->object;
+    const char *name = object_name(object);
 
     if (!repairs_peek(engine->mirror.sink, name, READ_MAX_IDS, &repair->arena, &repair->ids, err))
         return false;
     if (repair->ids.count == 0) {
-        object->repairs_waiting = false;
-        object_work_succeeded(object, &object->repair_retry);
+        object->repairs.waiting = false;
+        object_work_succeeded(object, &object->repairs.retry);
         repair_free(repair);
         return true;
     }
@@ -49,7 +49,7 @@ static bool start(Engine *engine, Object *object, Err *err)
     for (size_t i = 0; i < repair->ids.count; i++)
         ids[i] = arena_strdup(&request->arena, repair->ids.items[i]);
     request->read.ids = (StrList){ids, repair->ids.count};
-    request->time_limit = retry_time_limit(&object->repair_retry);
+    request->time_limit = retry_time_limit(&object->repairs.retry);
     repair->ticket = request->ticket;
     log_debug("%s: repairing %zu rows", name, repair->ids.count);
     return true;
@@ -105,22 +105,22 @@ static bool finish(Engine *engine, Err *err)
     if (!object_is_loaded_or_loading(object) && engine->options->mode == MODE_FOLLOW &&
         !rows_count_live_among(sink, object->record.table, denied, count, &doomed, err))
         return false;
-    if (mass_delete_stops(engine, object, &object->repair_retry, doomed, (int64_t)repair->ids.count))
+    if (mass_delete_stops(engine, object, &object->repairs.retry, doomed, (int64_t)repair->ids.count))
         return engine_begin(engine, err);
     engine->mirror.repairs += repair->ids.count;
-    object_work_succeeded(object, &object->repair_retry);
+    object_work_succeeded(object, &object->repairs.retry);
     if (repair->ids.count == READ_MAX_IDS)
-        object->repair_retry.at = engine->now.monotonic;
+        object->repairs.retry.at = engine->now.monotonic;
     return engine_begin(engine, err) &&
            reconcile_denied(&engine->mirror, object, denied, count, &engine->scratch, err) &&
            repairs_remove(sink, repair->task.object, denied, count, err) &&
-           repairs_exist(sink, repair->task.object, &object->repairs_waiting, err);
+           repairs_exist(sink, repair->task.object, &object->repairs.waiting, err);
 }
 
 bool repairing_ended(Engine *engine, const Err *failure, Err *err)
 {
     Object *object = engine->repair.object;
-    bool ok = failure ? object_work_failed(engine, object, &object->repair_retry, failure, err) : finish(engine, err);
+    bool ok = failure ? object_work_failed(engine, object, &object->repairs.retry, failure, err) : finish(engine, err);
 
     repair_free(&engine->repair);
     return ok;

@@ -25,7 +25,7 @@ bool schedule_mind_the_clock(Engine *engine, Object *object, Err *err)
     ObjectRecord *record = &object->record;
     Millis now = engine->now.org;
 
-    if (record->audited_until <= now + CLOCK_JITTER || object->read_ticket)
+    if (record->audited_until <= now + CLOCK_JITTER || object->first_read.ticket)
         return true;
     log_warn("Salesforce's clock has gone back behind what was read of %s, so it is loaded again",
              record->table->object);
@@ -39,7 +39,7 @@ bool object_is_watched(const Engine *engine, const Object *object)
 {
     Millis confirmed_at = engine->stream.confirmed_at;
 
-    return !object->record.polled && confirmed_at != TIME_NONE && object->caught_up_at >= confirmed_at;
+    return !object->record.polled && confirmed_at != TIME_NONE && object->history.caught_up_at >= confirmed_at;
 }
 
 /* These times are stored, so they are Salesforce's, which a restart does not reset. */
@@ -65,16 +65,16 @@ static bool poll_is_due(Engine *engine, const Object *object)
 {
     const EngineOptions *options = engine->options;
 
-    if (object->caught_up_at == TIME_NONE)
+    if (object->history.caught_up_at == TIME_NONE)
         return true;
     if (is_too_large_to_poll(object))
         return false;
     if (object_is_watched(engine, object) && !may_have_no_events(engine, object))
-        return engine_is_due(engine, object->caught_up_at + schedule_idle_interval(options));
+        return engine_is_due(engine, object->history.caught_up_at + schedule_idle_interval(options));
     /* A subscription has begun since the last read. One more closes the gap between the two. */
     if (!object->record.polled && engine->stream.confirmed_at != TIME_NONE && !engine->stream.idle_position.len)
         return true;
-    return engine_is_due(engine, object->caught_up_at + options->poll_every);
+    return engine_is_due(engine, object->history.caught_up_at + options->poll_every);
 }
 
 static bool audit_is_due(Engine *engine, const Object *object)
@@ -93,7 +93,6 @@ static bool queue_due_reads(Engine *engine, Object *object, Err *err)
 
     if (is_covered && audit_is_due(engine, object)) {
         record->audited_at = engine->now.org;
-        object->dirty = true;
         if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_AUDIT, err))
             return false;
     }
@@ -102,8 +101,8 @@ static bool queue_due_reads(Engine *engine, Object *object, Err *err)
         return false;
     if (!has_come_round(engine, record->refreshed_at, engine->options->refresh_every))
         return true;
-    describing_ask(object);
-    object->wants_visibility = true;
+    object_ask_describe(object);
+    object->describe.wants_visibility = true;
     engine->deadline = engine->now.monotonic;
     return engine_begin(engine, err) && tasks_add(mirror, object, READ_REFRESH, err);
 }
@@ -113,22 +112,21 @@ static void note_interval(const EngineOptions *options, Object *object)
 {
     Millis interval = is_too_large_to_poll(object) ? options->refresh_every : options->poll_every;
 
-    object->dirty |= interval != object->record.poll_every;
     object->record.poll_every = interval;
 }
 
 static bool schedule_object(Engine *engine, Object *object, Err *err)
 {
-    object->had_last_call &= engine->idle;
-    if (!object->active)
+    object->history.had_last_call &= engine->idle;
+    if (!object_is_active(object))
         return true;
     note_interval(engine->options, object);
     if (!schedule_mind_the_clock(engine, object, err))
         return false;
-    if (object->task_count > 0 || object->record.loaded_at == TIME_NONE || object->had_last_call)
+    if (object->reads.count > 0 || object->record.loaded_at == TIME_NONE || object->history.had_last_call)
         return true;
     /* With short intervals there might otherwise never be a moment with no read to wait for. */
-    object->had_last_call = engine->idle;
+    object->history.had_last_call = engine->idle;
     return queue_due_reads(engine, object, err);
 }
 
@@ -137,18 +135,18 @@ static bool grant_request(Engine *engine, const BackfillRequest *request, Err *e
     Mirror *mirror = &engine->mirror;
     Object *object = mirror_find(mirror, request->object);
 
-    if (!object || !object->active)
+    if (!object || !object_is_active(object))
         return true;
     log_info("%s: a backfill was asked for", request->object);
-    describing_ask(object);
-    object->wants_visibility = true;
+    object_ask_describe(object);
+    object->describe.wants_visibility = true;
     engine->deadline = engine->now.monotonic;
-    object->read_retry.at = object->repair_retry.at = 0;
+    object->reads.retry.at = object->repairs.retry.at = 0;
     if (!tasks_backfill(mirror, object, request->full, err))
         return false;
-    for (size_t i = 0; request->allow_mass_delete && i < object->task_count; i++) {
-        object->tasks[i].allow_mass_delete = true;
-        if (!read_task_save(mirror->sink, &object->tasks[i], err))
+    for (size_t i = 0; request->allow_mass_delete && i < object->reads.count; i++) {
+        object->reads.tasks[i].allow_mass_delete = true;
+        if (!read_task_save(mirror->sink, &object->reads.tasks[i], err))
             return false;
     }
     return true;
@@ -173,8 +171,8 @@ static bool take_outside_work(Engine *engine, Arena *arena, Err *err)
     for (size_t i = 0; i < with_repairs.count; i++) {
         Object *object = mirror_find(&engine->mirror, with_repairs.items[i]);
 
-        if (object && !object->repairs_waiting) {
-            object->repairs_waiting = true;
+        if (object && !object->repairs.waiting) {
+            object->repairs.waiting = true;
             engine->deadline = engine->now.monotonic;
         }
     }

@@ -19,7 +19,7 @@ typedef struct {
 
 static bool is_first(const Object *object)
 {
-    return object->task_count > 0 && object->tasks[0].kind == READ_SPOT_CHECK;
+    return object->reads.count > 0 && object->reads.tasks[0].kind == READ_SPOT_CHECK;
 }
 
 /* Every change stamped before this time is in the table. A catch-up that waits may reach behind audited_until. */
@@ -27,9 +27,9 @@ static Millis settled_before(const Object *object)
 {
     Millis before = object->record.audited_until;
 
-    for (size_t i = 0; i < object->task_count; i++)
-        if (object->tasks[i].kind == READ_CATCH_UP)
-            before = time_earlier(before, object->tasks[i].window_from);
+    for (size_t i = 0; i < object->reads.count; i++)
+        if (object->reads.tasks[i].kind == READ_CATCH_UP)
+            before = time_earlier(before, object->reads.tasks[i].window_from);
     /* A stamp is cut to the second. */
     return before == TIME_NONE ? TIME_NONE : before - before % SECONDS(1);
 }
@@ -42,7 +42,7 @@ static bool is_worthwhile(const Object *object)
 
 bool spot_check_is_choosing(const Object *object)
 {
-    return is_first(object) && !(object->sample && sample_is_chosen(object->sample));
+    return is_first(object) && !(object->first_read.sample && sample_is_chosen(object->first_read.sample));
 }
 
 bool spot_check_may_choose(const Mirror *mirror)
@@ -50,8 +50,8 @@ bool spot_check_may_choose(const Mirror *mirror)
     for (size_t i = 0; i < mirror->object_count; i++) {
         const Object *object = mirror->objects[i];
 
-        if (object->active && object->task_count > 0 && object->tasks[0].kind == READ_CATCH_UP &&
-            object->read_retry.failures == 0)
+        if (object_is_active(object) && object->reads.count > 0 && object->reads.tasks[0].kind == READ_CATCH_UP &&
+            object->reads.retry.failures == 0)
             return false;
     }
     return true;
@@ -61,17 +61,17 @@ bool spot_check_choose(Mirror *mirror, Object *object, Err *err)
 {
     if (!is_worthwhile(object))
         return tasks_finish(mirror, object, err);
-    if (!object->sample)
-        object->sample = sample_new(&object->record, settled_before(object));
-    if (!sample_step(object->sample, mirror->sink, &object->record, err))
+    if (!object->first_read.sample)
+        object->first_read.sample = sample_new(&object->record, settled_before(object));
+    if (!sample_step(object->first_read.sample, mirror->sink, &object->record, err))
         return false;
-    return !sample_is_chosen(object->sample) || sample_ids(object->sample).count > 0 ||
+    return !sample_is_chosen(object->first_read.sample) || sample_ids(object->first_read.sample).count > 0 ||
            tasks_finish(mirror, object, err);
 }
 
 StrList spot_check_ids(const Object *object, Arena *arena)
 {
-    StrList chosen = object->sample ? sample_ids(object->sample) : (StrList){0};
+    StrList chosen = object->first_read.sample ? sample_ids(object->first_read.sample) : (StrList){0};
     const char **ids = arena_alloc(arena, chosen.count * sizeof *ids);
 
     for (size_t i = 0; i < chosen.count; i++)
@@ -117,7 +117,7 @@ static void pass_over(PendingWrites *pending, StrList ids)
 static bool fetch_rows(const Comparison *comparison, PendingWrites *pending, const Str *ids, size_t count, Err *err)
 {
     Sink *sink = comparison->mirror->sink;
-    const char *name = comparison->object->record.table->object;
+    const char *name = object_name(comparison->object);
     StrList touched = {0};
     StrList queued = {0};
 
@@ -188,7 +188,7 @@ bool spot_check_page(Mirror *mirror, Object *object, const ReadPage *page, Arena
     Comparison comparison = {.mirror = mirror,
                              .object = object,
                              .arena = scratch,
-                             .asked = read_fields_parse(&object->record, object->tasks[0].fields, scratch),
+                             .asked = read_fields_parse(&object->record, object->reads.tasks[0].fields, scratch),
                              .person = person_columns(object->record.table)};
 
     comparison.differing = arena_calloc(scratch, comparison.asked.field_count, sizeof *comparison.differing);

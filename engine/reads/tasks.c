@@ -6,8 +6,8 @@
 
 bool tasks_have(const Object *object, ReadKind kind)
 {
-    for (size_t i = 0; i < object->task_count; i++)
-        if (object->tasks[i].kind == kind)
+    for (size_t i = 0; i < object->reads.count; i++)
+        if (object->reads.tasks[i].kind == kind)
             return true;
     return false;
 }
@@ -24,14 +24,14 @@ bool object_is_covered(const Mirror *mirror, const Object *object)
 
 ReadTask *tasks_running(const Object *object)
 {
-    return object->task_count > 0 && object->tasks[0].requested_at != TIME_NONE ? &object->tasks[0] : NULL;
+    return object->reads.count > 0 && object->reads.tasks[0].requested_at != TIME_NONE ? &object->reads.tasks[0] : NULL;
 }
 
 static ReadTask *find_waiting(const Object *object, ReadKind kind)
 {
-    for (size_t i = 0; i < object->task_count; i++)
-        if (object->tasks[i].kind == kind && object->tasks[i].requested_at == TIME_NONE)
-            return &object->tasks[i];
+    for (size_t i = 0; i < object->reads.count; i++)
+        if (object->reads.tasks[i].kind == kind && object->reads.tasks[i].requested_at == TIME_NONE)
+            return &object->reads.tasks[i];
     return NULL;
 }
 
@@ -40,12 +40,12 @@ static bool add_one(Mirror *mirror, Object *object, ReadKind kind, Err *err)
     if (find_waiting(object, kind) || find_waiting(object, READ_LOAD))
         return true;
 
-    ReadTask task = read_task_new(++mirror->last_task_number, object->record.table->object, kind);
+    ReadTask task = read_task_new(++mirror->last_task_number, object_name(object), kind);
     /* Fixed now: a read that finishes before this one starts may move audited_until past what was missed. */
     if (kind == READ_CATCH_UP)
         task.window_from = object->record.audited_until;
-    object->tasks = xgrow(object->tasks, &object->task_capacity, object->task_count + 1, sizeof task);
-    object->tasks[object->task_count++] = task;
+    object->reads.tasks = xgrow(object->reads.tasks, &object->reads.capacity, object->reads.count + 1, sizeof task);
+    object->reads.tasks[object->reads.count++] = task;
     return read_task_save(mirror->sink, &task, err);
 }
 
@@ -68,18 +68,18 @@ bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
 
 static bool forget_marks(Mirror *mirror, Object *object, Err *err)
 {
-    object->resumed = object->any_touched = false;
-    return read_marks_clear(mirror->sink, object->record.table->object, err);
+    object->first_read.resumed = object->first_read.any_touched = false;
+    return read_marks_clear(mirror->sink, object_name(object), err);
 }
 
 bool tasks_finish(Mirror *mirror, Object *object, Err *err)
 {
-    ReadTask finished = object->tasks[0];
+    ReadTask finished = object->reads.tasks[0];
 
-    object->furthest = 0;
-    sample_free(object->sample);
-    object->sample = NULL;
-    memmove(object->tasks, object->tasks + 1, --object->task_count * sizeof finished);
+    object->first_read.furthest = 0;
+    sample_free(object->first_read.sample);
+    object->first_read.sample = NULL;
+    memmove(object->reads.tasks, object->reads.tasks + 1, --object->reads.count * sizeof finished);
 
     bool ok = read_task_delete(mirror->sink, &finished, err) && forget_marks(mirror, object, err);
     read_task_free(&finished);
@@ -88,7 +88,7 @@ bool tasks_finish(Mirror *mirror, Object *object, Err *err)
 
 bool tasks_restart(Mirror *mirror, Object *object, Err *err)
 {
-    ReadTask *task = &object->tasks[0];
+    ReadTask *task = &object->reads.tasks[0];
 
     task->requested_at = TIME_NONE;
     task->rows_read = 0;
@@ -99,11 +99,11 @@ bool tasks_restart(Mirror *mirror, Object *object, Err *err)
 
 bool tasks_clear(Mirror *mirror, Object *object, Err *err)
 {
-    while (object->task_count > 0)
+    while (object->reads.count > 0)
         if (!tasks_finish(mirror, object, err))
             return false;
-    object->repairs_waiting = object->halted = false;
-    return repairs_clear(mirror->sink, object->record.table->object, err);
+    object->repairs.waiting = object->reads.halted = false;
+    return repairs_clear(mirror->sink, object_name(object), err);
 }
 
 bool tasks_forget_load(Mirror *mirror, Object *object, Err *err)
@@ -112,7 +112,6 @@ bool tasks_forget_load(Mirror *mirror, Object *object, Err *err)
 
     record->loaded_at = record->audited_at = record->refreshed_at = TIME_NONE;
     record->audited_until = record->synced_until = TIME_NONE;
-    object->dirty = true;
     return tasks_clear(mirror, object, err);
 }
 
@@ -122,7 +121,7 @@ bool tasks_reread(Mirror *mirror, Object *object, ReadKind kind, Err *err)
         return tasks_add(mirror, object, kind, err);
     if (!mirror_has_org(mirror))
         return true; /* the first run with an org loads it */
-    object->repairs_waiting = true;
+    object->repairs.waiting = true;
     return repairs_add_table(mirror->sink, object->record.table, read_kind_name(kind), err);
 }
 
@@ -148,5 +147,4 @@ bool tasks_backfill(Mirror *mirror, Object *object, bool full, Err *err)
 void object_distrust_events(const Mirror *mirror, Object *object)
 {
     object->record.trusted_after = time_later(object->record.trusted_after, mirror->org_time);
-    object->dirty = true;
 }

@@ -44,7 +44,7 @@ static Cascade *note(Cascades *cascades, Object *object, Str id)
 static Object *object_of_table(const Mirror *mirror, const char *table)
 {
     for (size_t i = 0; i < mirror->object_count; i++)
-        if (mirror->objects[i]->created && text_equal(mirror->objects[i]->record.table->name, table))
+        if (object_has_table(mirror->objects[i]) && text_equal(mirror->objects[i]->record.table->name, table))
             return mirror->objects[i];
     return NULL;
 }
@@ -147,7 +147,6 @@ static bool repair_object(Cascades *cascades, Mirror *mirror, Object *object, De
             continue;
         delete_watch_expect(watch, mirror, object);
         object->record.row_count--;
-        object->dirty = true;
     }
     return object->record.state == OBJECT_RETIRED ||
            mirror_queue_repairs(mirror, object, "cascade", ids, fetch.id_count, err);

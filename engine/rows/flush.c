@@ -87,10 +87,8 @@ static bool count_write(Mirror *mirror, Object *object, const RowWrite *write, E
 {
     Str id = value_str(write->values[COLUMN_ID]);
 
-    if (write->kind != WRITE_UPDATE) {
+    if (write->kind != WRITE_UPDATE)
         object->record.row_count += write->kind == WRITE_INSERT ? 1 : -1;
-        object->dirty = true;
-    }
     return !write->was_missing || mirror_queue_repairs(mirror, object, "missing_row", &id, 1, err);
 }
 
@@ -140,7 +138,7 @@ static bool write_rows(PendingWrites *pending, Mirror *mirror, HeldWrites *held,
 
 static bool write_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    const char *object = pending->object->record.table->object;
+    const char *object = object_name(pending->object);
     Tombstone *saved = NULL;
     Str *lifted = arena_alloc(pending->arena, pending->count * sizeof *lifted);
     size_t saved_count = 0;
@@ -171,8 +169,8 @@ static bool write_touches(PendingWrites *pending, Mirror *mirror, Str *ids, Err 
     for (size_t i = 0; i < pending->count; i++)
         if (pending->rows[i]->touched)
             ids[count++] = pending->rows[i]->id;
-    pending->object->any_touched |= count > 0;
-    return touched_add(mirror->sink, pending->object->record.table->object, ids, count, err);
+    pending->object->first_read.any_touched |= count > 0;
+    return touched_add(mirror->sink, object_name(pending->object), ids, count, err);
 }
 
 /* One statement for each reason. */
@@ -247,9 +245,9 @@ static bool note_changed_keys(const PendingWrites *pending, Mirror *mirror, int6
 
     if (!rules || !rules->has_foreign_keys)
         return rules != NULL;
-    object->read_changed_keys |= object->record.row_count != rows_before;
+    object->history.changed_keys |= object->record.row_count != rows_before;
     for (size_t i = 0; i < pending->count; i++)
-        object->read_changed_keys |= pending->rows[i]->write && !pending->rows[i]->refused;
+        object->history.changed_keys |= pending->rows[i]->write && !pending->rows[i]->refused;
     return true;
 }
 

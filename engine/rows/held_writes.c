@@ -197,7 +197,6 @@ static bool open_key_cycle(HeldWrites *held, Mirror *mirror, HeldWrite *item, Er
     if (write.values && !write_and_read_back(mirror, object, &write, 1, &held->arena, err))
         return false;
     object->record.row_count += write.values && !write.refusal;
-    object->dirty = true;
     return true;
 }
 

@@ -115,7 +115,7 @@ static bool fetch_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
     for (size_t i = 0; i < pending->count; i++)
         if (!pending->rows[i]->exists)
             ids[id_count++] = pending->rows[i]->id;
-    if (!tombstones_find(mirror->sink, pending->object->record.table->object, ids, id_count, pending->arena, &found,
+    if (!tombstones_find(mirror->sink, object_name(pending->object), ids, id_count, pending->arena, &found,
                          &found_count, err))
         return false;
     for (size_t i = 0; i < found_count; i++) {

@@ -65,7 +65,6 @@ bool write_and_read_back(Mirror *mirror, Object *object, RowWrite *writes, size_
         if (write->refusal && write->kind == WRITE_INSERT && fetch.rows[i]) {
             write->kind = WRITE_UPDATE;
             object->record.row_count++;
-            object->dirty = true;
         }
     }
     return true;

@@ -30,11 +30,6 @@ bool read_is_of_all_records(const ReadTask *task)
            task->window_until == TIME_NONE;
 }
 
-static const char *object_name(const Landing *landing)
-{
-    return landing->object->record.table->object;
-}
-
 static bool is_deleted(const Landing *landing, const Value *record)
 {
     return landing->asked->is_deleted != NO_COLUMN && value_is_true(record[landing->asked->is_deleted]);
@@ -61,10 +56,10 @@ static bool set_touched_aside(Landing *landing, Err *err)
 {
     StrList touched = {0};
 
-    if (landing->task->kind == READ_REPAIR || !landing->object->any_touched)
+    if (landing->task->kind == READ_REPAIR || !landing->object->first_read.any_touched)
         return true;
-    if (!touched_among(landing->mirror->sink, object_name(landing), landing->ids, landing->count, landing->arena,
-                       &touched, err))
+    if (!touched_among(landing->mirror->sink, object_name(landing->object), landing->ids, landing->count,
+                       landing->arena, &touched, err))
         return false;
 
     Map is_touched = map_of(touched);
@@ -111,7 +106,7 @@ static bool reject_misfit(Landing *landing, const Value *row, size_t misfit, Err
         type_name(field->type), field->type == TYPE_NUMBER ? " that the target can hold" : "");
 
     /* The likeliest cause is a field retyped since it was described. */
-    landing->object->describe_wanted = true;
+    object_want_describe(landing->object);
     return row_reject(landing->mirror, landing->object, row, reason, err);
 }
 
@@ -143,7 +138,6 @@ static bool insert_all(Landing *landing, Err *err)
         else if (!row_reject(landing->mirror, object, writes[i].values, writes[i].refusal, err))
             return false;
     }
-    object->dirty = true;
     return true;
 }
 
@@ -231,11 +225,10 @@ static bool count_finds(Landing *landing, const Str *finds, size_t count, Err *e
 
     if (count == 0 || landing->task->kind != READ_AUDIT)
         return true;
-    if (!repairs_among(landing->mirror->sink, object_name(landing), finds, count, landing->arena, &queued, err))
+    if (!repairs_among(landing->mirror->sink, object_name(landing->object), finds, count, landing->arena, &queued, err))
         return false;
     record->audit_finds += (int64_t)(count - queued.count);
     record->unheard += (int64_t)(count - queued.count);
-    landing->object->dirty = true;
     return true;
 }
 
@@ -249,7 +242,7 @@ static bool resolve_rejections(Mirror *mirror, PendingWrites *pending, Str *ids,
         if (!pending_row(pending, ids[i])->refused)
             ids[stored++] = ids[i];
     mirror->rejections_changed = true;
-    return rejections_resolve(mirror->sink, pending->object->record.table->object, ids, stored, err);
+    return rejections_resolve(mirror->sink, object_name(pending->object), ids, stored, err);
 }
 
 static bool merge_all(Landing *landing, PendingWrites *pending, Err *err)
@@ -284,7 +277,7 @@ static bool land(Landing *landing, Err *err)
     Mirror *mirror = landing->mirror;
 
     if (read_is_of_all_records(task) && !task->into_empty &&
-        !seen_add(mirror->sink, object_name(landing), landing->ids, landing->count, err))
+        !seen_add(mirror->sink, object_name(landing->object), landing->ids, landing->count, err))
         return false;
     if (!set_touched_aside(landing, err))
         return false;
@@ -292,7 +285,8 @@ static bool land(Landing *landing, Err *err)
     const TableRules *rules = sink_rules(mirror->sink, landing->object->record.table->name, err);
     if (!rules)
         return false;
-    if (task->into_empty && landing->whole_rows && !landing->object->resumed && mirror->unresolved == 0 && !rules->any)
+    if (task->into_empty && landing->whole_rows && !landing->object->first_read.resumed && mirror->unresolved == 0 &&
+        !rules->any)
         return insert_all(landing, err);
 
     PendingWrites pending = pending_start(landing->object, landing->arena);

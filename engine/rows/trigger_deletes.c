@@ -36,11 +36,10 @@ bool delete_watch_finish(DeleteWatch *watch, Mirror *mirror, Arena *arena, Err *
         Object *object = mirror->objects[i];
         int64_t lost = counts[i] - watch->accounted[i];
 
-        if (lost <= 0 || !object->created || object->record.state == OBJECT_RETIRED)
+        if (lost <= 0 || !object_has_table(object) || object->record.state == OBJECT_RETIRED)
             continue;
         log_warn("a trigger or rule deleted rows of %s, so they are looked for in the org", object->record.table->name);
         object->record.row_count -= lost < object->record.row_count ? lost : object->record.row_count;
-        object->dirty = true;
         if (object_is_loaded_or_loading(object) && !tasks_add(mirror, object, READ_RECHECK, err))
             return false;
     }

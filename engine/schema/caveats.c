@@ -27,7 +27,7 @@ void caveats_ask_visibility(OrgClient *client, Mirror *mirror, OrgFacts *org_fac
 void caveats_note_visibility(Mirror *mirror, const Object *object, Visibility visibility)
 {
     static const char code[] = "unseen_records";
-    const char *name = object->record.table->object;
+    const char *name = object_name(object);
     Arena arena = {0};
     const char *message = visibility_warning(visibility, name, &arena);
 
@@ -45,7 +45,7 @@ void caveats_note_visibility(Mirror *mirror, const Object *object, Visibility vi
 void caveats_note_stamp(Mirror *mirror, const Object *object)
 {
     static const char code[] = "no_stamp";
-    const char *name = object->record.table->object;
+    const char *name = object_name(object);
 
     if (object->record.stamp_field) {
         notices_clear(mirror->notices, code, name);

@@ -17,21 +17,12 @@ enum {
     DDL_GIVES_UP_AFTER = 12,
 };
 
-void describing_ask(Object *object)
-{
-    object->describe_wanted = true;
-    if (object->describe_retry.failures == 0) {
-        object->describe_urgent = true;
-        object->describe_retry.at = 0;
-    }
-}
-
 static void ask_later(Engine *engine, Object *object, Millis delay)
 {
-    if (object->describe_wanted || object->describe_urgent)
+    if (object->describe.need != DESCRIBE_NONE)
         return;
-    object->describe_wanted = true;
-    object->describe_retry.at = engine->now.monotonic + delay;
+    object_want_describe(object);
+    object->describe.retry.at = engine->now.monotonic + delay;
 }
 
 static void look_for_news(Engine *engine, Object *object, const Change *change)
@@ -39,15 +30,14 @@ static void look_for_news(Engine *engine, Object *object, const Change *change)
     ObjectRecord *record = &object->record;
 
     if (change->schema_id && !text_equal(change->schema_id, record->schema_id)) {
-        object->unexplained = record->schema_id ? ASKS_FOR_A_SCHEMA : 0;
+        object->describe.unexplained = record->schema_id ? ASKS_FOR_A_SCHEMA : 0;
         xreplace(&record->schema_id, change->schema_id);
-        object->dirty = true;
-        describing_ask(object);
+        object_ask_describe(object);
     }
     /* A wildcard id tells of a field's conversion, which need not change the schema id. */
     if (change->whole_object)
-        describing_ask(object);
-    for (size_t i = 0; !object->pending && i < change->field_count; i++) {
+        object_ask_describe(object);
+    for (size_t i = 0; !object->ddl.pending && i < change->field_count; i++) {
         const ChangeField *field = &change->fields[i];
 
         if (field->value.kind == RAW_NULL)
@@ -59,7 +49,7 @@ static void look_for_news(Engine *engine, Object *object, const Change *change)
         binding->wanted = true;
         binding->wanted_type = field->type;
         if (binding->asks == 0)
-            describing_ask(object);
+            object_ask_describe(object);
         else
             ask_later(engine, object, engine->options->audit_every);
     }
@@ -68,9 +58,9 @@ static void look_for_news(Engine *engine, Object *object, const Change *change)
 /* The channel's members were misjudged, or have changed: an object that was to be polled has events after all. */
 static bool start_streaming(Engine *engine, Object *object, Err *err)
 {
-    log_info("%s has change events, so it is streamed from now on", object->record.table->object);
+    log_info("%s has change events, so it is streamed from now on", object_name(object));
     object->record.polled = false;
-    channel_notices_heard(&engine->mirror, object->record.table->object);
+    channel_notices_heard(&engine->mirror, object_name(object));
     object_distrust_events(&engine->mirror, object);
     return engine_begin(engine, err) &&
            (!object_is_loaded_or_loading(object) || tasks_resync(&engine->mirror, object, err));
@@ -84,12 +74,12 @@ bool describing_meet(Engine *engine, const Change *change, Object **object, Err 
     bool is_recent = change->commit_at >= engine->started_at_org - SECONDS(1);
 
     *object = NULL;
-    if (!found || !found->active) {
-        if (options->objects.count > 0 || (found && found->created && !is_recent))
+    if (!found || !object_is_active(found)) {
+        if (options->objects.count > 0 || (found && object_has_table(found) && !is_recent))
             return true;
         found = found ? found : mirror_add(&engine->mirror, change->object);
-        if (!found->describe_wanted && !found->pending)
-            describing_ask(found);
+        if (!object_wants_describe(found) && !found->ddl.pending)
+            object_ask_describe(found);
     } else if (found->record.polled) {
         if (strlist_has(options->poll, change->object) || (!is_recent && object_is_loaded_or_loading(found)))
             return true;
@@ -106,7 +96,7 @@ bool describing_holds_stream(const Engine *engine)
     for (size_t i = 0; i < engine->mirror.object_count; i++) {
         const Object *object = engine->mirror.objects[i];
 
-        if (object->describe_urgent || (object->pending && object->ddl_retry.failures == 0))
+        if (object_awaits_schema(object))
             return true;
     }
     return false;
@@ -118,9 +108,9 @@ static void review_doubts(Engine *engine, Object *object, bool has_changed)
     unsigned fewest_asks = 0;
 
     if (has_changed)
-        object->unexplained = 0;
-    if (object->unexplained > 0)
-        fewest_asks = ASKS_FOR_A_SCHEMA - --object->unexplained;
+        object->describe.unexplained = 0;
+    if (object->describe.unexplained > 0)
+        fewest_asks = ASKS_FOR_A_SCHEMA - --object->describe.unexplained;
     for (Binding *binding = object->bindings.first; binding; binding = binding->next) {
         binding_refresh(binding, object->record.table, &engine->options->filter);
         if (!binding->allowed || binding_is_met(binding, object->record.table, binding->wanted_type)) {
@@ -138,15 +128,16 @@ static void review_doubts(Engine *engine, Object *object, bool has_changed)
 /* A new schema id with the same fields: one may have been replaced by another of its name and type. */
 static bool suspect_replaced_field(Engine *engine, Object *object, Err *err)
 {
-    if (object->unexplained != ASKS_FOR_A_SCHEMA || !object->active || object->record.loaded_at == TIME_NONE)
+    if (object->describe.unexplained != ASKS_FOR_A_SCHEMA || !object_is_active(object) ||
+        object->record.loaded_at == TIME_NONE)
         return true;
-    log_info("%s has a new event schema but the same fields, so it gets a spot check", object->record.table->object);
+    log_info("%s has a new event schema but the same fields, so it gets a spot check", object_name(object));
     return engine_begin(engine, err) && tasks_add(&engine->mirror, object, READ_SPOT_CHECK, err);
 }
 
 static bool wait_for_ddl(Engine *engine, Object *object, const Err *failure, Err *err)
 {
-    Retry *retry = &object->ddl_retry;
+    Retry *retry = &object->ddl.retry;
     bool is_blocked = failure->fault == SINK_BLOCKED;
 
     if (retry->failures == 0 || !is_blocked)
@@ -157,17 +148,15 @@ static bool wait_for_ddl(Engine *engine, Object *object, const Err *failure, Err
     else
         retry_slowly(engine, retry);
     retry->given_up = !is_blocked || retry->failures >= DDL_GIVES_UP_AFTER;
-    if (!object->created)
+    if (!object_has_table(object))
         engine->news = *failure;
     error_text_set(&object->record.blocked_by, failure);
-    object->dirty = true;
     return engine_begin(engine, err);
 }
 
 static bool finish_ddl(Engine *engine, Object *object, Err *err)
 {
-    object->ddl_retry = (Retry){0};
-    object->dirty |= object->record.blocked_by != NULL;
+    object->ddl.retry = (Retry){0};
     xreplace(&object->record.blocked_by, NULL);
     return engine_begin(engine, err);
 }
@@ -178,22 +167,22 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
     uint64_t changes_before = mirror->schema_changes;
     bool recoverable = false;
 
-    if (object->created && !object->active && !stored_tables_mend_table(mirror, object, err))
+    if (object_has_table(object) && !object_is_active(object) && !stored_tables_mend_table(mirror, object, err))
         return false;
-    refusals_skip_stamps(mirror, object, object->pending);
-    if (!evolve_to_describe(mirror, object, object->pending, &recoverable, err)) {
+    refusals_skip_stamps(mirror, object, object->ddl.pending);
+    if (!evolve_to_describe(mirror, object, object->ddl.pending, &recoverable, err)) {
         Err failure = *err;
         return recoverable && wait_for_ddl(engine, object, &failure, err);
     }
-    describe_free(object->pending);
-    object->pending = NULL;
+    describe_free(object->ddl.pending);
+    object->ddl.pending = NULL;
 
     bool has_changed = mirror->schema_changes != changes_before;
     if (!has_changed && !suspect_replaced_field(engine, object, err))
         return false;
     review_doubts(engine, object, has_changed);
-    if (!object->active) {
-        log_info("%s is on the channel, so it is mirrored from now on", object->record.table->object);
+    if (!object_is_active(object)) {
+        log_info("%s is on the channel, so it is mirrored from now on", object_name(object));
         if (!startup_activate(engine, object, false, err))
             return false;
     }
@@ -204,7 +193,7 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
 bool describing_ended(Engine *engine, Input *input, Err *err)
 {
     Object *object = engine->described;
-    Retry *retry = &object->describe_retry;
+    Retry *retry = &object->describe.retry;
 
     engine->describe_ticket = 0;
     if (input->failure) {
@@ -212,20 +201,18 @@ bool describing_ended(Engine *engine, Input *input, Err *err)
             return false;
         if (input->failure->fault == ORG_API_LIMIT)
             retry_slowly(engine, retry);
-        object->describe_wanted = true;
-        object->describe_urgent &=
-            !retry->given_up && input->failure->fault != ORG_API_LIMIT && retry->failures < HOLD_FOR_FAILURES;
+        object_describe_failed(object, !retry->given_up && input->failure->fault != ORG_API_LIMIT &&
+                                           retry->failures < HOLD_FOR_FAILURES);
         return true;
     }
 
-    /* If it was asked for again meanwhile, this answer may be older than the event that asked. */
-    object->describe_urgent &= object->describe_wanted;
+    object_describe_answered(object);
     if (retry->failures > 0)
         object_work_succeeded(object, retry);
-    describe_free(object->pending);
+    describe_free(object->ddl.pending);
     caveats_note_visibility(&engine->mirror, object, input->visibility);
-    object->pending = input->describe;
-    object->ddl_retry.at = 0;
+    object->ddl.pending = input->describe;
+    object->ddl.retry.at = 0;
     input->describe = NULL;
     return true;
 }
@@ -237,21 +224,21 @@ static void request_describe(Engine *engine)
     for (size_t i = 0; i < engine->mirror.object_count; i++) {
         Object *object = engine->mirror.objects[i];
 
-        if (object->describe_wanted && engine_is_due(engine, object->describe_retry.at) &&
-            (!chosen || (object->describe_urgent && !chosen->describe_urgent)))
+        if (object_wants_describe(object) && engine_is_due(engine, object->describe.retry.at) &&
+            (!chosen || (object_awaits_describe(object) && !object_awaits_describe(chosen))))
             chosen = object;
     }
     if (!chosen || engine_urgent_is_busy(engine))
         return;
 
     Request *request = engine_request(engine, REQUEST_DESCRIBE, LANE_URGENT);
-    request->read.object = arena_strdup(&request->arena, chosen->record.table->object);
+    request->read.object = arena_strdup(&request->arena, object_name(chosen));
     request->streamed = !chosen->record.polled;
-    request->wants_visibility = !chosen->active || chosen->wants_visibility;
-    request->time_limit = retry_time_limit(&chosen->describe_retry);
+    request->wants_visibility = !object_is_active(chosen) || chosen->describe.wants_visibility;
+    request->time_limit = retry_time_limit(&chosen->describe.retry);
     engine->describe_ticket = request->ticket;
     engine->described = chosen;
-    chosen->describe_wanted = chosen->wants_visibility = false;
+    object_describe_requested(chosen);
 }
 
 static bool keep_up(Engine *engine, Object *object, Err *err)
@@ -271,9 +258,10 @@ bool describing_tick(Engine *engine, Err *err)
     for (size_t i = 0; !engine->repair.ticket && i < engine->mirror.object_count; i++) {
         Object *object = engine->mirror.objects[i];
 
-        if (object->pending && engine_is_due(engine, object->ddl_retry.at) && !describing_evolve(engine, object, err))
+        if (object->ddl.pending && engine_is_due(engine, object->ddl.retry.at) &&
+            !describing_evolve(engine, object, err))
             return false;
-        if (!object->pending && evolve_wants_upkeep(object) && engine_is_due(engine, object->ddl_retry.at) &&
+        if (!object->ddl.pending && evolve_wants_upkeep(object) && engine_is_due(engine, object->ddl.retry.at) &&
             !keep_up(engine, object, err))
             return false;
     }

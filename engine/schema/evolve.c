@@ -8,18 +8,13 @@
 #include "engine/startup/stored_tables.h"
 #include "state/repair.h"
 
-static const char *object_name(const Object *object)
-{
-    return object->record.table->object;
-}
-
 bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *err)
 {
     const Table *table = object->record.table;
     Arena arena = {0};
     TableFacts facts = {0};
     bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
-    bool is_taken = facts.exists && !object->created;
+    bool is_taken = facts.exists && !object_has_table(object);
 
     ok = ok && (is_taken || width_check(mirror->sink, table, &facts, plan, err));
     arena_free(&arena);
@@ -43,7 +38,7 @@ static size_t adopt_field(const Object *object, Table *table, const Step *step)
     Column *column = &table->columns[index];
     column->typed_by = step->typed_by;
     if (step->kind != STEP_ANNOTATE) {
-        column->state = object->created && object_is_loaded_or_loading(object) ? COLUMN_LOADING : COLUMN_LIVE;
+        column->state = object_has_table(object) && object_is_loaded_or_loading(object) ? COLUMN_LOADING : COLUMN_LIVE;
         column->cleared = column->suspended = false;
     }
     return index;
@@ -65,7 +60,7 @@ static bool record_change(Mirror *mirror, const Object *object, const char *fiel
 static bool owe_values(Mirror *mirror, Object *object, Err *err)
 {
     object_distrust_events(mirror, object);
-    object->repairs_waiting |= mirror->unresolved > 0;
+    object->repairs.waiting |= mirror->unresolved > 0;
     return tasks_reread(mirror, object, READ_COLUMN_LOAD, err) &&
            (mirror->unresolved == 0 || repairs_add_rejected(mirror->sink, object_name(object), err));
 }
@@ -87,11 +82,12 @@ static bool apply_plain_step(Mirror *mirror, Object *object, const Step *step, E
         column->suspended = false;
         return record_change(mirror, object, column->field.name, "retired", NULL, err);
     case STEP_ANNOTATE:
-        object->wants_comments |= !text_equal(column->field.label, step->field.label);
+        if (!text_equal(column->field.label, step->field.label))
+            object->ddl.upkeep |= UPKEEP_COMMENTS;
         adopt_field(object, table, step);
         return true;
     default:
-        object->wants_comments = object->wants_indexes = true;
+        object->ddl.upkeep |= UPKEEP_COMMENTS | UPKEEP_INDEXES;
         adopt_field(object, table, step);
         if (step->kind == STEP_RESTORE || is_other_type)
             return record_change(mirror, object, step->field.name, step->kind == STEP_RESTORE ? "added" : "retyped",
@@ -140,7 +136,7 @@ static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *pl
     if (!sink_inspect(mirror->sink, table->name, object->record.table_identity, arena, &facts, err))
         return false;
     /* Its identity is about to be noted anew, which would hide that it must be loaded again. */
-    if (object->created && (facts.replaced || !facts.exists))
+    if (object_has_table(object) && (facts.replaced || !facts.exists))
         return err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" was dropped or replaced", table->name);
     if (!make_room(mirror, table, plan, &facts, err))
         return false;
@@ -167,7 +163,7 @@ static bool record_ddl(Mirror *mirror, Object *object, const Plan *plan, const c
     ObjectRecord *record = &object->record;
     TableFacts facts = {0};
 
-    for (size_t i = 0; object->created && i < plan->count; i++) {
+    for (size_t i = 0; object_has_table(object) && i < plan->count; i++) {
         const Step *step = &plan->steps[i];
 
         if (needs_ddl(step) && !record_change(mirror, object, step->field.name,
@@ -177,13 +173,13 @@ static bool record_ddl(Mirror *mirror, Object *object, const Plan *plan, const c
     if (!sink_inspect(mirror->sink, record->table->name, NULL, arena, &facts, err))
         return false;
     xreplace(&record->table_identity, facts.identity);
-    if (!object->created) {
-        object->created = true;
+    if (!object_has_table(object)) {
+        object_note_table(object);
         object_distrust_events(mirror, object);
     } else if (!owe_values(mirror, object, err)) {
         return false;
     }
-    object->dirty = object->wants_comments = object->wants_indexes = true;
+    object->ddl.upkeep |= UPKEEP_COMMENTS | UPKEEP_INDEXES;
     return columns_save(mirror->sink, record->table, err);
 }
 
@@ -225,10 +221,10 @@ bool evolve_apply(Mirror *mirror, Object *object, const Plan *plan, bool *recove
     *recoverable = false;
     if (!apply_plain_steps(mirror, object, plan, err))
         return false;
-    if (object->created && plan_count(plan, STEP_ADD) + plan_count(plan, STEP_RETYPE) == 0)
+    if (object_has_table(object) && plan_count(plan, STEP_ADD) + plan_count(plan, STEP_RETYPE) == 0)
         return true;
     return apply_ddl_steps(mirror, object, plan, recoverable, err) ||
-           err_wrap(err, "%s the table of %s", object->created ? "changing" : "creating", object_name(object));
+           err_wrap(err, "%s the table of %s", object_has_table(object) ? "changing" : "creating", object_name(object));
 }
 
 /* The user may drop a retired column. If its field comes back, it is added like a new one. */
@@ -268,8 +264,6 @@ bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe
         return false;
 
     Plan plan = plan_within_settings(mirror, record->table, describe);
-    object->dirty |=
-        !text_equal(record->stamp_field, describe->stamp_field) || record->has_is_deleted != describe->has_is_deleted;
     xreplace(&record->stamp_field, describe->stamp_field);
     record->has_is_deleted = describe->has_is_deleted;
 
@@ -283,12 +277,13 @@ bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe
 /* Indexes are cheaper to build after a first load than to keep up during it. */
 static bool can_index(const Object *object)
 {
-    return object->wants_indexes && (object->record.loaded_at != TIME_NONE || !tasks_have(object, READ_LOAD));
+    return (object->ddl.upkeep & UPKEEP_INDEXES) &&
+           (object->record.loaded_at != TIME_NONE || !tasks_have(object, READ_LOAD));
 }
 
 bool evolve_wants_upkeep(const Object *object)
 {
-    return object->created && (object->wants_comments || object->wants_analyze || can_index(object));
+    return object_has_table(object) && ((object->ddl.upkeep & (UPKEEP_COMMENTS | UPKEEP_ANALYZE)) || can_index(object));
 }
 
 static bool run_upkeep(Mirror *mirror, const Object *object, Err *err)
@@ -300,7 +295,7 @@ static bool run_upkeep(Mirror *mirror, const Object *object, Err *err)
 
         if (!column_is_written(column))
             continue;
-        if (object->wants_comments && column->field.label &&
+        if ((object->ddl.upkeep & UPKEEP_COMMENTS) && column->field.label &&
             !sink_evolve(mirror->sink, &(Ddl){DDL_COMMENT, table, i, NULL}, err))
             return false;
         if (can_index(object) &&
@@ -308,7 +303,8 @@ static bool run_upkeep(Mirror *mirror, const Object *object, Err *err)
             !sink_evolve(mirror->sink, &(Ddl){DDL_INDEX, table, i, NULL}, err))
             return false;
     }
-    return !object->wants_analyze || sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ANALYZE, .table = table}, err);
+    return !(object->ddl.upkeep & UPKEEP_ANALYZE) ||
+           sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ANALYZE, .table = table}, err);
 }
 
 bool evolve_upkeep(Mirror *mirror, Object *object, bool *recoverable, Err *err)
@@ -320,7 +316,6 @@ bool evolve_upkeep(Mirror *mirror, Object *object, bool *recoverable, Err *err)
         err_record_context(err, "indexing, commenting on or analysing the table of %s", object_name(object));
         return give_way(mirror, recoverable, err);
     }
-    object->wants_indexes &= !can_index(object);
-    object->wants_comments = object->wants_analyze = false;
+    object->ddl.upkeep &= can_index(object) ? 0 : UPKEEP_INDEXES;
     return mirror_commit(mirror, err);
 }

@@ -23,7 +23,7 @@ void exclusions_meet_org(Mirror *mirror, const OrgFacts *org_facts)
     for (size_t i = 0; i < named.count; i++)
         meet_undescribed(mirror, named.items[i]);
     for (size_t i = 0; i < mirror->object_count; i++)
-        meet_undescribed(mirror, mirror->objects[i]->record.table->object);
+        meet_undescribed(mirror, object_name(mirror->objects[i]));
     for (size_t i = 0; i < org_facts->count; i++) {
         if (org_facts->objects[i].describe)
             pattern_review_meet_describe(&mirror->patterns, org_facts->objects[i].describe);

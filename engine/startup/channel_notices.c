@@ -72,9 +72,9 @@ static void restate(Mirror *mirror, Notice notice, bool holds)
 
 static void review_object(Mirror *mirror, const ObjectFacts *object_facts, const Object *object, Arena *arena)
 {
-    const char *channel = mirror->options->channel, *name = object->record.table->object;
+    const char *channel = mirror->options->channel, *name = object_name(object);
     bool wants_events = !strlist_has(mirror->options->poll, name);
-    bool has_left = !object_facts->on_channel && object->created &&
+    bool has_left = !object_facts->on_channel && object_has_table(object) &&
                     has_carried(channel, &mirror->checkpoint, &object->record, mirror->notices);
 
     restate(mirror, notice_of_departure(channel, name, arena), wants_events && has_left);

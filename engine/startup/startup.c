@@ -108,12 +108,12 @@ static bool forget_org(Engine *engine, Err *err)
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
-        if (!object->created)
+        if (!object_has_table(object))
             continue;
         if (object->record.state != OBJECT_RETIRED && !stored_tables_mend_table(mirror, object, err))
             return false;
         if (!tasks_forget_load(mirror, object, err) ||
-            !rejections_resolve_object(mirror->sink, object->record.table->object, err))
+            !rejections_resolve_object(mirror->sink, object_name(object), err))
             return false;
         if (object->record.state == OBJECT_RETIRED)
             continue;
@@ -121,8 +121,8 @@ static bool forget_org(Engine *engine, Err *err)
             !tasks_add(mirror, object, READ_LOAD, err))
             return false;
         object->record.state = OBJECT_LOADING;
-        object->tasks[0].allow_mass_delete = true;
-        if (!read_task_save(mirror->sink, &object->tasks[0], err))
+        object->reads.tasks[0].allow_mass_delete = true;
+        if (!read_task_save(mirror->sink, &object->reads.tasks[0], err))
             return false;
     }
     xreplace(&mirror->checkpoint.replay_id, NULL);
@@ -152,14 +152,13 @@ static void warn_of_retiring(const EngineOptions *options, const char *name)
 
 static bool retire(Mirror *mirror, Object *object, Err *err)
 {
-    warn_of_retiring(mirror->options, object->record.table->object);
+    warn_of_retiring(mirror->options, object_name(object));
     object->record.state = OBJECT_RETIRED;
-    notices_clear(mirror->notices, NULL, object->record.table->object);
+    notices_clear(mirror->notices, NULL, object_name(object));
     xreplace(&object->record.last_error, NULL);
     xreplace(&object->record.blocked_by, NULL);
-    object->dirty = mirror->rejections_changed = true;
-    return tasks_clear(mirror, object, err) &&
-           rejections_resolve_object(mirror->sink, object->record.table->object, err);
+    mirror->rejections_changed = true;
+    return tasks_clear(mirror, object, err) && rejections_resolve_object(mirror->sink, object_name(object), err);
 }
 
 static bool retire_the_rest(Mirror *mirror, const OrgFacts *org_facts, Err *err)
@@ -169,7 +168,7 @@ static bool retire_the_rest(Mirror *mirror, const OrgFacts *org_facts, Err *err)
         bool is_wanted = false;
 
         for (size_t k = 0; k < org_facts->count; k++)
-            is_wanted |= strcasecmp(org_facts->objects[k].name, object->record.table->object) == 0;
+            is_wanted |= strcasecmp(org_facts->objects[k].name, object_name(object)) == 0;
         if (!is_wanted && object->record.state != OBJECT_RETIRED && !retire(mirror, object, err))
             return false;
     }
@@ -242,13 +241,14 @@ bool startup_activate(Engine *engine, Object *object, bool polled, Err *err)
         if (starts_streaming || !object_is_loaded_or_loading(object))
             object_distrust_events(mirror, object);
     }
-    object->halted = record->state == OBJECT_FAILED && object->task_count > 0 && engine->options->mode != MODE_REPAIR;
-    object->active = object->dirty = true;
-    object->wants_indexes = engine->options->index.count > 0;
+    object->reads.halted =
+        record->state == OBJECT_FAILED && object->reads.count > 0 && engine->options->mode != MODE_REPAIR;
+    object_activate(object);
+    object_owe_indexes(object, engine->options->index.count > 0);
     if (has_loading_column(record->table) && !tasks_reread(mirror, object, READ_COLUMN_LOAD, err))
         return false;
     return schedule_mind_the_clock(engine, object, err) && queue_first_reads(engine, object, err) &&
-           repairs_exist(mirror->sink, record->table->object, &object->repairs_waiting, err);
+           repairs_exist(mirror->sink, record->table->object, &object->repairs.waiting, err);
 }
 
 static bool admit(Engine *engine, ObjectFacts *object_facts, Err *err)
@@ -259,20 +259,20 @@ static bool admit(Engine *engine, ObjectFacts *object_facts, Err *err)
 
     if (!object)
         return true;
-    if (object->created ? !stored_tables_mend_table(mirror, object, err)
-                        : !evolve_to_describe(mirror, object, object_facts->describe, &recoverable, err))
+    if (object_has_table(object) ? !stored_tables_mend_table(mirror, object, err)
+                                 : !evolve_to_describe(mirror, object, object_facts->describe, &recoverable, err))
         return false;
     if (!startup_activate(engine, object,
                           !object_facts->on_channel || strlist_has(engine->options->poll, object_facts->name), err))
         return false;
     if (!object_facts->describe) {
-        object->describe_wanted = true;
-        return object_work_failed(engine, object, &object->describe_retry, &object_facts->refusal, err);
+        object_want_describe(object);
+        return object_work_failed(engine, object, &object->describe.retry, &object_facts->refusal, err);
     }
-    if (!object->halted)
-        object_work_succeeded(object, &object->describe_retry);
+    if (!object->reads.halted)
+        object_work_succeeded(object, &object->describe.retry);
     caveats_note_visibility(mirror, object, object_facts->visibility);
-    object->pending = object_facts->describe;
+    object->ddl.pending = object_facts->describe;
     object_facts->describe = NULL;
     return describing_evolve(engine, object, err);
 }

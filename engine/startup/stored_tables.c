@@ -106,7 +106,6 @@ static bool apply_to_table(Mirror *mirror, Object *object, bool remove_flagged, 
         return false;
     log_info("removed %lld deleted rows of %s", (long long)removed, table->object);
     object->record.row_count -= removed;
-    object->dirty = true;
     return true;
 }
 
@@ -184,7 +183,8 @@ bool stored_tables_apply_settings(Mirror *mirror, Err *err)
     bool remove_flagged = was_soft && !options->soft_deletes;
 
     for (size_t i = 0; ok && (remove_flagged || options->clear_excluded) && i < mirror->object_count; i++)
-        ok = !mirror->objects[i]->created || apply_to_table(mirror, mirror->objects[i], remove_flagged, &arena, err);
+        ok = !object_has_table(mirror->objects[i]) ||
+             apply_to_table(mirror, mirror->objects[i], remove_flagged, &arena, err);
     arena_free(&arena);
     return ok && review_undescribed(mirror, err) &&
            writer_save_deletes(mirror->sink, options->soft_deletes ? "soft" : "hard", err);
@@ -242,7 +242,7 @@ static bool remake_table(Mirror *mirror, Object *object, Arena *arena, TableFact
     const Table *table = object->record.table;
     int64_t live = 0;
 
-    object->wants_comments = true;
+    object->ddl.upkeep |= UPKEEP_COMMENTS;
     object_distrust_events(mirror, object);
     return mirror_begin(mirror, err) &&
            sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ENSURE_TABLE, .table = table}, err) &&
@@ -260,13 +260,11 @@ bool stored_tables_mend_table(Mirror *mirror, Object *object, Err *err)
 
     if (ok && damage) {
         log_warn("the table \"%s\" %s, so %s must be loaded again", object->record.table->name, damage,
-                 object->record.table->object);
+                 object_name(object));
         ok = remake_table(mirror, object, &arena, &facts, err);
     }
-    if (ok && !text_equal(object->record.table_identity, facts.identity)) {
+    if (ok && !text_equal(object->record.table_identity, facts.identity))
         xreplace(&object->record.table_identity, facts.identity);
-        object->dirty = true;
-    }
     arena_free(&arena);
     return ok;
 }

@@ -71,16 +71,14 @@ static void count_event(Applier *applier, Tally *tally, const Entry *entry)
     mirror->checkpoint.commit_at = entry->version.commit_at;
     mirror->duplicates--;
     object->events[entry->type]++;
-    if (object->record.unheard > 0 && mirror_has_org(mirror)) {
+    if (object->record.unheard > 0 && mirror_has_org(mirror))
         object->record.unheard = 0;
-        object->dirty = true;
-    }
     tally->counted_event = true;
 }
 
 static bool reject(Mirror *mirror, const Entry *entry, Err *err)
 {
-    const char *object = entry_has_table(entry) ? entry->object->record.table->object : NULL;
+    const char *object = entry_has_table(entry) ? object_name(entry->object) : NULL;
 
     if (!object || entry->id_count == 0)
         return mirror_reject(mirror, object, NULL, entry->rejection, entry->payload, err);
@@ -121,8 +119,7 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
         count_event(applier, tally, entry);
     if (!entry->whole_object)
         return true;
-    log_warn("%s changed more than events can tell, so it must be read from the org again",
-             entry->object->record.table->object);
+    log_warn("%s changed more than events can tell, so it must be read from the org again", object_name(entry->object));
     return tasks_reread(mirror, entry->object, READ_LOAD, err);
 }
 

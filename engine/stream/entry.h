@@ -31,7 +31,7 @@ typedef struct {
 /* An object that never got its table is loaded whole when it does. */
 static inline bool entry_has_table(const Entry *entry)
 {
-    return entry->object && entry->object->created;
+    return entry->object && object_has_table(entry->object);
 }
 
 /* `ids` has the entry's id_count. */

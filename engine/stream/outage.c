@@ -76,7 +76,7 @@ bool stream_outage_tick(Engine *engine, Err *err)
         Object *object = mirror->objects[i];
 
         /* The schedule polls what no replay id covers. */
-        if (!object->active || !object_is_covered(mirror, object) || object->record.loaded_at == TIME_NONE)
+        if (!object_is_active(object) || !object_is_covered(mirror, object) || object->record.loaded_at == TIME_NONE)
             continue;
         if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_POLL, err))
             return false;

@@ -14,11 +14,11 @@ static bool resync_streamed(Engine *engine, Err *err)
         Object *object = mirror->objects[i];
         bool has_missed = object_is_loaded_or_loading(object) || mirror->checkpoint.events > 0;
 
-        if (!object->created || object->record.polled || object->record.state == OBJECT_RETIRED || !has_missed)
+        if (!object_has_table(object) || object->record.polled || object->record.state == OBJECT_RETIRED || !has_missed)
             continue;
         /* The events that were missed may have been the only sign of a schema change. */
-        if (object->active)
-            describing_ask(object);
+        if (object_is_active(object))
+            object_ask_describe(object);
         engine->deadline = engine->now.monotonic;
         if (!tasks_resync(mirror, object, err))
             return false;
@@ -49,7 +49,7 @@ bool position_catch_up_if_unsure(Engine *engine, bool *queued, Err *err)
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
-        if (!object->active || object->record.polled || object->record.loaded_at == TIME_NONE ||
+        if (!object_is_active(object) || object->record.polled || object->record.loaded_at == TIME_NONE ||
             object_has_failed(object))
             continue;
         if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_CATCH_UP, err))
@@ -74,7 +74,6 @@ static bool advance(Engine *engine, Buf *position, Millis time, Err *err)
             ObjectRecord *record = &mirror->objects[i]->record;
 
             record->trusted_after = time_later(record->trusted_after, engine->stream.arrived_at);
-            mirror->objects[i]->dirty = true;
         }
         if (!resync_streamed(engine, err))
             return false;

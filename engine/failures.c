@@ -40,16 +40,11 @@ Millis retry_time_limit(const Retry *retry)
     return retry->failures < 2 ? SECONDS(15) * (retry->failures + 1) : MINUTES(1);
 }
 
-bool object_has_failed(const Object *object)
-{
-    return object->read_retry.given_up || object->repair_retry.given_up || object->describe_retry.given_up;
-}
-
 /* A run that ends by itself does not wait for what it has given up on. */
 static void log_what_follows(const Engine *engine, const Object *object, const Retry *retry, const Err *failure)
 {
     const EngineOptions *options = engine->options;
-    const char *name = object->record.table->object;
+    const char *name = object_name(object);
     char wait[TIME_TEXT_SIZE];
     Err told = *failure;
 
@@ -79,7 +74,7 @@ bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err 
     else
         retry_soon(engine, retry);
     if (fault == ORG_BAD_FIELD) {
-        describing_ask(object);
+        object_ask_describe(object);
         if (retry->failures == 1)
             retry->at = engine->now.monotonic;
     }
@@ -87,18 +82,15 @@ bool object_work_failed(Engine *engine, Object *object, Retry *retry, const Err 
 
     log_what_follows(engine, object, retry, failure);
     error_text_set(&object->record.last_error, failure);
-    object->dirty = true;
     return engine_begin(engine, err);
 }
 
 void object_work_succeeded(Object *object, Retry *retry)
 {
     *retry = (Retry){0};
-    if (object->record.last_error && object->read_retry.failures == 0 && object->repair_retry.failures == 0 &&
-        object->describe_retry.failures == 0) {
+    if (object->record.last_error && object->reads.retry.failures == 0 && object->repairs.retry.failures == 0 &&
+        object->describe.retry.failures == 0)
         error_text_set(&object->record.last_error, NULL);
-        object->dirty = true;
-    }
 }
 
 bool mass_delete_stops(Engine *engine, Object *object, Retry *retry, int64_t absent, int64_t rows)
@@ -111,13 +103,13 @@ bool mass_delete_stops(Engine *engine, Object *object, Retry *retry, int64_t abs
     err_record(&reason, ERR_ORG, ORG_LASTING,
                "stopped before a mass delete: the org no longer returns %lld of the %lld rows of %s, and a lost"
                " permission looks the same",
-               (long long)absent, (long long)rows, object->record.table->object);
+               (long long)absent, (long long)rows, object_name(object));
     err_record_hint(&reason, "check that the user still has View All on it; if the records are really gone, run:"
                              " sfmirror backfill --allow-mass-delete");
     log_err(LOG_ERROR, &reason);
     error_text_set(&object->record.last_error, &reason);
     retry->at = engine->now.monotonic + backoff_delay(++retry->failures, time_later(options->audit_every, SECONDS(1)),
                                                       time_later(options->refresh_every, SECONDS(1)), &engine->random);
-    retry->given_up = object->dirty = true;
+    retry->given_up = true;
     return true;
 }
