@@ -7,12 +7,12 @@ typedef struct {
     const char *code;   /* stable, for scripts */
     const char *object; /* may be NULL */
     const char *message, *hint;
-} Finding;
+} Diagnostic;
 
 typedef struct {
-    Finding *items;
+    Diagnostic *items;
     size_t count, capacity;
-} Findings;
+} Diagnostics;
 
 typedef struct {
     Arena arena;
@@ -22,8 +22,8 @@ typedef struct {
     Millis now;
     Millis lag; /* TIME_NONE if it is not known */
     bool writer_alive;
-    Findings problems; /* the mirror is wrong, or too far behind */
-    Findings warnings;
+    Diagnostics problems; /* the mirror is wrong, or too far behind */
+    Diagnostics warnings;
 } Status;
 
 /* Borrows the report and the target's label. `max_lag` may be TIME_NEVER. */

@@ -107,16 +107,16 @@ static void put_object(Buf *out, const ObjectRecord *object, const ObjectWork *w
     buf_add_char(out, '}');
 }
 
-static void put_findings(Buf *out, const char *key, const Findings *findings)
+static void put_diagnostics(Buf *out, const char *key, const Diagnostics *diagnostics)
 {
     put_raw(out, key, "[");
-    for (size_t i = 0; i < findings->count; i++) {
-        const Finding *finding = &findings->items[i];
+    for (size_t i = 0; i < diagnostics->count; i++) {
+        const Diagnostic *diagnostic = &diagnostics->items[i];
         put_raw(out, NULL, "{");
-        put_text(out, "code", finding->code);
-        put_text(out, "object", finding->object);
-        put_text(out, "message", finding->message);
-        put_text(out, "hint", finding->hint);
+        put_text(out, "code", diagnostic->code);
+        put_text(out, "object", diagnostic->object);
+        put_text(out, "message", diagnostic->message);
+        put_text(out, "hint", diagnostic->hint);
         buf_add_char(out, '}');
     }
     buf_add_char(out, ']');
@@ -146,7 +146,7 @@ void status_add_json(Buf *out, const Status *status)
     for (size_t i = 0; i < report->object_count; i++)
         put_object(out, &report->objects[i], &report->work[i], status->now);
     buf_add_char(out, ']');
-    put_findings(out, "problems", &status->problems);
-    put_findings(out, "warnings", &status->warnings);
+    put_diagnostics(out, "problems", &status->problems);
+    put_diagnostics(out, "warnings", &status->warnings);
     buf_add_char(out, '}');
 }

@@ -12,10 +12,10 @@
 /* Three of Pub/Sub's keepalives, and a little more. */
 #define LONGEST_USUAL_LAG MINUTES(15)
 
-static void add(Findings *findings, Finding finding)
+static void add(Diagnostics *diagnostics, Diagnostic diagnostic)
 {
-    findings->items = xgrow(findings->items, &findings->capacity, findings->count + 1, sizeof finding);
-    findings->items[findings->count++] = finding;
+    diagnostics->items = xgrow(diagnostics->items, &diagnostics->capacity, diagnostics->count + 1, sizeof diagnostic);
+    diagnostics->items[diagnostics->count++] = diagnostic;
 }
 
 static const char *duration_text(Status *status, Millis duration)
@@ -54,9 +54,9 @@ static Millis largest_lag(const MirrorReport *report, const Checkpoint *checkpoi
 static void judge_blocked_writer(Status *status)
 {
     add(status->writer_alive ? &status->warnings : &status->problems,
-        (Finding){"writer_blocked", NULL,
-                  arena_printf(&status->arena, "The writer is blocked by %s", status->report->condition.blocker),
-                  "End that transaction, and the writer goes on. On PostgreSQL: SELECT pg_terminate_backend(PID)."});
+        (Diagnostic){"writer_blocked", NULL,
+                     arena_printf(&status->arena, "The writer is blocked by %s", status->report->condition.blocker),
+                     "End that transaction, and the writer goes on. On PostgreSQL: SELECT pg_terminate_backend(PID)."});
 }
 
 /* A writer that cannot write cannot say so either, so only the target's condition tells it from one that is gone. */
@@ -67,20 +67,21 @@ static void judge_silent_writer(Status *status)
     Arena *arena = &status->arena;
     if (condition->unwritable)
         add(&status->problems,
-            (Finding){"cannot_write", NULL,
-                      arena_printf(arena, "The writer fell silent %s ago, and may be unable to write: %s", silence,
-                                   condition->unwritable),
-                      "Make the target writable. A running `follow` goes on within seconds."});
+            (Diagnostic){"cannot_write", NULL,
+                         arena_printf(arena, "The writer fell silent %s ago, and may be unable to write: %s", silence,
+                                      condition->unwritable),
+                         "Make the target writable. A running `follow` goes on within seconds."});
     else if (condition->has_writer)
         add(&status->warnings,
-            (Finding){"writer_silent", NULL,
-                      arena_printf(arena,
-                                   "The writer is running, but has committed nothing for %s: it may be unable to write",
-                                   silence),
-                      "See its log. Look for a full disk, a read-only database, or one long statement."});
+            (Diagnostic){
+                "writer_silent", NULL,
+                arena_printf(arena,
+                             "The writer is running, but has committed nothing for %s: it may be unable to write",
+                             silence),
+                "See its log. Look for a full disk, a read-only database, or one long statement."});
     else
         add(&status->warnings,
-            (Finding){
+            (Diagnostic){
                 "no_writer", NULL,
                 arena_printf(arena, "No writer is running: the last fell silent %s ago, without stopping", silence),
                 "Start `sfmirror follow`. If it is running, it may be unable to write or to connect: see its log."});
@@ -96,8 +97,9 @@ static void judge_writer(Status *status)
     else if (checkpoint->exists && checkpoint->state != RUN_STOPPED && checkpoint->heartbeat_at != TIME_NONE)
         judge_silent_writer(status);
     else
-        add(&status->warnings, (Finding){"no_writer", NULL, "No writer is running, so the mirror is not being updated",
-                                         "Start `sfmirror follow`, or run `sfmirror backfill` on a schedule."});
+        add(&status->warnings,
+            (Diagnostic){"no_writer", NULL, "No writer is running, so the mirror is not being updated",
+                         "Start `sfmirror follow`, or run `sfmirror backfill` on a schedule."});
 }
 
 static void judge_run(Status *status)
@@ -109,16 +111,16 @@ static void judge_run(Status *status)
         return;
     if (checkpoint->state == RUN_FAILED) {
         add(&status->problems,
-            (Finding){"failed", NULL, arena_printf(arena, "The last run failed: %s", reason_or_none(reason)),
-                      "Fix the cause and run it again: it goes on from the last commit."});
+            (Diagnostic){"failed", NULL, arena_printf(arena, "The last run failed: %s", reason_or_none(reason)),
+                         "Fix the cause and run it again: it goes on from the last commit."});
     } else if (checkpoint->state == RUN_PAUSED) {
         add(&status->warnings,
-            (Finding){"paused", NULL, arena_printf(arena, "The run is paused: %s", reason_or_none(reason)),
-                      "It resumes by itself. If an allowance is the cause, lower api_reserve or "
-                      "have the allowance raised."});
+            (Diagnostic){"paused", NULL, arena_printf(arena, "The run is paused: %s", reason_or_none(reason)),
+                         "It resumes by itself. If an allowance is the cause, lower api_reserve or "
+                         "have the allowance raised."});
     } else if (checkpoint->state == RUN_POLLING) {
         add(&status->warnings,
-            (Finding){
+            (Diagnostic){
                 "polling", NULL,
                 arena_printf(arena, "Objects are polled, not streamed: %s", reason ? reason : "none is on the channel"),
                 "Changes arrive every poll_every. After a spent allowance, streaming resumes by itself; "
@@ -127,8 +129,8 @@ static void judge_run(Status *status)
         const char *age =
             checkpoint->error_at == TIME_NONE ? "some time" : duration_text(status, status->now - checkpoint->error_at);
         add(&status->warnings,
-            (Finding){"last_error", NULL, arena_printf(arena, "An error occurred %s ago: %s", age, reason),
-                      "Passing faults are tried again. If it recurs, run `sfmirror check`."});
+            (Diagnostic){"last_error", NULL, arena_printf(arena, "An error occurred %s ago: %s", age, reason),
+                         "Passing faults are tried again. If it recurs, run `sfmirror check`."});
     }
 }
 
@@ -148,18 +150,19 @@ static void judge_lag(Status *status, Millis max_lag)
                                             : "Start `sfmirror follow`, or run `sfmirror backfill`.";
     if (status->lag > max_lag)
         add(&status->problems,
-            (Finding){"lag", slowest,
-                      arena_printf(&status->arena, "The lag is %s, over the %s of --max-lag",
-                                   duration_text(status, status->lag), duration_text(status, max_lag)),
-                      hint});
+            (Diagnostic){"lag", slowest,
+                         arena_printf(&status->arena, "The lag is %s, over the %s of --max-lag",
+                                      duration_text(status, status->lag), duration_text(status, max_lag)),
+                         hint});
     else if (unknown || status->lag == TIME_NONE)
-        add(&status->problems, (Finding){"lag_unknown", unknown,
-                                         arena_printf(&status->arena, "The lag is unknown: %s has not been in step yet",
-                                                      unknown ? unknown : "the mirror"),
-                                         hint});
+        add(&status->problems,
+            (Diagnostic){"lag_unknown", unknown,
+                         arena_printf(&status->arena, "The lag is unknown: %s has not been in step yet",
+                                      unknown ? unknown : "the mirror"),
+                         hint});
 }
 
-/* Goes by the outcome alone, so that it also shows what no other finding explains. */
+/* Goes by the outcome alone, so that it also shows what no other diagnostic explains. */
 static void judge_progress(Status *status)
 {
     const MirrorReport *report = status->report;
@@ -179,11 +182,12 @@ static void judge_progress(Status *status)
         return;
     const char *others =
         count > 1 ? arena_printf(&status->arena, ", the slowest of %s that lag", counted(status, count, "object")) : "";
-    add(&status->warnings, (Finding){"behind", slowest,
-                                     arena_printf(&status->arena, "A writer is running, but %s is %s behind%s", slowest,
-                                                  duration_text(status, longest), others),
-                                     "A backlog or a long read passes. If the lag keeps growing, see the writer's log, "
-                                     "and run `sfmirror check`."});
+    add(&status->warnings,
+        (Diagnostic){"behind", slowest,
+                     arena_printf(&status->arena, "A writer is running, but %s is %s behind%s", slowest,
+                                  duration_text(status, longest), others),
+                     "A backlog or a long read passes. If the lag keeps growing, see the writer's log, "
+                     "and run `sfmirror check`."});
 }
 
 static void judge_object(Status *status, const ObjectRecord *object)
@@ -194,23 +198,24 @@ static void judge_object(Status *status, const ObjectRecord *object)
         return;
     if (object->state == OBJECT_FAILED)
         add(&status->problems,
-            (Finding){"object_failed", name,
-                      arena_printf(arena, "%s has failed: %s", name, reason_or_none(object->last_error)),
-                      arena_printf(arena, "Fix the cause, then run `sfmirror backfill %s`.", name)});
+            (Diagnostic){"object_failed", name,
+                         arena_printf(arena, "%s has failed: %s", name, reason_or_none(object->last_error)),
+                         arena_printf(arena, "Fix the cause, then run `sfmirror backfill %s`.", name)});
     else if (object->last_error)
-        add(&status->warnings, (Finding){"object_error", name, arena_printf(arena, "%s: %s", name, object->last_error),
-                                         "It is tried again. If this lasts, run `sfmirror check`."});
+        add(&status->warnings,
+            (Diagnostic){"object_error", name, arena_printf(arena, "%s: %s", name, object->last_error),
+                         "It is tried again. If this lasts, run `sfmirror check`."});
     if (object->blocked_by)
         add(&status->warnings,
-            (Finding){"blocked", name,
-                      arena_printf(arena, "A schema change to %s is waiting: %s", name, object->blocked_by),
-                      "End what blocks it. The change is tried again, and other fields stay current."});
+            (Diagnostic){"blocked", name,
+                         arena_printf(arena, "A schema change to %s is waiting: %s", name, object->blocked_by),
+                         "End what blocks it. The change is tried again, and other fields stay current."});
     if (object->unheard >= UNHEARD_WARNING)
         add(&status->warnings,
-            (Finding){"unheard", name,
-                      arena_printf(arena, "The stream seems deaf to %s: audits found %s that no event announced", name,
-                                   counted(status, object->unheard, "change")),
-                      "Run `sfmirror check`: the object may have left the channel, or the user lost View All."});
+            (Diagnostic){"unheard", name,
+                         arena_printf(arena, "The stream seems deaf to %s: audits found %s that no event announced",
+                                      name, counted(status, object->unheard, "change")),
+                         "Run `sfmirror check`: the object may have left the channel, or the user lost View All."});
 }
 
 /* One warning for them all, since `apply` and --no-backfill leave every object so. */
@@ -227,10 +232,11 @@ static void judge_partial(Status *status)
     }
     if (count > 0)
         add(&status->warnings,
-            (Finding){"partial", count == 1 ? last : NULL,
-                      arena_printf(&status->arena, "%s %s partial: never loaded, so holding only what events brought",
-                                   buf_text(&names), count == 1 ? "is" : "are"),
-                      "Run `sfmirror backfill` to load the rest."});
+            (Diagnostic){"partial", count == 1 ? last : NULL,
+                         arena_printf(&status->arena,
+                                      "%s %s partial: never loaded, so holding only what events brought",
+                                      buf_text(&names), count == 1 ? "is" : "are"),
+                         "Run `sfmirror backfill` to load the rest."});
     buf_free(&names);
 }
 
@@ -243,7 +249,7 @@ static void judge_rejections(Status *status, const RejectionGroup *group)
     const char *hint =
         arena_printf(arena, "See _sfmirror_rejected. Fix the cause, then run `sfmirror backfill --full%s%s`.",
                      group->object ? " " : "", group->object ? group->object : "");
-    add(&status->problems, (Finding){"rejected", group->object, message, hint});
+    add(&status->problems, (Diagnostic){"rejected", group->object, message, hint});
 }
 
 static void judge_old_column(Status *status, const OldColumnUse *use)
@@ -254,16 +260,16 @@ static void judge_old_column(Status *status, const OldColumnUse *use)
     for (size_t i = 0; i < use->dependents.count; i++)
         buf_printf(&message, "%s%s", i ? ", " : "", use->dependents.items[i]);
     add(&status->problems,
-        (Finding){"old_column", use->object, arena_strdup(&status->arena, buf_text(&message)),
-                  arena_printf(&status->arena, "Drop or revoke each, and make it again on the column %s.",
-                               name_to_sql(use->field, &status->arena))});
+        (Diagnostic){"old_column", use->object, arena_strdup(&status->arena, buf_text(&message)),
+                     arena_printf(&status->arena, "Drop or revoke each, and make it again on the column %s.",
+                                  name_to_sql(use->field, &status->arena))});
     buf_free(&message);
 }
 
 static void judge_notice(Status *status, const Notice *notice)
 {
     add(notice->severity == SEVERITY_PROBLEM ? &status->problems : &status->warnings,
-        (Finding){notice->code, notice->object, notice->message, notice->hint});
+        (Diagnostic){notice->code, notice->object, notice->message, notice->hint});
 }
 
 static void judge_leftovers(Status *status)
@@ -272,21 +278,21 @@ static void judge_leftovers(Status *status)
     Arena *arena = &status->arena;
     if (report->repairs_queued > 0)
         add(&status->warnings,
-            (Finding){
+            (Diagnostic){
                 "repairs_queued", NULL,
                 arena_printf(arena, "%s may be out of date until read from the org",
                              counted(status, report->repairs_queued, "row")),
                 "`sfmirror follow` and `sfmirror backfill` work off these repairs; _sfmirror_repair lists them."});
     if (status->checkpoint->splits > 0)
-        add(&status->warnings, (Finding){"splits", NULL,
-                                         arena_printf(arena, "%s became visible in parts, because events came late",
-                                                      counted(status, status->checkpoint->splits, "transaction")),
-                                         "Nothing was lost. If the count keeps growing, raise settle."});
+        add(&status->warnings, (Diagnostic){"splits", NULL,
+                                            arena_printf(arena, "%s became visible in parts, because events came late",
+                                                         counted(status, status->checkpoint->splits, "transaction")),
+                                            "Nothing was lost. If the count keeps growing, raise settle."});
     if (status->checkpoint != &report->apply && report->apply.exists && report->apply.state == RUN_FAILED)
         add(&status->warnings,
-            (Finding){"apply_failed", NULL,
-                      arena_printf(arena, "The last apply failed: %s", reason_or_none(report->apply.last_error)),
-                      "Fix the cause, and apply the file again."});
+            (Diagnostic){"apply_failed", NULL,
+                         arena_printf(arena, "The last apply failed: %s", reason_or_none(report->apply.last_error)),
+                         "Fix the cause, and apply the file again."});
 }
 
 Status status_judge(const MirrorReport *report, const char *target, Millis now, Millis max_lag)
@@ -310,7 +316,7 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
     for (size_t i = 0; i < report->old_column_count; i++)
         judge_old_column(&status, &report->old_columns[i]);
     for (size_t i = 0; i < report->retired_count; i++)
-        add(&status.warnings, status_retired_finding(&report->retired[i], &status.arena));
+        add(&status.warnings, status_retired_diagnostic(&report->retired[i], &status.arena));
     for (size_t i = 0; i < report->notice_count; i++)
         judge_notice(&status, &report->notices[i]);
     judge_leftovers(&status);

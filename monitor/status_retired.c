@@ -28,21 +28,23 @@ static const char *readers_of(const RetiredData *data, Arena *arena)
                         listed(NULL, data->views, arena));
 }
 
-Finding status_retired_finding(const RetiredData *data, Arena *arena)
+Diagnostic status_retired_diagnostic(const RetiredData *data, Arena *arena)
 {
     const char *readers = readers_of(data, arena);
     bool is_one = data->fields.count == 1;
 
     if (data->fields.count == 0)
-        return (Finding){"retired_object", data->object,
-                         arena_printf(arena, "%s is retired, so the table %s is no longer updated%s", data->object,
-                                      data->table_name, readers),
-                         "To mirror it again, list it in objects. Otherwise drop the table, which ends this warning."};
-    return (Finding){"retired_field", data->object,
-                     arena_printf(arena, "%s %s hidden from the user, deleted or excluded, and no longer updated%s",
-                                  listed(data->object, data->fields, arena), is_one ? "is" : "are", readers),
-                     arena_printf(arena,
-                                  "Give the user Read on a hidden field, in Setup > Permission Sets > Object Settings. "
-                                  "Otherwise drop %s, which ends this warning.",
-                                  listed(data->table_name, data->columns, arena))};
+        return (Diagnostic){
+            "retired_object", data->object,
+            arena_printf(arena, "%s is retired, so the table %s is no longer updated%s", data->object, data->table_name,
+                         readers),
+            "To mirror it again, list it in objects. Otherwise drop the table, which ends this warning."};
+    return (Diagnostic){
+        "retired_field", data->object,
+        arena_printf(arena, "%s %s hidden from the user, deleted or excluded, and no longer updated%s",
+                     listed(data->object, data->fields, arena), is_one ? "is" : "are", readers),
+        arena_printf(arena,
+                     "Give the user Read on a hidden field, in Setup > Permission Sets > Object Settings. "
+                     "Otherwise drop %s, which ends this warning.",
+                     listed(data->table_name, data->columns, arena))};
 }

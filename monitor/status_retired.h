@@ -5,4 +5,4 @@
 #include "state/retired.h"
 
 /* `retired_object` or `retired_field`, naming the views that show the stale values. */
-Finding status_retired_finding(const RetiredData *data, Arena *arena);
+Diagnostic status_retired_diagnostic(const RetiredData *data, Arena *arena);

@@ -187,16 +187,16 @@ static void print_objects(const Status *status, const Terminal *terminal, Buf *l
         print_object(status, i, (int)name_width, terminal, line);
 }
 
-static void print_findings(const Findings *findings, const char *noun, Style style, const Terminal *terminal)
+static void print_diagnostics(const Diagnostics *diagnostics, const char *noun, Style style, const Terminal *terminal)
 {
-    if (findings->count == 0)
+    if (diagnostics->count == 0)
         return;
-    terminal_wrap(terminal, style, 0, "%zu %s%s:", findings->count, noun, plural((int64_t)findings->count));
-    for (size_t i = 0; i < findings->count; i++) {
+    terminal_wrap(terminal, style, 0, "%zu %s%s:", diagnostics->count, noun, plural((int64_t)diagnostics->count));
+    for (size_t i = 0; i < diagnostics->count; i++) {
         terminal_print(terminal, style, "  - ");
-        terminal_wrap(terminal, STYLE_PLAIN, FINDING_INDENT, "%s", findings->items[i].message);
+        terminal_wrap(terminal, STYLE_PLAIN, FINDING_INDENT, "%s", diagnostics->items[i].message);
         terminal_print(terminal, STYLE_PLAIN, "%*s", FINDING_INDENT, "");
-        terminal_wrap(terminal, STYLE_DIM, FINDING_INDENT, "%s", findings->items[i].hint);
+        terminal_wrap(terminal, STYLE_DIM, FINDING_INDENT, "%s", diagnostics->items[i].hint);
     }
 }
 
@@ -215,6 +215,6 @@ void status_print(const Status *status, const Terminal *terminal)
     terminal_newline(terminal);
     if (status->problems.count == 0 && !has_vanished(status))
         terminal_wrap(terminal, STYLE_GOOD, 0, "No problems.");
-    print_findings(&status->problems, "problem", STYLE_BAD, terminal);
-    print_findings(&status->warnings, "warning", STYLE_WARNING, terminal);
+    print_diagnostics(&status->problems, "problem", STYLE_BAD, terminal);
+    print_diagnostics(&status->warnings, "warning", STYLE_WARNING, terminal);
 }

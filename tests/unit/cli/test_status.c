@@ -73,11 +73,11 @@ static MirrorReport report_after(const char *changes)
     return report;
 }
 
-static void add_findings(Buf *out, const char *kind, const Findings *findings)
+static void add_diagnostics(Buf *out, const char *kind, const Diagnostics *diagnostics)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        buf_printf(out, "%s %s: %s\n", kind, findings->items[i].code, findings->items[i].message);
-        assert_true(*findings->items[i].hint);
+    for (size_t i = 0; i < diagnostics->count; i++) {
+        buf_printf(out, "%s %s: %s\n", kind, diagnostics->items[i].code, diagnostics->items[i].message);
+        assert_true(*diagnostics->items[i].hint);
     }
 }
 
@@ -85,7 +85,7 @@ static void tells_problems_from_warnings(void **state)
 {
     (void)state;
     static const struct {
-        const char *why, *changes, *finding; /* the only one, or NULL */
+        const char *why, *changes, *diagnostic; /* the only one, or NULL */
     } cases[] = {
         {"healthy", "", NULL},
         {"stopped, with a fresh heartbeat", RUN "state = 'stopped'", "warning no_writer"},
@@ -116,11 +116,11 @@ static void tells_problems_from_warnings(void **state)
         MirrorReport report = report_after(cases[i].changes);
         Status status = status_judge(&report, "m.db", NOW, MINUTES(5));
         Buf found = {0};
-        add_findings(&found, "problem", &status.problems);
-        add_findings(&found, "warning", &status.warnings);
-        if (status.problems.count + status.warnings.count != (cases[i].finding != NULL))
+        add_diagnostics(&found, "problem", &status.problems);
+        add_diagnostics(&found, "warning", &status.warnings);
+        if (status.problems.count + status.warnings.count != (cases[i].diagnostic != NULL))
             fail_msg("%s: found:\n%s", cases[i].why, buf_text(&found));
-        expect_within(cases[i].why, buf_text(&found), str_of(cases[i].finding).data);
+        expect_within(cases[i].why, buf_text(&found), str_of(cases[i].diagnostic).data);
         buf_free(&found);
         status_free(&status);
         mirror_report_free(&report);
