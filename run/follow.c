@@ -13,6 +13,7 @@
 #include "engine/stream/spool_wait.h"
 #include "run/pump.h"
 #include "run/writer_lock.h"
+#include "salesforce/auth/login.h"
 
 enum {
     ORG_TRIES = 4,    /* before a run that has no reason to wait gives up on reaching the org */

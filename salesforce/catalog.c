@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "events/avro/schema.h"
+#include "salesforce/http/http.h"
 #include "salesforce/object_hint.h"
 #include "salesforce/org_refusal.h"
 #include "salesforce/rest.h"
@@ -121,8 +122,8 @@ bool org_limits(OrgClient *client, EventLimits *events, Err *err)
 
     /* The two counts are not brought up to date together, so the more cautious one is taken. */
     Allowance listed = allowance_in(limits, "DailyApiRequests");
-    Allowance header = rest_parse_limit_info(http_header(session_http(client), "Sforce-Limit-Info"));
-    session_note_allowance(session_org(client), header.max > 0 && header.used >= listed.used ? header : listed);
+    Allowance header = rest_parse_limit_info(http_header(client_http(client), "Sforce-Limit-Info"));
+    org_note_allowance(client_org(client), header.max > 0 && header.used >= listed.used ? header : listed);
     json_free(limits);
     return true;
 }

@@ -1,7 +1,7 @@
 /* Did-you-mean for the name of an object. */
 #pragma once
 
-#include "salesforce/org.h"
+#include "salesforce/client.h"
 
 /* Puts "Did you mean X?" before the hint of `err`, if the org lists an object X that can be queried and whose name is
  * near. It costs one API call, whose failure only means no suggestion. */

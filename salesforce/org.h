@@ -1,71 +1,56 @@
-/* A session with one org. An Org holds what threads share: the token, the clock, the allowance and event schemas. Each
- * thread talks through an OrgClient of its own.
- *
- * A refused token is renewed once, for all threads, and the request repeated. Nothing else is tried again here: a
- * failure comes back as ERR_ORG with an OrgFault, and the caller decides. */
+/* What the threads that talk to one org share: its token, clock, allowance and caches. Every function here is
+ * thread-safe, and none dials anything. An Org stays with the org of its first login. Each thread talks through an
+ * OrgClient of its own (client.h). */
 #pragma once
 
 #include "base/cancel.h"
-#include "base/err.h"
-
-typedef enum {
-    ORG_LASTING,      /* trying again will not help: permissions, a certificate, a malformed request */
-    ORG_PASSING,      /* a 5xx, a timeout, a cut or silent connection, a failed Bulk job, an unreadable reply */
-    ORG_UNREACHABLE,  /* no connection could be made; it may pass, or the address may be wrong */
-    ORG_BUSY,         /* Salesforce asks for a longer wait */
-    ORG_API_LIMIT,    /* a daily API or Bulk allowance is spent, or under the reserve */
-    ORG_EVENT_LIMIT,  /* the daily event allowance is spent */
-    ORG_LOGIN,        /* the login is refused, or so is a fresh token */
-    ORG_REPLACED,     /* a new login led to another org id */
-    ORG_BAD_OBJECT,   /* no such object, or no access to it */
-    ORG_BAD_FIELD,    /* no such field, or no access to it */
-    ORG_BAD_STAMP,    /* the org does not filter by this field, whatever its describe says */
-    ORG_BAD_POSITION, /* the replay id is expired or invalid */
-    ORG_CANCELLED,
-} OrgFault;
-
-/* Each is the setting of the same name, or NULL. The strings must outlive the Org. */
-typedef struct {
-    const char *url, *pubsub_url, *ca_file, *api_version;
-    const char *client_id, *client_secret;
-    const char *username, *jwt_key_file, *jwt_audience;
-    const char *access_token, *token_command;
-    double api_reserve; /* a share, from 0 to 1 */
-    Millis stall_after; /* a connection that is silent for this long has failed */
-} OrgOptions;
+#include "salesforce/allowance.h"
+#include "salesforce/auth/login_plan.h"
+#include "salesforce/fault.h"
 
 typedef struct Org Org;
-typedef struct OrgClient OrgClient;
 
-/* Checks the options, failing with ERR_USAGE, and dials nothing. */
+/* Checks the options, failing with ERR_USAGE. */
 Org *org_new(const OrgOptions *options, Err *err);
 void org_free(Org *org);
 
-/* Raising `cancel` ends any call promptly, with ORG_CANCELLED. */
-OrgClient *org_client_new(Org *org, const Cancel *cancel);
-void org_client_free(OrgClient *client);
+/* With NULL in place of each empty text. */
+const OrgOptions *org_settings(const Org *org);
+/* How long to bear silence from a call that can rightly take `longest`: no longer than stall_after. */
+Millis org_patience(const Org *org, Millis longest);
 
-/* From now on, the client's REST calls have this long in all, and then fail with ORG_PASSING. 0 lifts the limit. */
-void org_client_limit_time(OrgClient *client, Millis limit);
-
-/* Logs in, and learns the org's id, its clock and the API version. It must succeed before any other call. */
-bool org_login(OrgClient *client, Err *err);
-
-/* 18 characters. */
+/* 18 characters, and such as "66.0". Both are empty until the first login, which fixes them. */
 const char *org_id(const Org *org);
+const char *org_api_version(const Org *org);
 
 /* Salesforce's time: its latest Date header, moved on by the monotonic clock. */
 Millis org_time(Org *org);
-
-/* A daily allowance. `max` is 0 while it is not known. */
-typedef struct {
-    int64_t used, max;
-} Allowance;
-
-static inline bool allowance_is_under(Allowance allowance, double reserve)
-{
-    return allowance.max > 0 && (double)(allowance.max - allowance.used) < reserve * (double)allowance.max;
-}
+/* What a reply's Date header said, just now. TIME_NONE is ignored. */
+void org_note_date(Org *org, Millis date);
 
 /* As of the latest reply. */
 Allowance org_api_allowance(Org *org);
+void org_note_allowance(Org *org, Allowance api);
+
+/* A copy of the latest login's, for the caller to free. */
+Credentials org_credentials(Org *org);
+
+/* One thread logs in at a time, between these two calls. Waiting for the turn fails only with ORG_CANCELLED. */
+bool org_begin_login(Org *org, const Cancel *cancel, Err *err);
+void org_end_login(Org *org);
+const LoginPlan *org_login_plan(const Org *org);
+/* Swaps the login's credentials for the Org's. Fails with ORG_REPLACED if they lead to another org. */
+bool org_adopt_login(Org *org, Login *login, Err *err);
+
+enum { QUOTE_SIZE = 400 };
+/* Copies text that came from a server, fit for an error message: on one line, shortened, and without any secret. */
+void org_quote(Org *org, Str text, char *out, size_t size);
+/* Keeps a token out of what org_quote writes from now on. */
+void org_hide_token(Org *org, const char *token);
+
+typedef enum { ORG_CACHE_SCHEMAS, ORG_CACHE_READS, ORG_CACHE_COUNT } OrgCache;
+
+/* Locks a cache that another module keeps here, and gives the place of its contents, which start as NULL. org_free
+ * passes them to `destroy`. */
+void **org_lock_cache(Org *org, OrgCache cache, void (*destroy)(void *contents));
+void org_unlock_cache(Org *org, OrgCache cache);

@@ -1,7 +1,7 @@
 /* What Salesforce's refusals mean, and what to do about them. */
 #pragma once
 
-#include "salesforce/org.h"
+#include "salesforce/fault.h"
 
 typedef struct {
     OrgFault fault;

@@ -1,7 +1,8 @@
 /* Splits a JSON reply into its records and the rest. */
 #include "salesforce/record_stream.h"
 
-#include "salesforce/rest.h"
+#include "salesforce/http/http.h"
+#include "salesforce/rest_call.h"
 
 static bool fail_malformed(Err *err)
 {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "engine/startup/org_facts.h"
+#include "salesforce/auth/login.h"
 #include "schema/joined.h"
 #include "verify/progress.h"
 

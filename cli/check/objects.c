@@ -5,6 +5,10 @@
 #include "cli/check/check.h"
 #include "engine/startup/channel_notices.h"
 #include "salesforce/read/read.h"
+#include "salesforce/setup/channel.h"
+#include "salesforce/setup/channel_objects.h"
+#include "salesforce/setup/encryption.h"
+#include "salesforce/setup/selection.h"
 #include "salesforce/setup/visibility.h"
 
 static const char VIEW_SETUP_FIX[] =

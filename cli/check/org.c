@@ -4,7 +4,8 @@
 
 #include "base/text/count.h"
 #include "cli/check/check.h"
-#include "salesforce/setup/setup.h"
+#include "salesforce/auth/login.h"
+#include "salesforce/setup/selection.h"
 
 enum { TRIAL_CONNECT_LIMIT = 20000, TRIAL_STEP = 20 };
 

@@ -3,9 +3,12 @@
 #include "cli/commands/commands.h"
 #include "cli/terminal.h"
 #include "engine/startup/channel_notices.h"
+#include "salesforce/auth/login.h"
 #include "salesforce/catalog.h"
+#include "salesforce/setup/channel.h"
+#include "salesforce/setup/channel_objects.h"
 #include "salesforce/setup/person_accounts.h"
-#include "salesforce/setup/setup.h"
+#include "salesforce/setup/selection.h"
 
 typedef struct {
     OrgClient *client;

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/tail_lines.h"
+#include "salesforce/auth/login.h"
 
 enum { IDLE_CHECK_MS = 20 };
 

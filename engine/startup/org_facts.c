@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "salesforce/setup/channel_objects.h"
 #include "salesforce/setup/person_accounts.h"
 
 bool is_same_org(const char *a, const char *b)

@@ -1,6 +1,7 @@
 /* Gets a token and learns what it leads to, before any other thread may use it. */
 #include "salesforce/auth/login.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,7 +9,7 @@
 #include "salesforce/auth/oauth.h"
 #include "salesforce/auth/token_command.h"
 #include "salesforce/http/url.h"
-#include "salesforce/rest.h"
+#include "salesforce/rest_call.h"
 
 enum { VERSION_IF_UNLISTED = 66 };
 
@@ -63,6 +64,7 @@ static bool find_org_id(OrgClient *client, Login *login, Err *err)
     found = login_take_org_id(str_of(json_text(json_get(json, "organization_id"))), login->org_id);
     json_free(json);
 
+    /* A session id starts with the id of its org. */
     const char *token = login->credentials.token;
     if (found || login_take_org_id((Str){token, strcspn(token, "!")}, login->org_id))
         return true;
@@ -72,7 +74,7 @@ static bool find_org_id(OrgClient *client, Login *login, Err *err)
 
 static bool complete(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
 {
-    session_hide(session_org(client), login->credentials.token);
+    org_hide_token(client_org(client), login->credentials.token);
     bool ok = (login->api_version[0] || choose_version(client, plan, login, err)) &&
               (login->org_id[0] || find_org_id(client, login, err));
     return ok || err_wrap(err, "logging in");
@@ -80,9 +82,9 @@ static bool complete(OrgClient *client, const LoginPlan *plan, Login *login, Err
 
 static bool run_command(OrgClient *client, const LoginPlan *plan, Credentials *credentials, Err *err)
 {
-    const char *command = session_options(session_org(client))->token_command;
+    const char *command = org_settings(client_org(client))->token_command;
     Buf output = {0};
-    bool ok = token_command_run(command, LOGIN_PATIENCE, session_cancel(client), &output, err) &&
+    bool ok = token_command_run(command, LOGIN_PATIENCE, client_cancel(client), &output, err) &&
               token_command_parse(buf_str(&output), credentials, err);
     buf_free(&output);
     if (!ok)
@@ -100,7 +102,8 @@ static bool run_command(OrgClient *client, const LoginPlan *plan, Credentials *c
 
 static bool login_with_ready_token(OrgClient *client, const LoginPlan *plan, bool is_first, Login *login, Err *err)
 {
-    const OrgOptions *options = session_options(session_org(client));
+    const OrgOptions *options = org_settings(client_org(client));
+    /* Given both, access_token serves until it is refused, and token_command from then on. */
     if (options->access_token && (is_first || !options->token_command)) {
         Str token = str_trim(str_of(options->access_token));
         login->credentials.token = memcpy(xcalloc(token.len + 1, 1), token.data, token.len);
@@ -114,11 +117,45 @@ static bool login_with_ready_token(OrgClient *client, const LoginPlan *plan, boo
     return run_command(client, plan, &login->credentials, err) && complete(client, plan, login, err);
 }
 
-bool login_run(OrgClient *client, const LoginPlan *plan, const char *api_version, Login *login, Err *err)
+static bool log_in(OrgClient *client, Err *err)
 {
-    *login = (Login){0};
-    snprintf(login->api_version, sizeof login->api_version, "%s", api_version);
-    if (plan->method == LOGIN_READY_TOKEN)
-        return login_with_ready_token(client, plan, !api_version[0], login, err);
-    return oauth_login(client, plan, login, err) && complete(client, plan, login, err);
+    Org *org = client_org(client);
+    const LoginPlan *plan = org_login_plan(org);
+    /* Later logins keep the first one's version, under which cursors and jobs were made. */
+    Login login = {0};
+    snprintf(login.api_version, sizeof login.api_version, "%s", org_api_version(org));
+    bool ok = plan->method == LOGIN_READY_TOKEN
+                  ? login_with_ready_token(client, plan, !login.api_version[0], &login, err)
+                  : oauth_login(client, plan, &login, err) && complete(client, plan, &login, err);
+    ok = ok && org_adopt_login(org, &login, err);
+    credentials_free(&login.credentials);
+    return ok;
+}
+
+bool org_login(OrgClient *client, Err *err)
+{
+    if (!org_begin_login(client_org(client), client_cancel(client), err))
+        return false;
+    bool ok = log_in(client, err);
+    org_end_login(client_org(client));
+    return ok;
+}
+
+bool login_renew(OrgClient *client, uint64_t refused_generation, Err *err)
+{
+    Org *org = client_org(client);
+    if (org_login_plan(org)->method == LOGIN_READY_TOKEN && !org_settings(org)->token_command) {
+        err_record(err, ERR_ORG, ORG_LOGIN, "Salesforce refused access_token, which has expired or is invalid");
+        return err_hint(err, "give a fresh token, or a login that renews itself: token_command, client_secret or "
+                             "jwt_key_file");
+    }
+    if (!org_begin_login(org, client_cancel(client), err))
+        return false;
+    /* Threads that were refused together must cost the org one login, not one each. */
+    Credentials latest = org_credentials(org);
+    assert(latest.generation >= refused_generation);
+    bool ok = latest.generation != refused_generation || log_in(client, err);
+    credentials_free(&latest);
+    org_end_login(org);
+    return ok;
 }

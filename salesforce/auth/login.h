@@ -1,27 +1,12 @@
-/* One login, by whichever method: it finds a token, the org that the token is for, and the API version. */
+/* Logs in, by whichever method the settings name, and again when a token is refused. One thread logs in at a time,
+ * and no other sees a token before it is known to lead to the same org. */
 #pragma once
 
-#include "salesforce/auth/login_plan.h"
-#include "salesforce/session.h"
-#include "schema/name.h"
+#include "salesforce/client.h"
 
-#define LOGIN_PATIENCE MINUTES(1)
+/* Learns the org's id, its clock and the API version. It must succeed before any other call to the org. */
+bool org_login(OrgClient *client, Err *err);
 
-typedef struct {
-    Credentials credentials;
-    char org_id[ID_SIZE];
-    char api_version[API_VERSION_SIZE];
-} Login;
-
-/* `api_version` is that of an earlier login, or empty for the first. Free the credentials whatever the result. */
-bool login_run(OrgClient *client, const LoginPlan *plan, const char *api_version, Login *login, Err *err);
-
-/* Writes the 18-character form, if text is an org's id. */
-static inline bool login_take_org_id(Str text, char out[ID_SIZE])
-{
-    char id[ID_SIZE];
-    if (!str_starts_with(text, "00D") || !id_normalize(text, id))
-        return false;
-    memcpy(out, id, ID_SIZE);
-    return true;
-}
+/* Call it when a token was refused. It logs in again, unless another thread has done so since that generation.
+ * Fails with ORG_LOGIN if there is no way to get another token, and with ORG_REPLACED if the org's id has changed. */
+bool login_renew(OrgClient *client, uint64_t refused_generation, Err *err);

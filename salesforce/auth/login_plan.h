@@ -1,11 +1,12 @@
 /* How to log in, worked out from the settings. */
 #pragma once
 
-#include "salesforce/org.h"
+#include "salesforce/auth/credentials.h"
+#include "salesforce/org_options.h"
 
 typedef enum { LOGIN_CLIENT_CREDENTIALS, LOGIN_JWT, LOGIN_READY_TOKEN } LoginMethod;
 
-enum { API_VERSION_SIZE = 8 };
+#define LOGIN_PATIENCE MINUTES(1)
 
 typedef struct {
     LoginMethod method;

@@ -3,9 +3,10 @@
 
 #include "base/text/codec.h"
 #include "salesforce/auth/jwt.h"
+#include "salesforce/http/http.h"
 #include "salesforce/http/url.h"
 #include "salesforce/org_refusal.h"
-#include "salesforce/rest.h"
+#include "salesforce/rest_call.h"
 
 static const char PRODUCTION_AUDIENCE[] = "https://login.salesforce.com";
 static const char SANDBOX_AUDIENCE[] = "https://test.salesforce.com";
@@ -55,8 +56,8 @@ static bool explain_refusal(Org *org, HttpReply *reply, const Json *json, Err *e
         return err_wrap(err, "logging in");
     }
     char code[QUOTE_SIZE / 4], words[QUOTE_SIZE];
-    session_quote(org, str_of(error), code, sizeof code);
-    session_quote(org, str_of(description), words, sizeof words);
+    org_quote(org, str_of(error), code, sizeof code);
+    org_quote(org, str_of(description), words, sizeof words);
     OrgRefusal refusal = org_refusal_of_login(error, description ? description : "");
     err_record(err, ERR_ORG, refusal.fault, "Salesforce refused the login: %s%s%s", code, *words ? ": " : "", words);
     return err_hint(err, "%s", refusal.hint);
@@ -64,16 +65,16 @@ static bool explain_refusal(Org *org, HttpReply *reply, const Json *json, Err *e
 
 static bool post_form(OrgClient *client, const LoginPlan *plan, Buf *form, Login *login, Err *err)
 {
-    Org *org = session_org(client);
+    Org *org = client_org(client);
     Buf url = {0};
     buf_printf(&url, "%s/services/oauth2/token", plan->origin);
     HttpRequest request = {.url = buf_text(&url),
                            .content_type = "application/x-www-form-urlencoded",
                            .body = buf_str(form),
-                           .silence = session_patience(org, LOGIN_PATIENCE)};
+                           .silence = org_patience(org, LOGIN_PATIENCE)};
     HttpReply reply;
-    bool ok = http_send(session_http(client), &request, &reply, err);
-    session_note_date(org, reply.date);
+    bool ok = http_send(client_http(client), &request, &reply, err);
+    org_note_date(org, reply.date);
     if (ok) {
         Json *json = json_parse(buf_str(&reply.body), NULL, err);
         bool granted = reply.status / 100 == 2 && !json_get(json, "error");
@@ -87,7 +88,7 @@ static bool post_form(OrgClient *client, const LoginPlan *plan, Buf *form, Login
 
 static bool login_with_secret(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
 {
-    const OrgOptions *options = session_options(session_org(client));
+    const OrgOptions *options = org_settings(client_org(client));
     Buf form = {0};
     form_add(&form, "grant_type", "client_credentials");
     form_add(&form, "client_id", options->client_id);
@@ -99,8 +100,8 @@ static bool login_with_secret(OrgClient *client, const LoginPlan *plan, Login *l
 
 static bool post_assertion(OrgClient *client, const LoginPlan *plan, const char *audience, Login *login, Err *err)
 {
-    Org *org = session_org(client);
-    const OrgOptions *options = session_options(org);
+    Org *org = client_org(client);
+    const OrgOptions *options = org_settings(org);
     JwtClaims claims = {options->client_id, options->username, audience, org_time(org) + MINUTES(3)};
     Buf assertion = {0}, form = {0};
     bool ok = jwt_sign(options->jwt_key_file, &claims, &assertion, err);
@@ -117,7 +118,7 @@ static bool post_assertion(OrgClient *client, const LoginPlan *plan, const char 
 /* If a refusal shows that the assertion was dated by a wrong clock, another is dated by the org's. */
 static bool login_for_audience(OrgClient *client, const LoginPlan *plan, const char *audience, Login *login, Err *err)
 {
-    Org *org = session_org(client);
+    Org *org = client_org(client);
     Millis offset = org_time(org) - clock_monotonic();
     if (post_assertion(client, plan, audience, login, err))
         return true;
@@ -128,7 +129,7 @@ static bool login_for_audience(OrgClient *client, const LoginPlan *plan, const c
 
 static bool login_with_jwt(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
 {
-    const char *audience = session_options(session_org(client))->jwt_audience;
+    const char *audience = org_settings(client_org(client))->jwt_audience;
     if (audience)
         return login_for_audience(client, plan, audience, login, err);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/json/json.h"
+#include "salesforce/fault.h"
 #include "salesforce/http/url.h"
 
 enum { MAX_OUTPUT_BYTES = 1024 * 1024, READ_BYTES = 4096, EXIT_CHECK_MS = 10 };

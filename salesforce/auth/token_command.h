@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/buf.h"
-#include "salesforce/session.h"
+#include "base/cancel.h"
+#include "base/err.h"
+#include "salesforce/auth/credentials.h"
 
 /* Runs it with /bin/sh, and appends its standard output. Fails with ORG_LOGIN, with ORG_PASSING after `timeout`, or
  * with ORG_CANCELLED. */

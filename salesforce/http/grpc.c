@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #include "base/text/codec.h"
-#include "salesforce/org.h"
+#include "salesforce/fault.h"
+#include "salesforce/http/grpc_frame.h"
 
 /* At HTTP/2's default of 64 KB, one reply would take several round trips. */
 enum { WINDOW_BYTES = 8 << 20, READ_BYTES = 64 << 10, NO_STATUS = -1 };

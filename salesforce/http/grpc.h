@@ -1,8 +1,9 @@
 /* gRPC calls that share one HTTP/2 connection, driven by the caller's thread. */
 #pragma once
 
-#include "salesforce/http/grpc_frame.h"
 #include "salesforce/http/net.h"
+#include "salesforce/http/net_route.h"
+#include "salesforce/http/net_tcp.h"
 
 typedef struct GrpcChannel GrpcChannel;
 typedef struct GrpcCall GrpcCall;

@@ -2,9 +2,10 @@
 #include "salesforce/http/http.h"
 
 #include <curl/curl.h>
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "salesforce/session.h"
+#include "salesforce/fault.h"
 
 enum { CONNECT_TIMEOUT_MS = 20000, LONGEST_POLL_MS = 1000, RECEIVE_BUFFER_BYTES = 128 * 1024 };
 
@@ -62,7 +63,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return transfer->refused_body ? 0 : size * count;
 }
 
-Http *http_new(const char *ca_file, const Cancel *cancel, bool cookies)
+Http *http_new(const char *ca_file, const Cancel *cancel, HttpCookies cookies)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libcurl);
@@ -96,7 +97,7 @@ Http *http_new(const char *ca_file, const Cancel *cancel, bool cookies)
         /* An https:// proxy is verified apart from the server behind it. */
         curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
     }
-    if (cookies)
+    if (cookies == HTTP_KEEP_COOKIES)
         curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
     return http;
 }

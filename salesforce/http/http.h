@@ -3,14 +3,17 @@
 #pragma once
 
 #include "base/buf.h"
-#include "salesforce/org.h"
+#include "base/cancel.h"
+#include "base/err.h"
 
 enum { HTTP_MAX_BUFFERED_BYTES = 256 * 1024 * 1024 };
 
 typedef struct Http Http;
 
-/* ca_file (which must outlive the connection) and cancel may be NULL. With `cookies` it keeps a jar of its own. */
-Http *http_new(const char *ca_file, const Cancel *cancel, bool cookies);
+typedef enum { HTTP_NO_COOKIES, HTTP_KEEP_COOKIES } HttpCookies;
+
+/* ca_file (which must outlive the connection) and cancel may be NULL. */
+Http *http_new(const char *ca_file, const Cancel *cancel, HttpCookies cookies);
 void http_free(Http *http);
 
 /* Takes the next piece of a body. It may block, which does not count as silence. To end the request, it sets err and

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "salesforce/org.h"
+#include "salesforce/fault.h"
 
 enum { MAX_TUNNEL_REPLY_BYTES = 64 << 10 };
 

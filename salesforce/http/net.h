@@ -2,6 +2,7 @@
  * for bad settings. The process must ignore SIGPIPE. */
 #pragma once
 
+#include "salesforce/http/net_route.h"
 #include "salesforce/http/net_tcp.h"
 
 typedef struct NetConnection NetConnection;

@@ -1,7 +1,11 @@
 /* The addresses that sfmirror may dial. */
 #pragma once
 
-#include "salesforce/session.h"
+#include "base/err.h"
+#include "base/str.h"
+
+/* Whether the host of a URL, or of a bare host:port, is localhost, 127.x.x.x or [::1]. */
+bool url_is_loopback(const char *url);
 
 /* The scheme, host and port of a URL, which the caller frees; https:// is assumed. Fails with ERR_USAGE, naming
  * `setting`, for what is no URL or would carry a token in the clear. */

@@ -6,7 +6,7 @@
 
 #include "base/text/codec.h"
 #include "salesforce/http/url.h"
-#include "salesforce/soql.h"
+#include "salesforce/read/clauses.h"
 
 enum { WORD_KIND, WORD_DIGEST, WORD_ROWS, WORD_PATH, WORD_LOCATOR, WORD_COUNT, DIGEST_BYTES = 6 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "salesforce/read/range.h"
-#include "salesforce/read/read.h"
+#include "salesforce/read/spec.h"
 
 typedef enum {
     CURSOR_START,    /* nothing to resume */

@@ -1,7 +1,7 @@
 /* The table from error to next step. The first row that matches wins. */
 #include "salesforce/read/ladder.h"
 
-#include "salesforce/query.h"
+#include "salesforce/rest_query.h"
 
 enum {
     QUERY = 1 << CALL_QUERY,

@@ -2,7 +2,7 @@
  * less, or by another API, and none leads back up, so a read runs out of steps and then fails. No I/O. */
 #pragma once
 
-#include "salesforce/rest.h"
+#include "salesforce/rest_call.h"
 
 typedef enum {
     CALL_QUERY,      /* a query's first page */

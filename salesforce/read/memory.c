@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/map.h"
-#include "salesforce/session.h"
 
 enum { SUCCESSES_BEFORE_DOUBLING = 16 };
 
@@ -50,18 +49,15 @@ static void memory_free(void *value)
 
 static Memory *lock(Org *org)
 {
-    SessionSlot *slot = session_read_slot(org);
-    pthread_mutex_lock(&slot->lock);
-    if (!slot->value) {
-        slot->value = xcalloc(1, sizeof(Memory));
-        slot->destroy = memory_free;
-    }
-    return slot->value;
+    void **memory = org_lock_cache(org, ORG_CACHE_READS, memory_free);
+    if (!*memory)
+        *memory = xcalloc(1, sizeof(Memory));
+    return *memory;
 }
 
 static void unlock(Org *org)
 {
-    pthread_mutex_unlock(&session_read_slot(org)->lock);
+    org_unlock_cache(org, ORG_CACHE_READS);
 }
 
 ObjectMemory *read_memory_of(Org *org, const char *object)

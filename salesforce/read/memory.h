@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include "salesforce/read/ladder.h"
-#include "salesforce/read/read.h"
 
 /* How much to ask for in one call. It is halved on failure, and doubled again after a run of successes. */
 typedef struct {

@@ -3,17 +3,9 @@
 
 #include <stdlib.h>
 
+#include "salesforce/fault.h"
 #include "salesforce/read/record_id.h"
-#include "salesforce/session.h"
 #include "schema/name.h"
-
-void read_page_free(ReadPage *page)
-{
-    if (!page)
-        return;
-    arena_free(&page->arena);
-    free(page);
-}
 
 Pager pager_new(const ReadSpec *spec, ReadHandler handler, void *context)
 {

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "salesforce/read/cursor.h"
+#include "salesforce/read/page.h"
 
 enum { PAGER_PAGE_BYTES = 1024 * 1024 };
 

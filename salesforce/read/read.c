@@ -3,9 +3,20 @@
 
 #include "base/log.h"
 #include "salesforce/org_refusal.h"
-#include "salesforce/query.h"
+#include "salesforce/read/bulk/by_bulk.h"
+#include "salesforce/read/by_ids.h"
+#include "salesforce/read/by_query.h"
+#include "salesforce/read/by_ranges.h"
+#include "salesforce/read/clauses.h"
+#include "salesforce/read/cursor.h"
+#include "salesforce/read/ladder.h"
+#include "salesforce/read/memory.h"
+#include "salesforce/read/pager.h"
+#include "salesforce/read/range.h"
 #include "salesforce/read/reader.h"
 #include "salesforce/read/record_id.h"
+#include "salesforce/rest.h"
+#include "salesforce/rest_query.h"
 #include "salesforce/soql.h"
 #include "schema/name.h"
 
@@ -60,7 +71,7 @@ static bool has_any_type(const ReadSpec *spec)
 static bool bulk_is_open(const Reader *reader)
 {
     return !has_any_type(reader->spec) && clock_monotonic() >= reader->memory->bulk_closed_until &&
-           read_memory_has_bulk_allowance(session_org(reader->client)) &&
+           read_memory_has_bulk_allowance(client_org(reader->client)) &&
            reader_group_end(reader, 1) == reader->spec->field_count;
 }
 
@@ -126,7 +137,7 @@ bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void
     Reader reader = {.client = client,
                      .spec = spec,
                      .pager = pager_new(spec, handler, context),
-                     .memory = read_memory_of(session_org(client), spec->object)};
+                     .memory = read_memory_of(client_org(client), spec->object)};
     bool ok = spec->ids.count > 0 ? read_listed(&reader, err) : read_rows(&reader, err);
     pager_free(&reader.pager);
     if (ok)

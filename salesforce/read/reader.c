@@ -4,13 +4,14 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "salesforce/soql.h"
+#include "salesforce/read/clauses.h"
+#include "salesforce/rest.h"
 
 bool reader_may_call(const Reader *reader, Err *err)
 {
-    Org *org = session_org(reader->client);
+    Org *org = client_org(reader->client);
     Allowance api = org_api_allowance(org);
-    if (!allowance_is_under(api, session_options(org)->api_reserve))
+    if (!allowance_is_under(api, org_settings(org)->api_reserve))
         return true;
     err_record(err, ERR_ORG, ORG_API_LIMIT,
                "the org has used %" PRId64 " of its %" PRId64 " daily API calls, which leaves less than api_reserve",
@@ -65,7 +66,7 @@ size_t reader_group_end(const Reader *reader, size_t first)
     const ReadSpec *spec = reader->spec;
     size_t end = first + 1;
     while (end < spec->field_count &&
-           !read_memory_is_split_at(session_org(reader->client), spec->object, spec->fields[end].name))
+           !read_memory_is_split_at(client_org(reader->client), spec->object, spec->fields[end].name))
         end++;
     return end < spec->field_count ? end : spec->field_count;
 }
@@ -81,7 +82,7 @@ bool reader_split_group(Reader *reader, size_t first, size_t end, Err *err)
     bool is_news = first == 1 && end == spec->field_count;
     log_at(is_news ? LOG_INFO : LOG_DEBUG, "reading %s in groups of fields, since %zu at once are too many: %s",
            spec->object, end - first, err->message);
-    read_memory_split_at(session_org(reader->client), spec->object, spec->fields[first + (end - first) / 2].name);
+    read_memory_split_at(client_org(reader->client), spec->object, spec->fields[first + (end - first) / 2].name);
     return true;
 }
 

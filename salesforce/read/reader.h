@@ -1,8 +1,10 @@
 /* What the ways of reading share. */
 #pragma once
 
+#include "salesforce/read/ladder.h"
 #include "salesforce/read/memory.h"
 #include "salesforce/read/pager.h"
+#include "salesforce/read/range.h"
 
 typedef struct {
     OrgClient *client;
@@ -38,11 +40,3 @@ bool reader_split_group(Reader *reader, size_t first, size_t end, Err *err);
 
 /* Drops the rows not handed over yet, and tells the handler that the read begins again. */
 bool reader_start_over(Reader *reader, Err *err);
-
-/* Each starts afresh if the cursor's kind is CURSOR_START, and may leave its last rows in the pager. */
-ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err);
-ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err);
-bool read_by_ids(Reader *reader, StrList ids, Err *err);
-
-/* Goes on from the cursor's range. If that is RANGE_WHOLE, err says why one query for everything failed. */
-ReadOutcome read_by_ranges(Reader *reader, const ReadCursor *cursor, Err *err);

@@ -2,7 +2,7 @@
 #include "salesforce/read/record_id.h"
 
 #include "base/map.h"
-#include "salesforce/session.h"
+#include "salesforce/fault.h"
 
 static bool fail_unusable(const char *reason, Err *err)
 {

@@ -1,7 +1,9 @@
-/* Creates channels and their members: the only writes that sfmirror ever makes to an org. */
+/* Writes through the Tooling API, and explains its refusals. */
+#include "salesforce/setup/channel.h"
+
 #include "salesforce/rest.h"
-#include "salesforce/session.h"
-#include "salesforce/setup/setup.h"
+#include "salesforce/rest_query.h"
+#include "salesforce/soql.h"
 #include "schema/name.h"
 
 static const char CUSTOM_SUFFIX[] = "__chn";
@@ -72,7 +74,7 @@ static bool create(OrgClient *client, const char *path, const char *full_name, c
 
         body.len = 0;
         json_add_value(&body, json_get(reply, "errors"));
-        session_quote(session_org(client), buf_str(&body), reason, sizeof reason);
+        org_quote(client_org(client), buf_str(&body), reason, sizeof reason);
         err_record(err, ERR_ORG, ORG_LASTING, "Salesforce refused: %s", reason);
     }
     *created = reply && !declined;

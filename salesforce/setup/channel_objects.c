@@ -1,10 +1,13 @@
 /* Finds out which objects a channel carries. */
+#include "salesforce/setup/channel_objects.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/json/scan.h"
-#include "salesforce/catalog.h"
 #include "salesforce/rest.h"
+#include "salesforce/rest_query.h"
+#include "salesforce/soql.h"
 #include "schema/name.h"
 
 enum { ID_KEY_LENGTH = 15 };

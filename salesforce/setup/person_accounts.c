@@ -1,7 +1,8 @@
 /* Recognises person accounts by the field that only they add to Account. */
 #include "salesforce/setup/person_accounts.h"
 
-#include "salesforce/setup/setup.h"
+#include "salesforce/setup/answer.h"
+#include "salesforce/setup/selection.h"
 
 static bool has_person_accounts(const Describe *describe)
 {

@@ -2,7 +2,7 @@
  * Contact is selected for Change Data Capture too, on any channel. */
 #pragma once
 
-#include "salesforce/org.h"
+#include "salesforce/client.h"
 #include "schema/describe.h"
 
 /* Whether `describe` is of an Account with person accounts, in an org that has not selected Contact. It asks the org

@@ -2,7 +2,7 @@
  * them looks whole, even to `verify`. */
 #pragma once
 
-#include "salesforce/setup/setup.h"
+#include "salesforce/setup/permissions.h"
 
 typedef enum {
     SIGHT_UNKNOWN, /* the org would not say, and nothing speaks against it */

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #include "base/json/scan.h"
-#include "salesforce/rest.h"
+#include "salesforce/http/http.h"
+#include "salesforce/rest_call.h"
 #include "salesforce/stream/cometd_message.h"
 
 #define HANDSHAKE "/meta/handshake"
@@ -23,7 +24,7 @@
 enum { SHORTEST_EMPTY_POLL = 20, SHORTEST_HELD_POLL = 200 };
 
 typedef struct {
-    Subscription *subscription;
+    Consumer *consumer;
     Http *http;
     Buf url;
     char *client_id;
@@ -59,7 +60,7 @@ static HttpRequest end_message(Cometd *cometd)
     buf_add_text(&cometd->request, "}]");
     return (HttpRequest){
         .url = buf_text(&cometd->url),
-        .bearer = cometd->subscription->credentials.token,
+        .bearer = cometd->consumer->credentials.token,
         .body = buf_str(&cometd->request),
     };
 }
@@ -75,22 +76,22 @@ static bool take_chunk(void *context, Str chunk, Err *err)
     buf_add(&cometd->body, chunk.data, chunk.len);
 
     Str so_far = str_trim(buf_str(&cometd->body));
-    if (!is_asking(cometd, CONNECT) || cometd->subscription->is_pending || cometd->body_is_whole || so_far.len <= 1)
+    if (!is_asking(cometd, CONNECT) || cometd->consumer->is_pending || cometd->body_is_whole || so_far.len <= 1)
         return true;
     cometd->body_is_whole = json_scan(&cometd->scan, so_far) != JSON_SCAN_MORE;
-    return cometd->body_is_whole || subscription_signal(cometd->subscription, REPLY_PENDING, err);
+    return cometd->body_is_whole || consumer_signal(cometd->consumer, REPLY_PENDING, err);
 }
 
 static Millis longest_silence(const Cometd *cometd)
 {
     Millis silence = ANSWER_TIMEOUT + (is_asking(cometd, CONNECT) ? cometd->hold : 0);
-    Millis stall_after = cometd->subscription->stall_after;
+    Millis stall_after = cometd->consumer->stall_after;
     return stall_after < DEFAULT_STALL_AFTER ? time_earlier(silence, stall_after) : silence;
 }
 
 static bool explain_failure(const Cometd *cometd, const char *failure, Err *err)
 {
-    return subscription_refused(cometd->subscription, stream_refusal_of_cometd(failure), str_of(failure), err);
+    return consumer_refused(cometd->consumer, stream_refusal_of_cometd(failure), str_of(failure), err);
 }
 
 /* Bayeux errors usually come with status 200, but the body of another status may hold one too. */
@@ -105,7 +106,7 @@ static bool explain_http_error(const Cometd *cometd, HttpReply *answer, Err *err
     else if (answer->status == 401)
         explain_failure(cometd, "401::Unauthorized", err);
     else
-        rest_explain(cometd->subscription->org, answer, &failure, err);
+        rest_explain(cometd->consumer->org, answer, &failure, err);
     stream_reply_free(&ignored);
     arena_free(&scratch);
     return false;
@@ -126,7 +127,7 @@ static bool post(Cometd *cometd, Err *err)
               (answer.status / 100 == 2 || explain_http_error(cometd, &answer, err));
     /* A poll's Date may be that of its start, and its body may have waited for the handler. */
     if (ok && !is_asking(cometd, CONNECT))
-        session_note_date(cometd->subscription->org, answer.date);
+        org_note_date(cometd->consumer->org, answer.date);
     http_reply_free(&answer);
     return ok;
 }
@@ -163,11 +164,11 @@ static bool exchange(Cometd *cometd, Err *err)
               org_fail(err, ORG_PASSING, "the Streaming API's reply is not a list of Bayeux messages");
     buf_free(&cometd->body);
     if (ok && meta.answered && is_asking(cometd, SUBSCRIBE))
-        ok = subscription_signal(cometd->subscription, REPLY_CONNECTED, err);
+        ok = consumer_signal(cometd->consumer, REPLY_CONNECTED, err);
 
     cometd->had_events = ok && reply.event_count > 0;
     if (cometd->had_events)
-        ok = subscription_deliver(cometd->subscription, &reply, err);
+        ok = consumer_deliver(cometd->consumer, &reply, err);
     else
         stream_reply_free(&reply);
 
@@ -186,24 +187,24 @@ static bool handshake(Cometd *cometd, Err *err)
 
 static bool subscribe(Cometd *cometd, Err *err)
 {
-    const Subscription *subscription = cometd->subscription;
-    int64_t replay = subscription->start.kind == START_EARLIEST ? -2 : -1;
-    if (subscription->start.kind == START_AFTER &&
-        (!str_to_int64(str_of(subscription->start.replay_id), &replay) || replay < 0))
+    const Consumer *consumer = cometd->consumer;
+    int64_t replay = consumer->start.kind == START_EARLIEST ? -2 : -1;
+    if (consumer->start.kind == START_AFTER &&
+        (!str_to_int64(str_of(consumer->start.replay_id), &replay) || replay < 0))
         return org_fail(err, ORG_BAD_POSITION, "the replay id is not one of the Streaming API's, which are numbers");
 
     begin_message(cometd, SUBSCRIBE);
     buf_printf(&cometd->request, ",\"subscription\":\"%s\",\"ext\":{\"replay\":{\"%s\":%" PRId64 "}}",
-               subscription->channel, subscription->channel, replay);
+               consumer->channel, consumer->channel, replay);
     return exchange(cometd, err);
 }
 
 /* A server may answer a session's first poll at once, before it has looked for events to replay. */
 static bool proves_idle(const Cometd *cometd, Millis duration)
 {
-    const Subscription *subscription = cometd->subscription;
-    return cometd->poll_count > 1 || duration >= SHORTEST_HELD_POLL || subscription->start.kind == START_LATEST ||
-           subscription->is_pending;
+    const Consumer *consumer = cometd->consumer;
+    return cometd->poll_count > 1 || duration >= SHORTEST_HELD_POLL || consumer->start.kind == START_LATEST ||
+           consumer->is_pending;
 }
 
 static bool poll_once(Cometd *cometd, Err *err)
@@ -218,11 +219,11 @@ static bool poll_once(Cometd *cometd, Err *err)
     Millis pause = cometd->interval;
     if (!cometd->had_events) {
         Millis duration = clock_monotonic() - started_at;
-        if (proves_idle(cometd, duration) && !subscription_signal(cometd->subscription, REPLY_IDLE, err))
+        if (proves_idle(cometd, duration) && !consumer_signal(cometd->consumer, REPLY_IDLE, err))
             return false;
         pause = time_later(pause, SHORTEST_EMPTY_POLL - duration);
     }
-    return pause <= 0 || cancel_sleep(session_cancel(cometd->subscription->client), pause) ||
+    return pause <= 0 || cancel_sleep(client_cancel(cometd->consumer->client), pause) ||
            org_fail(err, ORG_CANCELLED, "cancelled");
 }
 
@@ -240,15 +241,14 @@ static void disconnect(Cometd *cometd)
     http_reply_free(&answer);
 }
 
-void cometd_run(Subscription *subscription, Err *err)
+void cometd_run(Consumer *consumer, Err *err)
 {
     Cometd cometd = {
-        .subscription = subscription,
-        .http = http_new(session_options(subscription->org)->ca_file, session_cancel(subscription->client), true),
+        .consumer = consumer,
+        .http = http_new(org_settings(consumer->org)->ca_file, client_cancel(consumer->client), HTTP_KEEP_COOKIES),
         .hold = USUAL_HOLD,
     };
-    buf_printf(&cometd.url, "%s/cometd/%s", subscription->credentials.instance_url,
-               session_api_version(subscription->org));
+    buf_printf(&cometd.url, "%s/cometd/%s", consumer->credentials.instance_url, org_api_version(consumer->org));
 
     for (bool ok = handshake(&cometd, err) && subscribe(&cometd, err); ok;)
         ok = poll_once(&cometd, err);

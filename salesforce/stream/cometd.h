@@ -1,7 +1,7 @@
 /* Subscribes through the Streaming API. */
 #pragma once
 
-#include "salesforce/stream/subscription.h"
+#include "salesforce/stream/consumer.h"
 
 /* One handshake and one subscription, to its end, which err explains. */
-void cometd_run(Subscription *subscription, Err *err);
+void cometd_run(Consumer *consumer, Err *err);

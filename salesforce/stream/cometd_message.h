@@ -1,7 +1,7 @@
 /* Reads the Bayeux messages of a Streaming API reply. No I/O. */
 #pragma once
 
-#include "salesforce/stream/stream.h"
+#include "salesforce/stream/reply.h"
 
 /* What the /meta/ messages of one reply said. Texts are NULL, and times TIME_NONE, where they said nothing. */
 typedef struct {

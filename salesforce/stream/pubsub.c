@@ -19,7 +19,7 @@
 enum { SLOW_MESSAGE_MS = 20 };
 
 typedef struct {
-    Subscription *subscription;
+    Consumer *consumer;
     GrpcChannel *channel;
     GrpcCall *subscribe;
     GrpcCall *topic; /* GetTopic, until it is answered or no longer needed */
@@ -43,11 +43,11 @@ bool pubsub_address(const OrgOptions *options, const char *instance_url, NetAddr
 
 static GrpcCall *start_call(PubSub *pubsub, const char *path)
 {
-    const Subscription *subscription = pubsub->subscription;
+    const Consumer *consumer = pubsub->consumer;
     const GrpcHeader headers[] = {
-        {"accesstoken", subscription->credentials.token},
-        {"instanceurl", subscription->credentials.instance_url},
-        {"tenantid", org_id(subscription->org)},
+        {"accesstoken", consumer->credentials.token},
+        {"instanceurl", consumer->credentials.instance_url},
+        {"tenantid", org_id(consumer->org)},
     };
     return grpc_call_new(pubsub->channel, path, headers, COUNT_OF(headers));
 }
@@ -68,7 +68,7 @@ static bool explain_ending(const PubSub *pubsub, GrpcCall *call, Err *err)
         buf_printf(&words, ", %s", ending.error_code);
     if (*ending.message)
         buf_printf(&words, ": %s", ending.message);
-    subscription_refused(pubsub->subscription, stream_refusal_of_pubsub(ending), buf_str(&words), err);
+    consumer_refused(pubsub->consumer, stream_refusal_of_pubsub(ending), buf_str(&words), err);
     buf_free(&words);
     return false;
 }
@@ -89,7 +89,7 @@ static SchemaOutcome parse_schema(Str message, AvroSchema **schema, Err *err)
 
 static SchemaOutcome await_schema(PubSub *pubsub, GrpcCall *call, AvroSchema **schema, Err *err)
 {
-    Millis deadline = clock_monotonic() + time_earlier(SCHEMA_TIMEOUT, pubsub->subscription->stall_after);
+    Millis deadline = clock_monotonic() + time_earlier(SCHEMA_TIMEOUT, pubsub->consumer->stall_after);
     for (;;) {
         Str message;
         GrpcProgress progress = grpc_call_next(call, &message);
@@ -121,7 +121,7 @@ static SchemaOutcome fetch_schema(PubSub *pubsub, const char *id, AvroSchema **s
         send_request(pubsub, call, true);
         outcome = await_schema(pubsub, call, schema, err);
         grpc_call_free(call);
-    } while (outcome == SCHEMA_INTERRUPTED && subscription_renew(pubsub->subscription, err));
+    } while (outcome == SCHEMA_INTERRUPTED && consumer_renew(pubsub->consumer, err));
 
     if (outcome == SCHEMA_UNOBTAINABLE) {
         err->kind = ERR_ORG;
@@ -132,17 +132,17 @@ static SchemaOutcome fetch_schema(PubSub *pubsub, const char *id, AvroSchema **s
 }
 
 /* A subscription from "latest" has no position yet, so a new one would skip the events that are waiting here. */
-static bool can_resume(const Subscription *subscription)
+static bool can_resume(const Consumer *consumer)
 {
-    return subscription->has_moved || subscription->start.kind != START_LATEST;
+    return consumer->has_moved || consumer->start.kind != START_LATEST;
 }
 
 static bool find_schema(PubSub *pubsub, Event *event, Err *err)
 {
-    Subscription *subscription = pubsub->subscription;
-    Org *org = subscription->org;
+    Consumer *consumer = pubsub->consumer;
+    Org *org = consumer->org;
     while (*event->schema_id && !schema_cache_find(org, event->schema_id, &event->schema)) {
-        if (!subscription_signal(subscription, REPLY_PENDING, err))
+        if (!consumer_signal(consumer, REPLY_PENDING, err))
             return false;
 
         AvroSchema *schema = NULL;
@@ -151,9 +151,9 @@ static bool find_schema(PubSub *pubsub, Event *event, Err *err)
             schema_cache_add(org, event->schema_id, schema);
         else if (outcome == SCHEMA_UNOBTAINABLE && schema_cache_note_failure(org, event->schema_id))
             log_warn("%s; going on without it", err->message);
-        else if (outcome == SCHEMA_INTERRUPTED || can_resume(subscription))
+        else if (outcome == SCHEMA_INTERRUPTED || can_resume(consumer))
             return false;
-        else if (!cancel_sleep(session_cancel(subscription->client), SCHEMA_RETRY_PAUSE))
+        else if (!cancel_sleep(client_cancel(consumer->client), SCHEMA_RETRY_PAUSE))
             return org_fail(err, ORG_CANCELLED, "cancelled");
     }
     return true;
@@ -175,16 +175,16 @@ static bool find_schemas(PubSub *pubsub, StreamReply *reply, Err *err)
  * until this one is handed over, so none can overtake it. */
 static bool take_reply(PubSub *pubsub, Str message, Err *err)
 {
-    Subscription *subscription = pubsub->subscription;
-    StreamReply reply = {.org_time = org_time(subscription->org)};
+    Consumer *consumer = pubsub->consumer;
+    StreamReply reply = {.org_time = org_time(consumer->org)};
     bool ok = pubsub_read_reply(message, &reply) || org_fail(err, ORG_PASSING, "a Pub/Sub reply is malformed");
     if (ok && reply.event_count > 0) {
-        pubsub_add_credit(&pubsub->request, subscription->channel, reply.event_count);
+        pubsub_add_credit(&pubsub->request, consumer->channel, reply.event_count);
         send_request(pubsub, pubsub->subscribe, false);
         ok = find_schemas(pubsub, &reply, err);
     }
     if (ok)
-        return subscription_deliver(subscription, &reply, err);
+        return consumer_deliver(consumer, &reply, err);
     stream_reply_free(&reply);
     return false;
 }
@@ -209,7 +209,7 @@ static bool confirm(PubSub *pubsub, Err *err)
         return true;
     pubsub->is_confirmed = true;
     drop_topic_call(pubsub);
-    return subscription_signal(pubsub->subscription, REPLY_CONNECTED, err);
+    return consumer_signal(pubsub->consumer, REPLY_CONNECTED, err);
 }
 
 /* Subscribe says nothing for minutes on a quiet org, so GetTopic vouches for the token and the channel. If it will not,
@@ -232,7 +232,7 @@ static bool hear_topic(PubSub *pubsub, Err *err)
 /* Only this call's bytes end a silence: a gateway may go on pinging when the service behind it is gone. */
 static bool await_message(PubSub *pubsub, Str *message, Err *err)
 {
-    Subscription *subscription = pubsub->subscription;
+    Consumer *consumer = pubsub->consumer;
     uint64_t received = grpc_call_received(pubsub->subscribe);
     Millis heard_at = clock_monotonic(), slow_at = TIME_NEVER;
     for (;;) {
@@ -249,18 +249,18 @@ static bool await_message(PubSub *pubsub, Str *message, Err *err)
             received = grpc_call_received(pubsub->subscribe);
             heard_at = now;
         }
-        if (now - heard_at >= subscription->stall_after)
-            return fail_as_stalled(subscription->stall_after, err);
+        if (now - heard_at >= consumer->stall_after)
+            return fail_as_stalled(consumer->stall_after, err);
 
         if (now >= slow_at) {
-            if (!subscription_signal(subscription, REPLY_PENDING, err))
+            if (!consumer_signal(consumer, REPLY_PENDING, err))
                 return false;
             heard_at = clock_monotonic();
             slow_at = TIME_NEVER;
-        } else if (progress == GRPC_ARRIVING && !subscription->is_pending) {
+        } else if (progress == GRPC_ARRIVING && !consumer->is_pending) {
             slow_at = time_earlier(slow_at, now + SLOW_MESSAGE_MS);
         }
-        Millis deadline = time_earlier(slow_at, heard_at + subscription->stall_after);
+        Millis deadline = time_earlier(slow_at, heard_at + consumer->stall_after);
         if (grpc_receive(pubsub->channel, deadline, err) == NET_FAILED)
             return false;
     }
@@ -268,31 +268,30 @@ static bool await_message(PubSub *pubsub, Str *message, Err *err)
 
 static bool subscribe(PubSub *pubsub, Err *err)
 {
-    Subscription *subscription = pubsub->subscription;
-    const OrgOptions *options = session_options(subscription->org);
+    Consumer *consumer = pubsub->consumer;
+    const OrgOptions *options = org_settings(consumer->org);
     NetAddress address;
-    if (!pubsub_address(options, subscription->credentials.instance_url, &address, err))
+    if (!pubsub_address(options, consumer->credentials.instance_url, &address, err))
         return false;
-    if (!pubsub_add_subscribe(&pubsub->request, subscription->channel, subscription->start))
+    if (!pubsub_add_subscribe(&pubsub->request, consumer->channel, consumer->start))
         return org_fail(err, ORG_BAD_POSITION, "the replay id is not one of the Pub/Sub API's, which are hex");
 
-    Millis deadline = clock_monotonic() + time_earlier(CONNECT_TIMEOUT, subscription->stall_after);
-    NetConnection *connection =
-        net_open(&address, options->ca_file, deadline, session_cancel(subscription->client), err);
+    Millis deadline = clock_monotonic() + time_earlier(CONNECT_TIMEOUT, consumer->stall_after);
+    NetConnection *connection = net_open(&address, options->ca_file, deadline, client_cancel(consumer->client), err);
     if (!connection)
         return false;
     pubsub->channel = grpc_channel_new(connection, &address);
     pubsub->subscribe = start_call(pubsub, METHOD("Subscribe"));
     send_request(pubsub, pubsub->subscribe, false);
     pubsub->topic = start_call(pubsub, METHOD("GetTopic"));
-    pubsub_add_topic_request(&pubsub->request, subscription->channel);
+    pubsub_add_topic_request(&pubsub->request, consumer->channel);
     send_request(pubsub, pubsub->topic, true);
     return true;
 }
 
-void pubsub_run(Subscription *subscription, Err *err)
+void pubsub_run(Consumer *consumer, Err *err)
 {
-    PubSub pubsub = {.subscription = subscription};
+    PubSub pubsub = {.consumer = consumer};
     Str message;
     for (bool ok = subscribe(&pubsub, err); ok;)
         ok = await_message(&pubsub, &message, err) && take_reply(&pubsub, message, err);

@@ -1,7 +1,8 @@
 /* The Pub/Sub API's messages, to and from bytes. No I/O. */
 #pragma once
 
-#include "salesforce/stream/stream.h"
+#include "salesforce/stream/reply.h"
+#include "salesforce/stream/start.h"
 
 /* Salesforce allows no more events than this to be asked for and not yet delivered. */
 enum { PUBSUB_MAX_CREDIT = 100 };

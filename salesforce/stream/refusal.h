@@ -1,8 +1,8 @@
 /* What each error of the two streaming APIs means for the subscriber. No I/O. */
 #pragma once
 
+#include "salesforce/fault.h"
 #include "salesforce/http/grpc.h"
-#include "salesforce/org.h"
 
 typedef struct {
     const char *match;

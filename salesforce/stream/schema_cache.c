@@ -1,9 +1,7 @@
-/* A list in the Org's slot: an org has few schemas, and each is looked up about once a reply. */
+/* A list in the Org: an org has few schemas, and each is looked up about once a reply. */
 #include "salesforce/stream/schema_cache.h"
 
 #include <stdlib.h>
-
-#include "salesforce/session.h"
 
 enum { FAILURES_TO_GIVE_UP = 4 };
 
@@ -30,22 +28,20 @@ static void entries_free(void *first)
 
 static Entry *lock_entry(Org *org, const char *id)
 {
-    SessionSlot *slot = session_schema_slot(org);
-    pthread_mutex_lock(&slot->lock);
-    for (Entry *entry = slot->value; entry; entry = entry->next)
+    void **first = org_lock_cache(org, ORG_CACHE_SCHEMAS, entries_free);
+    for (Entry *entry = *first; entry; entry = entry->next)
         if (strcmp(entry->id, id) == 0)
             return entry;
 
     Entry *entry = xmalloc(sizeof *entry);
-    *entry = (Entry){.next = slot->value, .id = xstrdup(id), .given_up_until = TIME_NONE};
-    slot->value = entry;
-    slot->destroy = entries_free;
+    *entry = (Entry){.next = *first, .id = xstrdup(id), .given_up_until = TIME_NONE};
+    *first = entry;
     return entry;
 }
 
 static void unlock(Org *org)
 {
-    pthread_mutex_unlock(&session_schema_slot(org)->lock);
+    org_unlock_cache(org, ORG_CACHE_SCHEMAS);
 }
 
 bool schema_cache_find(Org *org, const char *id, const AvroSchema **schema)

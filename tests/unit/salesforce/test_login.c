@@ -9,6 +9,7 @@
 #include "salesforce/auth/login_plan.h"
 #include "salesforce/auth/token_command.h"
 #include "salesforce/http/url.h"
+#include "salesforce/org.h"
 
 #define URL .url = "http://127.0.0.1:1"
 #define TOKEN .access_token = "token"

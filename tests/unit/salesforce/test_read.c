@@ -6,7 +6,12 @@
 
 #include <cmocka.h>
 
-#include "salesforce/read/csv_rows.h"
+#include "salesforce/fault.h"
+#include "salesforce/http/http.h"
+#include "salesforce/read/bulk/csv_rows.h"
+#include "salesforce/read/clauses.h"
+#include "salesforce/read/cursor.h"
+#include "salesforce/read/pager.h"
 #include "salesforce/record_stream.h"
 #include "salesforce/soql.h"
 

@@ -8,6 +8,7 @@
 #include <cmocka.h>
 
 #include "salesforce/org_refusal.h"
+#include "salesforce/read/clauses.h"
 #include "salesforce/read/cursor.h"
 #include "salesforce/read/ladder.h"
 #include "salesforce/soql.h"

@@ -1,20 +1,26 @@
-/* What the threads of one org share, and the renewal of its token. */
-#include "salesforce/session.h"
+/* Guards what the threads of one org share. */
+#include "salesforce/org.h"
 
+#include <assert.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "salesforce/auth/login.h"
-#include "salesforce/http/http.h"
 #include "salesforce/http/quote.h"
 #include "salesforce/org_clock.h"
 
 enum { REMEMBERED_TOKENS = 4, LOGIN_TURN_CHECK_MS = 10, ID_SIGNIFICANT_LENGTH = 15 };
 
+typedef struct {
+    pthread_mutex_t lock;
+    void *contents;
+    void (*destroy)(void *contents);
+} Cache;
+
 struct Org {
     OrgOptions options;
     LoginPlan plan;
-    SessionSlot schemas, reads;
+    Cache caches[ORG_CACHE_COUNT];
 
     pthread_mutex_t login_lock; /* held for the whole of a login, and taken before `lock` */
     char id[ID_SIZE];           /* this and the version are written once, by the first login */
@@ -26,13 +32,6 @@ struct Org {
     Allowance api;
     char *tokens[REMEMBERED_TOKENS];
     size_t tokens_seen;
-};
-
-struct OrgClient {
-    Org *org;
-    const Cancel *cancel;
-    Http *http;
-    Millis deadline; /* monotonic, or TIME_NEVER */
 };
 
 static OrgOptions without_empty_texts(OrgOptions options)
@@ -57,24 +56,20 @@ Org *org_new(const OrgOptions *options, Err *err)
     }
     pthread_mutex_init(&org->login_lock, NULL);
     pthread_mutex_init(&org->lock, NULL);
-    pthread_mutex_init(&org->schemas.lock, NULL);
-    pthread_mutex_init(&org->reads.lock, NULL);
+    for (size_t i = 0; i < ORG_CACHE_COUNT; i++)
+        pthread_mutex_init(&org->caches[i].lock, NULL);
     return org;
-}
-
-static void slot_free(SessionSlot *slot)
-{
-    if (slot->value && slot->destroy)
-        slot->destroy(slot->value);
-    pthread_mutex_destroy(&slot->lock);
 }
 
 void org_free(Org *org)
 {
     if (!org)
         return;
-    slot_free(&org->schemas);
-    slot_free(&org->reads);
+    for (Cache *cache = org->caches; cache < org->caches + ORG_CACHE_COUNT; cache++) {
+        if (cache->contents)
+            cache->destroy(cache->contents);
+        pthread_mutex_destroy(&cache->lock);
+    }
     for (size_t i = 0; i < REMEMBERED_TOKENS; i++)
         free(org->tokens[i]);
     credentials_free(&org->credentials);
@@ -84,43 +79,24 @@ void org_free(Org *org)
     free(org);
 }
 
-OrgClient *org_client_new(Org *org, const Cancel *cancel)
-{
-    OrgClient *client = xmalloc(sizeof *client);
-    *client = (OrgClient){org, cancel, http_new(org->options.ca_file, cancel, false), TIME_NEVER};
-    return client;
-}
-
-void org_client_free(OrgClient *client)
-{
-    if (!client)
-        return;
-    http_free(client->http);
-    free(client);
-}
-
-void org_client_limit_time(OrgClient *client, Millis limit)
-{
-    client->deadline = limit > 0 ? clock_monotonic() + limit : TIME_NEVER;
-}
-
-Millis session_time_left(const OrgClient *client)
-{
-    return client->deadline == TIME_NEVER ? TIME_NEVER : client->deadline - clock_monotonic();
-}
-
 /* Another thread's login may take a minute, and this thread must stay cancellable meanwhile. */
-static bool take_login_lock(OrgClient *client, Err *err)
+bool org_begin_login(Org *org, const Cancel *cancel, Err *err)
 {
-    while (pthread_mutex_trylock(&client->org->login_lock) != 0) {
-        if (!cancel_sleep(client->cancel, LOGIN_TURN_CHECK_MS))
+    while (pthread_mutex_trylock(&org->login_lock) != 0) {
+        if (!cancel_sleep(cancel, LOGIN_TURN_CHECK_MS))
             return org_fail(err, ORG_CANCELLED, "cancelled");
     }
     return true;
 }
 
-static bool adopt(Org *org, Login *login, Err *err)
+void org_end_login(Org *org)
 {
+    pthread_mutex_unlock(&org->login_lock);
+}
+
+bool org_adopt_login(Org *org, Login *login, Err *err)
+{
+    assert(login->credentials.token && login->credentials.instance_url && login->org_id[0] && login->api_version[0]);
     if (!org->id[0]) {
         memcpy(org->id, login->org_id, sizeof org->id);
         memcpy(org->api_version, login->api_version, sizeof org->api_version);
@@ -139,41 +115,7 @@ static bool adopt(Org *org, Login *login, Err *err)
     return true;
 }
 
-static bool log_in(OrgClient *client, Err *err)
-{
-    Org *org = client->org;
-    Login login;
-    bool ok = login_run(client, &org->plan, org->api_version, &login, err) && adopt(org, &login, err);
-    credentials_free(&login.credentials);
-    return ok;
-}
-
-bool org_login(OrgClient *client, Err *err)
-{
-    if (!take_login_lock(client, err))
-        return false;
-    bool ok = log_in(client, err);
-    pthread_mutex_unlock(&client->org->login_lock);
-    return ok;
-}
-
-bool session_renew(OrgClient *client, uint64_t refused_generation, Err *err)
-{
-    Org *org = client->org;
-    if (org->plan.method == LOGIN_READY_TOKEN && !org->options.token_command) {
-        err_record(err, ERR_ORG, ORG_LOGIN, "Salesforce refused access_token, which has expired or is invalid");
-        return err_hint(err, "give a fresh token, or a login that renews itself: token_command, client_secret or "
-                             "jwt_key_file");
-    }
-    if (!take_login_lock(client, err))
-        return false;
-    /* Only the holder of login_lock changes the generation. */
-    bool ok = org->credentials.generation != refused_generation || log_in(client, err);
-    pthread_mutex_unlock(&org->login_lock);
-    return ok;
-}
-
-Credentials session_credentials(Org *org)
+Credentials org_credentials(Org *org)
 {
     pthread_mutex_lock(&org->lock);
     const Credentials *shared = &org->credentials;
@@ -183,14 +125,7 @@ Credentials session_credentials(Org *org)
     return copy;
 }
 
-void credentials_free(Credentials *credentials)
-{
-    free(credentials->token);
-    free(credentials->instance_url);
-    *credentials = (Credentials){0};
-}
-
-void session_note_date(Org *org, Millis date)
+void org_note_date(Org *org, Millis date)
 {
     if (date == TIME_NONE)
         return;
@@ -207,7 +142,7 @@ Millis org_time(Org *org)
     return clock.known ? clock_monotonic() + clock.offset : clock_wall();
 }
 
-void session_note_allowance(Org *org, Allowance api)
+void org_note_allowance(Org *org, Allowance api)
 {
     pthread_mutex_lock(&org->lock);
     org->api = api;
@@ -222,14 +157,14 @@ Allowance org_api_allowance(Org *org)
     return api;
 }
 
-void session_hide(Org *org, const char *secret)
+void org_hide_token(Org *org, const char *token)
 {
     pthread_mutex_lock(&org->lock);
-    xreplace(&org->tokens[org->tokens_seen++ % REMEMBERED_TOKENS], secret);
+    xreplace(&org->tokens[org->tokens_seen++ % REMEMBERED_TOKENS], token);
     pthread_mutex_unlock(&org->lock);
 }
 
-void session_quote(Org *org, Str text, char *out, size_t size)
+void org_quote(Org *org, Str text, char *out, size_t size)
 {
     pthread_mutex_lock(&org->lock);
     const char *secrets[REMEMBERED_TOKENS + 3] = {
@@ -240,7 +175,7 @@ void session_quote(Org *org, Str text, char *out, size_t size)
     pthread_mutex_unlock(&org->lock);
 }
 
-Millis session_patience(const Org *org, Millis longest)
+Millis org_patience(const Org *org, Millis longest)
 {
     return org->options.stall_after > 0 ? time_earlier(org->options.stall_after, longest) : longest;
 }
@@ -250,37 +185,30 @@ const char *org_id(const Org *org)
     return org->id;
 }
 
-const char *session_api_version(const Org *org)
+const char *org_api_version(const Org *org)
 {
     return org->api_version;
 }
 
-const OrgOptions *session_options(const Org *org)
+const OrgOptions *org_settings(const Org *org)
 {
     return &org->options;
 }
 
-SessionSlot *session_schema_slot(Org *org)
+const LoginPlan *org_login_plan(const Org *org)
 {
-    return &org->schemas;
+    return &org->plan;
 }
 
-Org *session_org(const OrgClient *client)
+void **org_lock_cache(Org *org, OrgCache cache, void (*destroy)(void *contents))
 {
-    return client->org;
+    assert(cache < ORG_CACHE_COUNT && destroy);
+    pthread_mutex_lock(&org->caches[cache].lock);
+    org->caches[cache].destroy = destroy;
+    return &org->caches[cache].contents;
 }
 
-const Cancel *session_cancel(const OrgClient *client)
+void org_unlock_cache(Org *org, OrgCache cache)
 {
-    return client->cancel;
-}
-
-Http *session_http(OrgClient *client)
-{
-    return client->http;
-}
-
-SessionSlot *session_read_slot(Org *org)
-{
-    return &org->reads;
+    pthread_mutex_unlock(&org->caches[cache].lock);
 }

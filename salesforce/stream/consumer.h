@@ -1,9 +1,10 @@
 /* What the two transports share: one call of stream_run, and its way of handing over replies. */
 #pragma once
 
-#include "salesforce/session.h"
+#include "salesforce/client.h"
 #include "salesforce/stream/refusal.h"
-#include "salesforce/stream/stream.h"
+#include "salesforce/stream/reply.h"
+#include "salesforce/stream/start.h"
 
 #define DEFAULT_STALL_AFTER MINUTES(5)
 
@@ -24,17 +25,17 @@ typedef struct {
     bool has_moved;  /* an event or a position was handed over, so `start` is out of date */
     bool is_pending; /* the latest reply was REPLY_PENDING */
     Renewal renewal;
-} Subscription;
+} Consumer;
 
 /* Stamps the reply and hands it over; a second REPLY_PENDING in a row is left out. Fails with ORG_CANCELLED. */
-bool subscription_deliver(Subscription *subscription, StreamReply *reply, Err *err);
+bool consumer_deliver(Consumer *consumer, StreamReply *reply, Err *err);
 
 /* The same, for a reply that has only a kind. */
-bool subscription_signal(Subscription *subscription, ReplyKind kind, Err *err);
+bool consumer_signal(Consumer *consumer, ReplyKind kind, Err *err);
 
 /* Makes a refusal the error, with the server's own words, which are quoted safely. Returns false. */
-bool subscription_refused(const Subscription *subscription, const StreamRefusal *refusal, Str words, Err *err);
+bool consumer_refused(const Consumer *consumer, const StreamRefusal *refusal, Str words, Err *err);
 
 /* If err is a refused token, and not a renewed one that has brought nothing, gets another. Otherwise err is what to end
  * with. */
-bool subscription_renew(Subscription *subscription, Err *err);
+bool consumer_renew(Consumer *consumer, Err *err);

@@ -1,35 +1,35 @@
 /* Follows a query from page to page. */
-#include "salesforce/query.h"
+#include "salesforce/rest_query.h"
 
 #include <inttypes.h>
 
 #include "salesforce/http/url.h"
-#include "salesforce/soql.h"
+#include "salesforce/rest.h"
 
-Query query_start(QueryApi api, const char *soql, RecordHandler handler, void *context)
+RestQuery query_start(QueryApi api, const char *soql, RecordHandler handler, void *context)
 {
-    Query query = {.total = -1, .records = {.handler = handler, .context = context}};
+    RestQuery query = {.total = -1, .records = {.handler = handler, .context = context}};
     soql_make_path(&query.path, api, soql);
     return query;
 }
 
-Query query_resume(const char *path, RecordHandler handler, void *context)
+RestQuery query_resume(const char *path, RecordHandler handler, void *context)
 {
-    Query query = {.is_later = true, .total = -1, .records = {.handler = handler, .context = context}};
+    RestQuery query = {.is_later = true, .total = -1, .records = {.handler = handler, .context = context}};
     buf_add_text(&query.path, path);
     return query;
 }
 
-void query_free(Query *query)
+void query_free(RestQuery *query)
 {
     buf_free(&query->path);
 }
 
-static bool follow_link(OrgClient *client, Query *query, const char *link, Err *err)
+static bool follow_link(OrgClient *client, RestQuery *query, const char *link, Err *err)
 {
     if (!link)
         return org_fail(err, ORG_PASSING, "a query's reply is not the last, yet names no next page");
-    Credentials credentials = session_credentials(session_org(client));
+    Credentials credentials = org_credentials(client_org(client));
     const char *path = url_path_on_instance(link, credentials.instance_url);
     credentials_free(&credentials);
     if (!path)
@@ -42,7 +42,7 @@ static bool follow_link(OrgClient *client, Query *query, const char *link, Err *
     return true;
 }
 
-static bool read_envelope(OrgClient *client, Query *query, const Json *envelope, Err *err)
+static bool read_envelope(OrgClient *client, RestQuery *query, const Json *envelope, Err *err)
 {
     if (!json_int64(json_get(envelope, "totalSize"), &query->total))
         query->total = -1;
@@ -56,7 +56,7 @@ static bool read_envelope(OrgClient *client, Query *query, const Json *envelope,
     return true;
 }
 
-bool query_next(OrgClient *client, Query *query, Err *err)
+bool query_next(OrgClient *client, RestQuery *query, Err *err)
 {
     RecordStream *records = &query->records;
     *records = (RecordStream){.handler = records->handler, .context = records->context};
@@ -92,7 +92,7 @@ Json *rest_query(OrgClient *client, QueryApi api, const char *soql, RestFailure 
 {
     Buf array = {0};
     buf_add_char(&array, '[');
-    Query query = query_start(api, soql, append_record, &array);
+    RestQuery query = query_start(api, soql, append_record, &array);
     bool ok = true;
     while (ok && !query.done)
         ok = query_next(client, &query, err);

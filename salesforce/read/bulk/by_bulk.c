@@ -1,13 +1,15 @@
-/* Reads by a Bulk API 2.0 query job. A finished job is left for Salesforce to remove: its last rows may not be stored
- * yet when the read returns, and a restart would need them again. */
+/* Creates a job, waits for it, and downloads its pages. A finished job is left for Salesforce to remove: its last
+ * rows may not be stored yet when the read returns, and a restart would need them again. */
+#include "salesforce/read/bulk/by_bulk.h"
+
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "base/text/codec.h"
 #include "salesforce/http/url.h"
-#include "salesforce/read/csv_rows.h"
-#include "salesforce/read/reader.h"
-#include "salesforce/soql.h"
+#include "salesforce/read/bulk/csv_rows.h"
+#include "salesforce/read/clauses.h"
+#include "salesforce/rest.h"
 
 enum { MOST_ROWS_PER_PAGE = 25000, FEWEST_ROWS_PER_PAGE = 200 };
 enum { FIRST_POLL_MS = 25, USUAL_LONGEST_POLL_MS = 5000, LONGEST_JOB_HOURS = 12 };
@@ -35,7 +37,7 @@ static ReadOutcome take_step(Job *job, LadderStep step, ReadOutcome otherwise, c
         log_info("reading %s by REST, since Bulk does not serve it: %s", reader->spec->object, err->message);
         reader->memory->bulk_closed_until = clock_monotonic() + BULK_CLOSED_FOR;
     }
-    if (step == LADDER_REST_FOR_ALL && read_memory_bulk_spent(session_org(reader->client)))
+    if (step == LADDER_REST_FOR_ALL && read_memory_bulk_spent(client_org(reader->client)))
         log_warn("the org's Bulk allowance is spent, so objects are read by REST until it returns: %s", err->message);
     return step == LADDER_REST || step == LADDER_REST_FOR_ALL ? READ_NO_BULK : otherwise;
 }
@@ -58,11 +60,11 @@ static ReadOutcome create_job(Job *job, Err *err)
     Str id = str_of(json_text(json_get(reply, "id")));
     if (id.len > 0) {
         text.len = 0;
-        buf_printf(&text, "/services/data/v%s/jobs/query/", session_api_version(session_org(reader->client)));
+        buf_printf(&text, "/services/data/v%s/jobs/query/", org_api_version(client_org(reader->client)));
         percent_encode(&text, id);
         job->cursor = (ReadCursor){.kind = CURSOR_BULK, .path = arena_text(&job->arena, buf_str(&text))};
         reader_call_worked(reader, CALL_NEW_JOB);
-        read_memory_bulk_accepted(session_org(reader->client));
+        read_memory_bulk_accepted(client_org(reader->client));
         outcome = pager_flush(&reader->pager, &job->cursor, err) ? READ_DONE : READ_FAILED;
     } else {
         if (reply)
@@ -87,8 +89,7 @@ static ReadOutcome explain_failed_job(const Job *job, const Json *info, Err *err
 {
     const char *message = json_text(json_get(info, "errorMessage"));
     char words[QUOTE_SIZE];
-    session_quote(session_org(job->reader->client), str_of(message ? message : "no reason was given"), words,
-                  sizeof words);
+    org_quote(client_org(job->reader->client), str_of(message ? message : "no reason was given"), words, sizeof words);
     bool is_bad_field = message && (strstr(message, "INVALID_FIELD") || strstr(message, "No such column"));
     err_record(err, ERR_ORG, is_bad_field ? ORG_BAD_FIELD : ORG_PASSING, "Bulk job %s %s: %s", job_id(job),
                text_equal(json_text(json_get(info, "state")), "Aborted") ? "was aborted" : "failed", words);
@@ -133,7 +134,7 @@ static ReadOutcome wait_for_job(Job *job, Err *err)
     Millis started_at = clock_monotonic();
     ReadOutcome outcome = READ_DONE;
     for (bool is_complete = false; outcome == READ_DONE && !is_complete;) {
-        if (!cancel_sleep(session_cancel(job->reader->client), poll_delay(clock_monotonic() - started_at))) {
+        if (!cancel_sleep(client_cancel(job->reader->client), poll_delay(clock_monotonic() - started_at))) {
             err_record(err, ERR_ORG, ORG_CANCELLED, "cancelled");
             return READ_FAILED;
         }
@@ -202,7 +203,7 @@ static ReadOutcome download_page(Job *job, int64_t *count, Err *err)
 static ReadOutcome read_page(Job *job, Err *err)
 {
     Reader *reader = job->reader;
-    Http *http = session_http(reader->client);
+    Http *http = client_http(reader->client);
     int64_t count = 0, announced = 0;
     ReadOutcome outcome = download_page(job, &count, err);
     if (outcome != READ_DONE)

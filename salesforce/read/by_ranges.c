@@ -1,8 +1,11 @@
 /* Reads by one query for each range, in ascending order, halving any range that is too much for the org. Ranges meet
  * without a gap, and stamps only move up, so no record that was there when the read began is passed over. */
+#include "salesforce/read/by_ranges.h"
+
 #include "base/log.h"
-#include "salesforce/query.h"
-#include "salesforce/read/reader.h"
+#include "salesforce/read/by_query.h"
+#include "salesforce/read/clauses.h"
+#include "salesforce/rest_query.h"
 #include "salesforce/soql.h"
 
 typedef struct {
@@ -93,7 +96,7 @@ static Narrowing narrow(Walk *walk, Err *err)
     RangeKey high = reader->range.through;
     if (reader->range.axis == RANGE_BY_TIME && range_key_compare(high, RANGE_KEY_LAST) == 0) {
         Millis until = reader->spec->until;
-        high = range_key_of_time(time_in_range(until) ? until : org_time(session_org(reader->client)));
+        high = range_key_of_time(time_in_range(until) ? until : org_time(client_org(reader->client)));
     }
     return end_at(walk, range_key_between(reader->range.after, high));
 }

@@ -1,8 +1,12 @@
 /* Reads records by id. Retrieval takes many ids and fields but shows no deleted or archived record, so whatever it
  * leaves out is asked of queryAll. Fields that are too many for one call come a group at a time, and are joined here.
  */
-#include "salesforce/query.h"
-#include "salesforce/read/reader.h"
+#include "salesforce/read/by_ids.h"
+
+#include "salesforce/read/clauses.h"
+#include "salesforce/record_stream.h"
+#include "salesforce/rest.h"
+#include "salesforce/rest_query.h"
 #include "salesforce/soql.h"
 #include "schema/name.h"
 
@@ -124,7 +128,7 @@ static bool query_group(Fetch *fetch, Wanted *const *wanted, size_t count, Err *
         buf_printf(&soql, "%s'%s'", i ? "," : " WHERE Id IN (", wanted[i]->id);
     buf_add_char(&soql, ')');
 
-    Query query = query_start(QUERY_ALL, buf_text(&soql), on_record, fetch);
+    RestQuery query = query_start(QUERY_ALL, buf_text(&soql), on_record, fetch);
     bool ok = true;
     while (ok && !query.done)
         ok = reader_may_call(fetch->reader, err) && query_next(fetch->reader->client, &query, err);
@@ -238,7 +242,7 @@ static bool fetch_by(Fetch *fetch, ReadCall call, Wanted *const *wanted, size_t 
             reader_call_worked(reader, call);
             batch_size_worked(&reader->memory->ids, READ_MAX_IDS);
             at += batch;
-        } else if (!step_down(fetch, batch, err) || session_time_left(reader->client) <= 0) {
+        } else if (!step_down(fetch, batch, err) || client_time_left(reader->client) <= 0) {
             return false;
         }
     }

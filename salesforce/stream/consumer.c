@@ -1,34 +1,29 @@
 /* Hands replies to the subscriber, explains refusals, and renews its token. */
-#include "salesforce/stream/subscription.h"
+#include "salesforce/stream/consumer.h"
 
 #include "base/log.h"
+#include "salesforce/auth/login.h"
 #include "schema/name.h"
 
-void stream_reply_free(StreamReply *reply)
+bool consumer_deliver(Consumer *consumer, StreamReply *reply, Err *err)
 {
-    arena_free(&reply->arena);
-    *reply = (StreamReply){0};
-}
-
-bool subscription_deliver(Subscription *subscription, StreamReply *reply, Err *err)
-{
-    if (reply->kind == REPLY_PENDING && subscription->is_pending)
+    if (reply->kind == REPLY_PENDING && consumer->is_pending)
         return true;
-    subscription->is_pending = reply->kind == REPLY_PENDING;
+    consumer->is_pending = reply->kind == REPLY_PENDING;
     if (reply->kind == REPLY_EVENTS || reply->kind == REPLY_IDLE)
-        subscription->renewal = RENEWAL_NONE;
+        consumer->renewal = RENEWAL_NONE;
     if (reply->event_count > 0 || reply->position)
-        subscription->has_moved = true;
+        consumer->has_moved = true;
 
     if (reply->org_time == 0)
-        reply->org_time = org_time(subscription->org);
-    return subscription->handler(subscription->context, reply) || org_fail(err, ORG_CANCELLED, "cancelled");
+        reply->org_time = org_time(consumer->org);
+    return consumer->handler(consumer->context, reply) || org_fail(err, ORG_CANCELLED, "cancelled");
 }
 
-bool subscription_signal(Subscription *subscription, ReplyKind kind, Err *err)
+bool consumer_signal(Consumer *consumer, ReplyKind kind, Err *err)
 {
     StreamReply reply = {.kind = kind};
-    return subscription_deliver(subscription, &reply, err);
+    return consumer_deliver(consumer, &reply, err);
 }
 
 /* An object's own channel exists only while the object is selected for Change Data Capture. */
@@ -50,13 +45,13 @@ static bool explain_missing_channel(const char *channel, const char *meaning, co
     return false;
 }
 
-bool subscription_refused(const Subscription *subscription, const StreamRefusal *refusal, Str words, Err *err)
+bool consumer_refused(const Consumer *consumer, const StreamRefusal *refusal, Str words, Err *err)
 {
     char quoted[QUOTE_SIZE];
 
-    session_quote(subscription->org, words, quoted, sizeof quoted);
+    org_quote(consumer->org, words, quoted, sizeof quoted);
     if (!refusal->hint)
-        return explain_missing_channel(subscription->channel, refusal->meaning, quoted, err);
+        return explain_missing_channel(consumer->channel, refusal->meaning, quoted, err);
     err_record(err, ERR_ORG, (int)refusal->fault, "%s (%s)", refusal->meaning, quoted);
     return err_hint(err, "%s", refusal->hint);
 }
@@ -66,27 +61,27 @@ static bool is_jwt(const char *token)
     return str_starts_with(str_of(token), "eyJ");
 }
 
-bool subscription_renew(Subscription *subscription, Err *err)
+bool consumer_renew(Consumer *consumer, Err *err)
 {
-    if (!err_is(err, ERR_ORG, ORG_LOGIN) || subscription->renewal == RENEWAL_FAILED)
+    if (!err_is(err, ERR_ORG, ORG_LOGIN) || consumer->renewal == RENEWAL_FAILED)
         return false;
-    if (subscription->renewal == RENEWAL_UNPROVEN) {
+    if (consumer->renewal == RENEWAL_UNPROVEN) {
         err->fault = ORG_LASTING;
         return false;
     }
     log_debug("renewing the access token: %s", err->message);
 
     Err renewal = {0};
-    bool is_renewed = session_renew(subscription->client, subscription->credentials.generation, &renewal);
+    bool is_renewed = login_renew(consumer->client, consumer->credentials.generation, &renewal);
     if (!is_renewed) {
         /* Another token of the same format would not help, so the refusal's own hint is the better one. */
-        if (!(err_is(&renewal, ERR_ORG, ORG_LOGIN) && is_jwt(subscription->credentials.token)))
+        if (!(err_is(&renewal, ERR_ORG, ORG_LOGIN) && is_jwt(consumer->credentials.token)))
             *err = renewal;
-        subscription->renewal = RENEWAL_FAILED;
+        consumer->renewal = RENEWAL_FAILED;
         return false;
     }
-    subscription->renewal = RENEWAL_UNPROVEN;
-    credentials_free(&subscription->credentials);
-    subscription->credentials = session_credentials(subscription->org);
+    consumer->renewal = RENEWAL_UNPROVEN;
+    credentials_free(&consumer->credentials);
+    consumer->credentials = org_credentials(consumer->org);
     return true;
 }

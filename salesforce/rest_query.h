@@ -2,7 +2,8 @@
 #pragma once
 
 #include "salesforce/record_stream.h"
-#include "salesforce/rest.h"
+#include "salesforce/rest_call.h"
+#include "salesforce/soql.h"
 
 /* Salesforce itself gives up on a query after two minutes, and then says so. */
 #define QUERY_PATIENCE MINUTES(3)
@@ -14,14 +15,17 @@ typedef struct {
     int64_t total; /* totalSize, or -1, once a page has come */
     RecordStream records;
     RestFailure failure;
-} Query;
+} RestQuery;
 
-Query query_start(QueryApi api, const char *soql, RecordHandler handler, void *context);
-Query query_resume(const char *path, RecordHandler handler, void *context);
-void query_free(Query *query);
+RestQuery query_start(QueryApi api, const char *soql, RecordHandler handler, void *context);
+RestQuery query_resume(const char *path, RecordHandler handler, void *context);
+void query_free(RestQuery *query);
 
 /* Hands the next page's records to the handler. A page that is not whole, or leads nowhere, is ORG_PASSING. */
-bool query_next(OrgClient *client, Query *query, Err *err);
+bool query_next(OrgClient *client, RestQuery *query, Err *err);
 
 /* The query failed because it is too slow or too large for the REST API. */
 bool query_was_too_heavy(const RestFailure *failure);
+
+/* For small results: all the records of a query, from all its pages, as one array. Release it with json_free. */
+Json *rest_query(OrgClient *client, QueryApi api, const char *soql, RestFailure *failure, Err *err);

@@ -1,16 +1,19 @@
-/* Reads an object, or a window or range of it, by REST queries. When the fields are too many for one query, it asks
- * only for the ids, and then fetches each page's records by id. */
+/* Follows a query's pages. When the fields are too many for one query, it asks only for the ids, and then fetches
+ * each page's records by id. */
+#include "salesforce/read/by_query.h"
+
 #include <stdlib.h>
 
-#include "salesforce/query.h"
-#include "salesforce/read/reader.h"
+#include "salesforce/read/by_ids.h"
+#include "salesforce/read/clauses.h"
 #include "salesforce/read/record_id.h"
+#include "salesforce/rest_query.h"
 #include "salesforce/soql.h"
 #include "schema/name.h"
 
 typedef struct {
     Reader *reader;
-    Query query;
+    RestQuery query;
     bool ids_only;
     LadderStep step; /* after a failed call */
     Arena arena;     /* of the current page's ids */

@@ -1,10 +1,10 @@
 /* CSV by libcsv, with columns matched to fields by the header's names. */
-#include "salesforce/read/csv_rows.h"
+#include "salesforce/read/bulk/csv_rows.h"
 
 #include <csv.h>
 #include <stdlib.h>
 
-#include "salesforce/session.h"
+#include "salesforce/fault.h"
 
 enum { BUFFER_STEP_BYTES = 64 * 1024, MAX_COLUMNS = 32 * 1024 };
 

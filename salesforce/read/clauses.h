@@ -1,0 +1,17 @@
+/* Writes the SOQL of a read. Names and ids must have been checked. */
+#pragma once
+
+#include "base/buf.h"
+#include "salesforce/read/range.h"
+#include "salesforce/read/spec.h"
+
+/* SELECT Id and the fields from `first` up to `end`, FROM the object. `first` is at least 1. */
+void soql_add_select(Buf *out, const ReadSpec *spec, size_t first, size_t end);
+
+bool soql_has_window(const ReadSpec *spec);
+
+/* The WHERE clause of the window, if there is one. */
+void soql_add_window(Buf *out, const ReadSpec *spec);
+
+/* The range's conditions, if it has any, after `keyword`: WHERE or AND. */
+void soql_add_range(Buf *out, const char *keyword, const ReadSpec *spec, const Range *range);
