@@ -1,6 +1,7 @@
 /* A growing byte buffer. */
 #include "base/buf.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@ enum { SMALLEST_CAPACITY = 64 };
 
 void buf_grow(Buf *buf, size_t extra)
 {
+    assert(buf->len <= buf->capacity);
     size_t needed = size_add(buf->len + 1, extra);
     buf->data = xgrow(buf->data, &buf->capacity, needed < SMALLEST_CAPACITY ? SMALLEST_CAPACITY : needed, 1);
 }

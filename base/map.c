@@ -1,6 +1,7 @@
 /* A hash map with open addressing and linear probing. */
 #include "base/map.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -36,6 +37,7 @@ uint64_t map_hash(Str key)
 /* The key's slot, or the free one where it belongs. */
 static MapSlot *find_slot(const Map *map, Str key, uint64_t hash)
 {
+    assert(map->count < map->capacity);
     size_t mask = map->capacity - 1;
     for (size_t i = (size_t)hash & mask;; i = (i + 1) & mask) {
         MapSlot *slot = &map->slots[i];
@@ -62,6 +64,7 @@ void *map_get(const Map *map, Str key)
 
 void map_put(Map *map, Str key, void *value)
 {
+    assert(value);
     if (map->count >= map->capacity / 4 * 3)
         grow(map);
     uint64_t hash = map_hash(key);

@@ -1,6 +1,8 @@
 /* A queue between threads, with lanes that are bounded in bytes. */
 #include "base/queue.h"
 
+#include <assert.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
@@ -30,6 +32,7 @@ struct Queue {
 
 Queue *queue_new(size_t lane_count, const size_t *lane_bytes)
 {
+    assert(lane_count > 0 && lane_count <= CHAR_BIT * sizeof(unsigned));
     Queue *queue = xcalloc(1, sizeof *queue + lane_count * sizeof(Lane));
     queue->lane_count = lane_count;
     for (size_t i = 0; i < lane_count; i++)
@@ -85,6 +88,7 @@ static void append(Lane *lane, void *item, size_t bytes)
 
 bool queue_push(Queue *queue, size_t lane, void *item, size_t bytes, Millis timeout, const Cancel *cancel)
 {
+    assert(lane < queue->lane_count);
     Millis deadline = time_after(clock_monotonic(), timeout);
     Lane *target = &queue->lanes[lane];
     pthread_mutex_lock(&queue->lock);
@@ -106,6 +110,7 @@ static Entry *take_first(Queue *queue, unsigned lanes)
         Entry *entry = lane->oldest;
         if ((lanes & 1) && entry) {
             lane->oldest = entry->next;
+            assert(lane->bytes >= entry->bytes);
             lane->bytes -= entry->bytes;
             pthread_cond_broadcast(&queue->popped);
             return entry;

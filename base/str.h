@@ -1,6 +1,8 @@
-/* Borrowed byte strings, and lists of names. */
+/* Borrowed byte strings, and lists of names. Nothing here allocates or reads past `len`. The C library's functions do
+ * not serve: they need a terminator, which a slice of an event lacks, and those that ignore case follow the locale. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -59,6 +61,7 @@ bool str_is_any_case(Str text, const char *expected);
 /* What follows the first `count` bytes, which must be there. */
 static inline Str str_after(Str text, size_t count)
 {
+    assert(count <= text.len);
     return count ? (Str){text.data + count, text.len - count} : text;
 }
 

@@ -1,4 +1,4 @@
-/* Long text that arrives as a unified diff. */
+/* Long text that arrives as a unified diff. No patched text is given out unless its hash is right. */
 #pragma once
 
 #include "base/arena.h"

@@ -25,7 +25,7 @@ bool event_decode(const Event *event, Arena *arena, Change *change, Err *err)
     if (event->payload.len > EVENT_MAX_BYTES)
         ok = err_set(err, ERR_INPUT, "the event is larger than the limit of %d MiB", EVENT_MAX_BYTES >> 20);
     else if (event->encoding == EVENT_AVRO)
-        ok = avro_event_decode(event, arena, change, err);
+        ok = avro_event_decode(event->payload, event->schema_id, event->schema, arena, change, err);
     else
         ok = decode_message(event->payload, arena, change, err);
     if (event->replay_id)

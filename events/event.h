@@ -1,4 +1,5 @@
-/* An event as a subscription delivers it, and its decoding. */
+/* An event as a subscription delivers it, and its decoding. Any payload is safe to pass: it gives a whole Change or an
+ * error, and does no I/O. */
 #pragma once
 
 #include "events/avro/schema.h"

@@ -1,6 +1,8 @@
 /* The ChangeEventHeader as either encoding spells it, and the checks that make it part of a Change. */
 #pragma once
 
+#include <assert.h>
+
 #include "events/change.h"
 
 #define HEADER_KEY "ChangeEventHeader"
@@ -42,6 +44,7 @@ enum { MARK_NULLED = 1, MARK_DIFF = 2, MARK_CHANGED = 4, MARK_CLEARS = MARK_NULL
 
 static inline unsigned header_list_mark(HeaderField list)
 {
+    assert(list >= HEADER_NULLED_FIELDS && list <= HEADER_CHANGED_FIELDS);
     return 1U << (list - HEADER_NULLED_FIELDS);
 }
 

@@ -1,13 +1,9 @@
-/* The verdict on a mirror, and its two printed forms. */
+/* The verdict on a mirror. It follows from the report and the time alone, with no I/O, so every form of `status`
+ * agrees. */
 #pragma once
 
+#include "monitor/diagnostic.h"
 #include "state/report.h"
-
-typedef struct {
-    const char *code;   /* stable, for scripts */
-    const char *object; /* may be NULL */
-    const char *message, *hint;
-} Diagnostic;
 
 typedef struct {
     Diagnostic *items;
@@ -29,5 +25,3 @@ typedef struct {
 /* Borrows the report and the target's label. `max_lag` may be TIME_NEVER. */
 Status status_judge(const MirrorReport *report, const char *target, Millis now, Millis max_lag);
 void status_free(Status *status);
-
-void status_add_json(Buf *out, const Status *status);

@@ -1,7 +1,7 @@
 /* The warning of `status` about a table or columns that are no longer updated. */
 #pragma once
 
-#include "monitor/status.h"
+#include "monitor/diagnostic.h"
 #include "state/retired.h"
 
 /* `retired_object` or `retired_field`, naming the views that show the stale values. */

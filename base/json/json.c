@@ -1,16 +1,13 @@
 /* Looking into parsed JSON, and writing JSON. */
 #include "base/json/json.h"
 
+#include <assert.h>
+
 #include "base/json/scan.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 
 enum { DELETE = 0x7F, LAST_C1 = 0x9F, LAST_CONTROL = 0xFFFF };
-
-void json_free(Json *json)
-{
-    cJSON_Delete(json);
-}
 
 const Json *json_get(const Json *object, const char *key)
 {
@@ -70,15 +67,21 @@ size_t json_count(const Json *parent)
     return (size_t)cJSON_GetArraySize(parent);
 }
 
-/* JSON allows DEL and the controls above it in a string, but a terminal may obey them. Those up to `last` are escaped.
- */
+/* JSON allows DEL and the controls above it in a string, but a terminal may obey them. Those up to `last` are escaped,
+ * and a byte that is not UTF-8 is replaced. */
 static void add_plain(Buf *out, Str plain, uint32_t last)
 {
     size_t start = 0;
     for (size_t i = 0; i < plain.len; i++) {
-        size_t length = (unsigned char)plain.data[i] < DELETE ? 0 : utf8_character_length(str_after(plain, i));
-        if (length == 0)
+        if ((unsigned char)plain.data[i] < DELETE)
             continue;
+        size_t length = utf8_character_length(str_after(plain, i));
+        if (length == 0) {
+            buf_add(out, plain.data + start, i - start);
+            utf8_add(out, REPLACEMENT_CHARACTER);
+            start = i + 1;
+            continue;
+        }
         uint32_t code_point = utf8_code_point(plain.data + i, length);
         if (code_point <= last && unicode_is_control(code_point)) {
             buf_add(out, plain.data + start, i - start);
@@ -119,16 +122,26 @@ void json_add_string(Buf *out, Str text)
     buf_add_char(out, '"');
 }
 
-void json_add_value(Buf *out, const Json *json)
+static void add_printed(Buf *out, const Json *json, uint32_t last_escaped)
 {
-    if (!json) {
-        buf_add_text(out, "null");
-        return;
-    }
     char *text = cJSON_PrintUnformatted(json);
     if (!text)
         out_of("memory");
-    /* This text is also stored as a field's value, so its spelling must stay the same in every release. */
-    add_plain(out, str_of(text), LAST_C1);
+    add_plain(out, str_of(text), last_escaped);
     cJSON_free(text);
+}
+
+void json_add_value(Buf *out, const Json *json)
+{
+    /* This text is also stored as a field's value, so its spelling must stay the same in every release. */
+    if (json)
+        add_printed(out, json, LAST_C1);
+    else
+        buf_add_text(out, "null");
+}
+
+void json_add_document(Buf *out, const Json *document)
+{
+    assert(document);
+    add_printed(out, document, LAST_CONTROL);
 }

@@ -1,21 +1,9 @@
-/* JSON, read exactly. cJSON alone rounds numbers, cuts text at \u0000 and accepts invalid input, so its tree is built
- * by a strict pass: numbers keep their digits, NUL characters are dropped, and a lone surrogate becomes U+FFFD.
+/* Looking into parsed JSON, and writing JSON that is safe to show on a terminal.
  * Read scalars only through the functions here. All of them accept NULL, and then report nothing. */
 #pragma once
 
-#include <cjson/cJSON.h>
-
 #include "base/buf.h"
-#include "base/err.h"
-
-enum { JSON_MAX_DEPTH = 64 };
-
-typedef cJSON Json;
-
-/* Parses exactly one value; release it with json_free. On failure: ERR_INPUT with the cause, which quotes none of the
- * text, and in *error_offset (optional) where the fault lies. */
-Json *json_parse(Str text, size_t *error_offset, Err *err);
-void json_free(Json *json);
+#include "base/json/parse.h"
 
 /* A member of an object, by its exact name. */
 const Json *json_get(const Json *object, const char *key);
@@ -45,3 +33,6 @@ void json_add_string(Buf *out, Str text);
 
 /* Appends a parsed value, compactly and with its numbers as they were written. */
 void json_add_value(Buf *out, const Json *json);
+
+/* Appends a document (see document.h) on one line, with its strings as safe as json_add_string makes them. */
+void json_add_document(Buf *out, const Json *document);

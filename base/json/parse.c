@@ -1,7 +1,12 @@
-/* The strict reader of JSON text. It builds a cJSON tree in which each number is a raw node that holds its digits. */
-#include "base/json/json.h"
+/* The strict reader of JSON text. It builds a cJSON tree in which each number is a raw node that holds its digits.
+ *
+ * cJSON_Parse could only run behind a pass that checks the grammar and keeps the digits, which is most of this file.
+ * By callgrind, on events of 770 bytes: this takes 42,700 instructions each, and that pass (20,100) with cJSON_Parse
+ * (41,300) would add 15% to the 125,800 that `apply` spends on one. */
+#include "base/json/parse.h"
 
-#include "base/json/scan.h"
+#include <assert.h>
+
 #include "base/text/text.h"
 
 typedef struct {
@@ -240,13 +245,14 @@ static bool read_key(Parser *parser)
 /* Closes the innermost container, or starts its next value. */
 static bool continue_container(Parser *parser)
 {
+    assert(parser->depth > 0 && parser->depth <= JSON_MAX_DEPTH);
     bool object = in_object(parser);
     char closer = object ? '}' : ']';
     if (take(parser, closer)) {
         parser->depth--;
         return true;
     }
-    if (json_first(parser->open[parser->depth - 1])) {
+    if (parser->open[parser->depth - 1]->child) {
         if (!take(parser, ','))
             return fail_unexpected(parser, object ? "expected a comma or }" : "expected a comma or ]");
         if (peek(parser) == closer)
@@ -282,4 +288,9 @@ Json *json_parse(Str text, size_t *error_offset, Err *err)
         *error_offset = text.len - parser.rest.len;
     json_free(parser.root);
     return NULL;
+}
+
+void json_free(Json *json)
+{
+    cJSON_Delete(json);
 }

@@ -1,7 +1,8 @@
 /* Finds where JSON values end. */
 #include "base/json/scan.h"
 
-#include "base/json/json.h"
+#include <assert.h>
+
 #include "base/text/text.h"
 
 static bool is_space(char byte)
@@ -73,6 +74,7 @@ static void scan_string(JsonScan *scan, Str text)
 
 JsonScanResult json_scan(JsonScan *scan, Str text)
 {
+    assert(scan->length <= text.len);
     if (text.len > 0 && !is_opener(text.data[0]) && text.data[0] != '"')
         return scan_bare(scan, text);
     while (scan->length < text.len) {

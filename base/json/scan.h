@@ -4,6 +4,8 @@
 
 #include "base/str.h"
 
+enum { JSON_MAX_DEPTH = 64 };
+
 /* The state of a scan of one value. Start it zeroed, at the value's first byte. */
 typedef struct {
     size_t length; /* bytes scanned so far */

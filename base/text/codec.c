@@ -1,110 +1,81 @@
-/* Hex, base64, percent-encoding and digests. */
+/* Hex, base64 and digests by OpenSSL, and percent-encoding. */
 #include "base/text/codec.h"
 
+#include <assert.h>
+#include <limits.h>
+#include <openssl/crypto.h>
+#include <openssl/err.h>
 #include <openssl/evp.h>
 
 #include "base/text/ascii.h"
 
-#define BASE64_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
-
-static void write_hex(char *out, const unsigned char *bytes, size_t len)
+/* `out` needs room for a terminator too. */
+static void write_hex(char *out, const void *bytes, size_t len)
 {
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < len; i++) {
-        out[2 * i] = digits[bytes[i] >> 4];
-        out[2 * i + 1] = digits[bytes[i] & 15];
-    }
+    OPENSSL_buf2hexstr_ex(out, 2 * len + 1, NULL, bytes, len, '\0');
+    for (size_t i = 0; i < 2 * len; i++)
+        out[i] = ascii_lower(out[i]);
 }
 
 void hex_encode(Buf *out, Str bytes)
 {
-    write_hex(buf_reserve(out, 2 * bytes.len), (const unsigned char *)bytes.data, bytes.len);
+    write_hex(buf_reserve(out, 2 * bytes.len), bytes.data, bytes.len);
     out->len += 2 * bytes.len;
-}
-
-/* The byte that two hex digits spell, or -1. */
-static int hex_pair(const char *digits)
-{
-    int high = ascii_hex_value(digits[0]);
-    int low = ascii_hex_value(digits[1]);
-    return high < 0 || low < 0 ? -1 : high * 16 + low;
 }
 
 bool hex_decode(Buf *out, Str text)
 {
-    if (text.len % 2 != 0)
-        return false;
-    char *bytes = buf_reserve(out, text.len / 2);
-    for (size_t i = 0; i < text.len; i += 2) {
-        int byte = hex_pair(text.data + i);
-        if (byte < 0)
-            return false;
-        bytes[i / 2] = (char)byte;
-    }
-    out->len += text.len / 2;
-    return true;
-}
-
-static void add_sextets(Buf *out, Str bytes, const char *alphabet)
-{
-    unsigned bits = 0;
-    unsigned bit_count = 0;
-    for (size_t i = 0; i < bytes.len; i++) {
-        bits = bits << 8 | (unsigned char)bytes.data[i];
-        for (bit_count += 8; bit_count >= 6; bit_count -= 6)
-            buf_add_char(out, alphabet[bits >> (bit_count - 6) & 63]);
-    }
-    if (bit_count > 0)
-        buf_add_char(out, alphabet[bits << (6 - bit_count) & 63]);
+    Buf digits = {0};
+    buf_add(&digits, text.data, text.len);
+    size_t count = 0;
+    unsigned char *bytes = (unsigned char *)buf_reserve(out, text.len);
+    ERR_set_mark(); /* an error left in OpenSSL's queue would be blamed on this thread's next TLS call */
+    bool ok = OPENSSL_hexstr2buf_ex(bytes, text.len, &count, buf_text(&digits), '\0') && 2 * count == text.len;
+    ERR_pop_to_mark();
+    out->len += ok ? count : 0;
+    buf_free(&digits);
+    return ok;
 }
 
 void base64_encode(Buf *out, Str bytes)
 {
-    add_sextets(out, bytes, BASE64_LETTERS "+/");
-    buf_add(out, "==", (3 - bytes.len % 3) % 3);
+    assert(bytes.len < INT_MAX / 2);
+    unsigned char *text = (unsigned char *)buf_reserve(out, (bytes.len + 2) / 3 * 4);
+    out->len += (size_t)EVP_EncodeBlock(text, (const unsigned char *)bytes.data, (int)bytes.len);
+}
+
+/* Replaces the two letters in which the alphabets differ, from `start` on. */
+static void change_alphabet(Buf *text, size_t start, const char *from, const char *to)
+{
+    buf_text(text);
+    for (char *at = strpbrk(text->data + start, from); at; at = strpbrk(at + 1, from))
+        *at = to[*at == from[1]];
 }
 
 void base64url_encode(Buf *out, Str bytes)
 {
-    add_sextets(out, bytes, BASE64_LETTERS "-_");
-}
-
-static int sextet_of(char letter)
-{
-    if (ascii_is_upper(letter))
-        return letter - 'A';
-    if (ascii_is_letter(letter))
-        return letter - 'a' + 26;
-    if (ascii_is_digit(letter))
-        return letter - '0' + 52;
-    if (letter == '+' || letter == '-')
-        return 62;
-    return letter == '/' || letter == '_' ? 63 : -1;
+    size_t start = out->len;
+    base64_encode(out, bytes);
+    out->len -= (3 - bytes.len % 3) % 3;
+    change_alphabet(out, start, "+/", "-_");
 }
 
 bool base64_decode(Buf *out, Str text)
 {
+    assert(text.len < INT_MAX / 2);
     for (int padding = 0; padding < 2 && str_ends_with(text, "="); padding++)
         text.len--;
-    if (text.len % 4 == 1)
-        return false;
-    char *bytes = buf_reserve(out, text.len);
-    size_t count = 0;
-    unsigned bits = 0;
-    unsigned bit_count = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        int sextet = sextet_of(text.data[i]);
-        if (sextet < 0)
-            return false;
-        bits = bits << 6 | (unsigned)sextet;
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            bytes[count++] = (char)(bits >> bit_count);
-        }
-    }
-    out->len += count;
-    return true;
+    Buf padded = {0};
+    buf_add(&padded, text.data, text.len);
+    change_alphabet(&padded, 0, "-_", "+/");
+    /* OpenSSL would pass over white space at either end, and read a misplaced "=" as zero bits. */
+    bool ok = text.len % 4 != 1 && strcspn(buf_text(&padded), "= \t\r\n") == text.len;
+    buf_add(&padded, "===", (4 - text.len % 4) % 4);
+    unsigned char *bytes = (unsigned char *)buf_reserve(out, padded.len);
+    ok = ok && EVP_DecodeBlock(bytes, (const unsigned char *)padded.data, (int)padded.len) >= 0;
+    out->len += ok ? text.len * 3 / 4 : 0;
+    buf_free(&padded);
+    return ok;
 }
 
 void percent_encode(Buf *out, Str text)
@@ -121,13 +92,10 @@ void percent_encode(Buf *out, Str text)
 void percent_decode(Buf *out, Str text)
 {
     for (size_t i = 0; i < text.len; i++) {
-        int byte = text.data[i] == '%' && text.len - i > 2 ? hex_pair(text.data + i + 1) : -1;
-        if (byte < 0) {
-            buf_add_char(out, text.data[i]);
-        } else {
-            buf_add_char(out, (char)byte);
+        if (text.data[i] == '%' && text.len - i > 2 && hex_decode(out, (Str){text.data + i + 1, 2}))
             i += 2;
-        }
+        else
+            buf_add_char(out, text.data[i]);
     }
 }
 
@@ -143,7 +111,6 @@ void sha256_hex(Str bytes, char out[SHA256_HEX_SIZE])
     unsigned char hash[SHA256_HEX_SIZE / 2];
     digest("SHA256", bytes, hash);
     write_hex(out, hash, sizeof hash);
-    out[SHA256_HEX_SIZE - 1] = '\0';
 }
 
 void md5_digest(Str bytes, unsigned char out[MD5_SIZE])

@@ -1,4 +1,4 @@
-/* Bytes as text, and digests. Each function appends to `out`. */
+/* Bytes as text, and digests. Each function appends to `out`; a decoder that refuses its text appends nothing. */
 #pragma once
 
 #include "base/buf.h"

@@ -1,4 +1,4 @@
-/* Counts, as people read them. */
+/* Counts, as people read them: in English, whatever the locale. */
 #pragma once
 
 #include <stdint.h>

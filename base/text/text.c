@@ -1,5 +1,13 @@
-/* Checking, writing and escaping UTF-8. */
+/* Checking, writing and escaping UTF-8, and converting to it. */
 #include "base/text/text.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+
+enum { READ_SIZE = 16 * 1024 };
+static const char UTF_8[] = "UTF-8";
 
 static bool is_continuation(unsigned char byte)
 {
@@ -76,6 +84,7 @@ uint32_t utf16_join(uint32_t high, uint32_t low)
 
 uint32_t utf8_code_point(const char *character, size_t length)
 {
+    assert(length >= 1 && length <= 4);
     const unsigned char *bytes = (const unsigned char *)character;
     uint32_t code_point = length == 1 ? bytes[0] : bytes[0] & (0x7FU >> length);
     for (size_t i = 1; i < length; i++)
@@ -113,4 +122,95 @@ void text_add_printable(Buf *out, Str text)
             buf_add(out, bytes, length);
         text = str_after(text, length > 0 ? length : 1);
     }
+}
+
+static const char *take_encoding(Str *start)
+{
+    static const struct {
+        const char *mark, *encoding;
+    } marks[] = {{UTF8_BYTE_ORDER_MARK, UTF_8}, {"\xFF\xFE", "UTF-16LE"}, {"\xFE\xFF", "UTF-16BE"}};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (str_starts_with(*start, marks[i].mark)) {
+            *start = str_after(*start, strlen(marks[i].mark));
+            return marks[i].encoding;
+        }
+    }
+    if (start->len < 2 || (start->data[0] && start->data[1]))
+        return UTF_8;
+    return start->data[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
+/* Leaves a last, unfinished character in *rest. False at a broken one. */
+static bool convert(const char *encoding, Str *rest, Buf *out)
+{
+    if (encoding == UTF_8) {
+        buf_add(out, rest->data, rest->len);
+        rest->len = 0;
+        return true;
+    }
+    iconv_t converter = iconv_open(UTF_8, encoding);
+    if ((intptr_t)converter == -1)
+        out_of("iconv converters for UTF-16");
+    size_t room = size_multiply(rest->len, 2);
+    char *from = (char *)rest->data, *to = buf_reserve(out, room);
+    bool ok = iconv(converter, &from, &rest->len, &to, &room) != (size_t)-1 || errno == EINVAL;
+    iconv_close(converter);
+    rest->data = from;
+    out->len = (size_t)(to - out->data);
+    return ok;
+}
+
+bool text_decode(TextDecoder *decoder, Str chunk, bool last, Buf *out, Err *err)
+{
+    Buf joined = {0};
+    if (decoder->held_count > 0) {
+        buf_add(&joined, decoder->held, decoder->held_count);
+        buf_add(&joined, chunk.data, chunk.len);
+        chunk = buf_str(&joined);
+    }
+    if (!decoder->encoding && (last || chunk.len >= strlen(UTF8_BYTE_ORDER_MARK)))
+        decoder->encoding = take_encoding(&chunk);
+    bool whole = !decoder->encoding || convert(decoder->encoding, &chunk, out);
+    decoder->held_count = whole ? chunk.len : 0;
+    assert(decoder->held_count <= sizeof decoder->held);
+    if (decoder->held_count > 0)
+        memcpy(decoder->held, chunk.data, decoder->held_count);
+    buf_free(&joined);
+    if (whole && (!last || decoder->held_count == 0))
+        return true;
+    err_record(err, ERR_INPUT, 0, "the text is in UTF-16, and %s",
+               whole ? "is cut off inside a character" : "holds a broken character");
+    return err_hint(err, "save it as UTF-8");
+}
+
+static bool read_all(FILE *file, size_t limit, Buf *out, Err *err)
+{
+    TextDecoder decoder = {0};
+    char chunk[READ_SIZE];
+    size_t total = 0;
+    for (bool last = false; !last;) {
+        size_t count = fread(chunk, 1, sizeof chunk, file);
+        if (ferror(file))
+            return err_set(err, ERR_INPUT, "%s", strerror(errno));
+        total += count;
+        if (total > limit)
+            return err_set(err, ERR_INPUT, "it is larger than %zu bytes", limit);
+        last = count < sizeof chunk;
+        if (!text_decode(&decoder, (Str){chunk, count}, last, out, err))
+            return false;
+    }
+    return true;
+}
+
+bool text_read_file(const char *path, size_t limit, ErrKind kind, Buf *out, Err *err)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return err_set(err, kind, "cannot read %s: %s", path, strerror(errno));
+    bool ok = read_all(file, limit, out, err);
+    fclose(file);
+    if (ok)
+        return true;
+    err->kind = kind;
+    return err_wrap(err, "cannot read %s", path);
 }

@@ -1,4 +1,4 @@
-/* Unicode text, and text files as people save them. */
+/* Unicode text, and text files as people save them. Any bytes are safe to pass, and nothing depends on the locale. */
 #pragma once
 
 #include "base/buf.h"
@@ -30,12 +30,11 @@ bool unicode_is_control(uint32_t code_point);
 /* Appends text that is safe on a terminal: controls and invalid bytes become escapes. */
 void text_add_printable(Buf *out, Str text);
 
-/* Turns a stream of bytes into UTF-8. It drops a byte-order mark, and converts UTF-16 and UTF-32 of either byte
- * order, told by the mark or by the zeros of an ASCII first character. Other input passes unchanged.
- * A zeroed TextDecoder is ready to use. */
+/* Turns a stream of bytes into UTF-8, without its byte-order mark. UTF-16 is told by its mark, or by a NUL in the first
+ * two bytes; all else passes unchanged. A zeroed TextDecoder is ready to use. */
 typedef struct {
-    int encoding;
-    unsigned char held[8]; /* the start of a character that the next chunk completes */
+    const char *encoding; /* iconv's name for it; NULL until enough bytes have come to tell */
+    char held[3];         /* the start of a mark or a character that the next chunk completes */
     size_t held_count;
 } TextDecoder;
 

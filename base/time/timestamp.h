@@ -63,6 +63,3 @@ bool duration_parse(Str text, Millis *out);
 
 /* For people, in at most two units: 250ms, 12s, 3m 20s, 2d 4h. Returns out. */
 const char *duration_format(Millis duration, char out[TIME_TEXT_SIZE]);
-
-/* The share of `unit` that the digits after a decimal point stand for, rounded down. */
-Millis time_fraction_of(Millis unit, Str digits);

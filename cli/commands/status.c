@@ -1,6 +1,7 @@
 /* `status`: reads the target, and nothing else. */
 #include "cli/commands/commands.h"
 #include "cli/commands/status_text.h"
+#include "monitor/status_json.h"
 
 static bool read_report(const SinkOptions *target, const char *label, MirrorReport *report, Err *err)
 {
@@ -20,10 +21,7 @@ static int print_status(const Settings *settings, const MirrorReport *report, co
 {
     Status status = status_judge(report, label, clock_wall(), settings->max_lag);
     if (settings->json) {
-        Buf json = {0};
-        status_add_json(&json, &status);
-        puts(buf_text(&json));
-        buf_free(&json);
+        json_document_print(status_document(&status), stdout);
     } else {
         Terminal terminal = terminal_of(stdout);
         status_print(&status, &terminal);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/settings/settings.h"
+#include "events/json/print.h"
 
 typedef struct TailLines TailLines;
 

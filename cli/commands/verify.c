@@ -1,112 +1,12 @@
 /* The `verify` command: runs the comparison and any repair, and prints the result as text or JSON. */
-#include <inttypes.h>
-
 #include "base/log.h"
 #include "base/text/count.h"
 #include "cli/commands/commands.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "verify/verify.h"
+#include "verify/result.h"
 
 enum { EXAMPLE_INDENT = 13 };
-
-typedef struct {
-    VerifyReport report;
-    bool repairing;
-    RepairOutcome repair;
-} Result;
-
-static bool verdict_is_good(const ObjectVerdict *verdict)
-{
-    return !verdict->problem && verdict_wrong_rows(verdict) == 0;
-}
-
-static size_t count_bad_objects(const VerifyReport *report)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < report->count; i++)
-        count += !verdict_is_good(&report->objects[i]);
-    return count;
-}
-
-static bool result_is_good(const Result *result)
-{
-    if (!result->repairing)
-        return count_bad_objects(&result->report) == 0;
-    return result->repair.withheld == 0 && result->repair.rejected == 0 && result->repair.unmended == 0;
-}
-
-static size_t example_count(const ObjectVerdict *verdict, Finding finding)
-{
-    return verdict->counts[finding] < VERIFY_EXAMPLES ? (size_t)verdict->counts[finding] : VERIFY_EXAMPLES;
-}
-
-static StrList example_fields(const VerifyExample *example)
-{
-    return (StrList){example->fields,
-                     example->field_count < VERIFY_EXAMPLE_FIELDS ? example->field_count : VERIFY_EXAMPLE_FIELDS};
-}
-
-static void add_json_texts(Buf *out, const char *key, StrList texts)
-{
-    buf_printf(out, ",\"%s\":[", key);
-    for (size_t i = 0; i < texts.count; i++) {
-        buf_add_text(out, i > 0 ? "," : "");
-        json_add_string(out, str_of(texts.items[i]));
-    }
-    buf_add_char(out, ']');
-}
-
-static void add_json_examples(Buf *out, const ObjectVerdict *verdict)
-{
-    const char *separator = "";
-
-    buf_add_text(out, ",\"examples\":[");
-    for (Finding finding = FINDING_MISSING; finding < FINDING_COUNT; finding++) {
-        for (size_t i = 0; i < example_count(verdict, finding); i++, separator = ",") {
-            buf_printf(out, "%s{\"finding\":\"%s\",\"id\":", separator, finding_name(finding));
-            json_add_string(out, str_of(verdict->examples[finding][i].id));
-            add_json_texts(out, "fields", example_fields(&verdict->examples[finding][i]));
-            buf_add_char(out, '}');
-        }
-    }
-    buf_add_char(out, ']');
-}
-
-static void add_json_verdict(Buf *out, const ObjectVerdict *verdict)
-{
-    buf_add_text(out, "{\"object\":");
-    json_add_string(out, str_of(verdict->object));
-    buf_printf(out, ",\"ok\":%s,\"compared\":%" PRId64, verdict_is_good(verdict) ? "true" : "false", verdict->compared);
-    for (Finding finding = FINDING_MISSING; finding < FINDING_COUNT; finding++)
-        buf_printf(out, ",\"%s\":%" PRId64, finding_name(finding), verdict->counts[finding]);
-    add_json_examples(out, verdict);
-    add_json_texts(out, "problems", (StrList){&verdict->problem, verdict->problem ? 1 : 0});
-    add_json_texts(out, "notes", (StrList){verdict->notes, verdict->note_count});
-    buf_add_char(out, '}');
-}
-
-static void print_json(const Result *result)
-{
-    const RepairOutcome *repair = &result->repair;
-    Buf out = {0};
-
-    buf_printf(&out, "{\"ok\":%s,\"objects\":[", result_is_good(result) ? "true" : "false");
-    for (size_t i = 0; i < result->report.count; i++) {
-        buf_add_text(&out, i > 0 ? "," : "");
-        add_json_verdict(&out, &result->report.objects[i]);
-    }
-    buf_add_char(&out, ']');
-    if (result->repairing)
-        buf_printf(&out,
-                   ",\"repair\":{\"queued\":%" PRId64 ",\"left_to_follow\":%s,\"withheld\":%" PRId64
-                   ",\"rejected\":%" PRId64 ",\"objects_reloaded\":%zu,\"objects_unmended\":%zu}",
-                   repair->queued, repair->delegated ? "true" : "false", repair->withheld, repair->rejected,
-                   repair->reloaded, repair->unmended);
-    printf("%s}\n", buf_text(&out));
-    buf_free(&out);
-}
 
 static void print_label(const Terminal *terminal, Style style, const char *label)
 {
@@ -117,9 +17,9 @@ static void print_examples(const Terminal *terminal, const ObjectVerdict *verdic
 {
     char more[COUNT_TEXT_SIZE];
 
-    for (size_t i = 0; i < example_count(verdict, finding); i++) {
+    for (size_t i = 0; i < verdict_example_count(verdict, finding); i++) {
         const VerifyExample *example = &verdict->examples[finding][i];
-        StrList fields = example_fields(example);
+        StrList fields = verify_example_fields(example);
         Buf line = {0};
 
         for (size_t field = 0; field < fields.count; field++)
@@ -203,10 +103,10 @@ static void print_repair(const Terminal *terminal, const RepairOutcome *repair)
                       repair->unmended, plural((int64_t)repair->unmended));
 }
 
-static void print_summary(const Terminal *terminal, const Result *result)
+static void print_summary(const Terminal *terminal, const VerifyResult *result)
 {
     const VerifyReport *report = &result->report;
-    size_t bad = count_bad_objects(report);
+    size_t bad = verify_bad_objects(report);
     int64_t pending = 0;
 
     for (size_t i = 0; i < report->count; i++)
@@ -220,7 +120,7 @@ static void print_summary(const Terminal *terminal, const Result *result)
                       result->repairing ? "" : " `sfmirror verify --repair` mends that.");
 }
 
-static void print_text(const Result *result)
+static void print_text(const VerifyResult *result)
 {
     Terminal terminal = terminal_of(stdout);
 
@@ -244,7 +144,7 @@ int cmd_verify(const Settings *settings, const Cancel *stop, Err *err)
 {
     FollowOptions options = settings_follow_options(settings, MODE_REPAIR, stop);
     Progress *progress = progress_new(settings);
-    Result result = {.repairing = settings->repair};
+    VerifyResult result = {.repairing = settings->repair};
 
     options.observer = progress_observe;
     options.observer_context = progress;
@@ -254,8 +154,11 @@ int cmd_verify(const Settings *settings, const Cancel *stop, Err *err)
 
     int status = EXIT_DONE;
     if (ok) {
-        (settings->json ? print_json : print_text)(&result);
-        status = result_is_good(&result) ? EXIT_DONE : EXIT_PROBLEM;
+        if (settings->json)
+            json_document_print(verify_document(&result), stdout);
+        else
+            print_text(&result);
+        status = verify_result_is_good(&result) ? EXIT_DONE : EXIT_PROBLEM;
     } else if (cancel_raised(stop)) {
         log_warn("stopped on request before the end, so there is no verdict");
     } else {

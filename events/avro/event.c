@@ -1,6 +1,7 @@
 /* One pass over an Avro payload, led by its schema's slots. Text is borrowed from the payload. */
 #include "events/avro/event.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "events/avro/layout.h"
@@ -298,26 +299,27 @@ static bool read_body(Decoder *decoder, Str payload, const Header *header, Chang
     return ok;
 }
 
-static bool refuse_without_schema(const Event *event, Arena *arena, Change *change, Err *err)
+static bool refuse_without_schema(Str payload, const char *schema_id, Arena *arena, Change *change, Err *err)
 {
-    AvroReader reader = avro_reader(event->payload);
+    AvroReader reader = avro_reader(payload);
     Header header = {0};
     read_standard_header(&reader, arena, &header);
     header_to_change(&header, arena, change, err);
-    if (!event->schema_id)
+    if (!schema_id)
         return err_set(err, ERR_INPUT, "the event has an Avro payload but no schema id");
-    err_record(err, ERR_INPUT, 0, "the event's Avro schema, %.64s, is missing", event->schema_id);
+    err_record(err, ERR_INPUT, 0, "the event's Avro schema, %.64s, is missing", schema_id);
     return err_hint(err, "for recorded events, pass --schemas with a folder that holds this schema as an .avsc file");
 }
 
-bool avro_event_decode(const Event *event, Arena *arena, Change *change, Err *err)
+bool avro_event_decode(Str payload, const char *schema_id, const AvroSchema *schema, Arena *arena, Change *change,
+                       Err *err)
 {
-    if (!event->schema)
-        return refuse_without_schema(event, arena, change, err);
-    Decoder decoder = {.reader = avro_reader(event->payload), .schema = event->schema, .arena = arena};
+    assert(!change->object && change->field_count == 0);
+    if (!schema)
+        return refuse_without_schema(payload, schema_id, arena, change, err);
+    Decoder decoder = {.reader = avro_reader(payload), .schema = schema, .arena = arena};
     Header header = {0};
     read_header(&decoder, &header);
     bool header_ok = header_to_change(&header, arena, change, err);
-    return avro_reader_check(&decoder.reader, err) && header_ok &&
-           read_body(&decoder, event->payload, &header, change, err);
+    return avro_reader_check(&decoder.reader, err) && header_ok && read_body(&decoder, payload, &header, change, err);
 }

@@ -1,8 +1,7 @@
-/* The inside of an AvroSchema, for the decoders. */
+/* The inside of an AvroSchema, for the decoders alone. schema.c fills it in, and it never changes afterwards. */
 #pragma once
 
 #include "base/map.h"
-#include "events/avro/schema.h"
 #include "events/avro/type.h"
 #include "events/bitmap.h"
 #include "events/header.h"
@@ -18,7 +17,7 @@ typedef struct AvroSlot {
     size_t part_count;
 } AvroSlot;
 
-struct AvroSchema {
+typedef struct AvroSchema {
     Arena arena;
     const char *id;
     AvroSlot *slots; /* the top-level fields, and then all of their parts */
@@ -30,7 +29,7 @@ struct AvroSchema {
     size_t header_position;
     const AvroType *header;
     HeaderField *header_fields; /* what each of its fields is */
-};
+} AvroSchema;
 
 /* The slot that a bit of this bitmap stands for. Fails with ERR_INPUT if the schema has none. */
 const AvroSlot *avro_schema_slot_at(const AvroSchema *schema, const Bitmap *bitmap, size_t position, Err *err);

@@ -1,10 +1,11 @@
 /* Lays an event's Avro schema out as slots, each with its path and its Salesforce type. */
-#include "events/avro/layout.h"
+#include "events/avro/schema.h"
 
 #include <stdlib.h>
 
 #include "base/text/ascii.h"
 #include "base/text/codec.h"
+#include "events/avro/layout.h"
 #include "schema/describe.h"
 
 typedef struct {
@@ -18,14 +19,6 @@ static const NamedType doc_types[] = {
     {"Integer", TYPE_NUMBER},    {"Long", TYPE_NUMBER},   {"Double", TYPE_NUMBER}, {"Currency", TYPE_NUMBER},
     {"Percent", TYPE_NUMBER},
 };
-
-Str path_folded(Str path, Arena *arena)
-{
-    char *folded = arena_alloc(arena, path.len);
-    for (size_t i = 0; i < path.len; i++)
-        folded[i] = ascii_lower(path.data[i]);
-    return (Str){folded, path.len};
-}
 
 /* A doc is role:type, or role:type:field id. */
 static FieldType type_in_doc(const char *doc)
@@ -236,14 +229,4 @@ const ChangeField *avro_schema_leaves(const AvroSchema *schema, size_t *count)
 {
     *count = schema->leaf_count;
     return schema->leaves;
-}
-
-const AvroSlot *avro_schema_slot_at(const AvroSchema *schema, const Bitmap *bitmap, size_t position, Err *err)
-{
-    if (bitmap->parent == BITMAP_TOP_LEVEL && position < schema->field_count)
-        return &schema->slots[position];
-    if (bitmap->parent < schema->field_count && position < schema->slots[bitmap->parent].part_count)
-        return &schema->slots[bitmap->parent].parts[position];
-    err_record(err, ERR_INPUT, 0, "a bitmap names a field that the schema %s does not have", schema->id);
-    return NULL;
 }

@@ -1,6 +1,7 @@
 /* Collects a JSON payload's fields, undoing what clients and forwarders did to them, and finds their types. */
 #include "events/json/body.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "events/avro/layout.h"
@@ -134,6 +135,7 @@ static bool gather_flat_parts(JsonBody *body, Member *compound, Err *err)
 
 bool json_body_read(JsonBody *body, Err *err)
 {
+    assert(body->payload && body->arena && body->count == 0);
     bool seen_header = false;
     body->is_flattened = body->payload->connect_schema != NULL;
     json_each (item, body->payload->json) {

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "events/header.h"
-#include "events/json/event.h"
+#include "events/json/payload.h"
 
 typedef struct Member Member;
 
@@ -51,9 +51,6 @@ Member *json_body_find(JsonBody *body, Str path);
 
 /* Adds a null that the payload does not spell out, below `parent` if that is not NULL. */
 Member *json_body_imply(JsonBody *body, Member *parent, Str name, Err *err);
-
-/* Marks the members that the header's lists name. */
-bool json_body_mark(JsonBody *body, const Header *header, Err *err);
 
 /* Gives the members their declared types, and each null compound its declared parts. */
 bool json_body_declare(JsonBody *body, Err *err);

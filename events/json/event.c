@@ -1,8 +1,11 @@
 /* Reads a JSON payload's header, and decides which of its members the Change lists. */
 #include "events/json/event.h"
 
+#include <assert.h>
+
 #include "events/bitmap.h"
 #include "events/json/body.h"
+#include "events/json/marks.h"
 
 /* Kafka Connect's dates count days. Past the year 9999, a count can only be milliseconds. */
 enum { MOST_DAYS = 3000000 };
@@ -170,6 +173,8 @@ static bool list_fields(const JsonBody *body, const Header *header, Change *chan
 
 bool json_event_decode(const JsonPayload *payload, Arena *arena, Change *change, Err *err)
 {
+    assert(payload->json);
+    assert(!change->object && change->field_count == 0);
     Header header = {0};
     Err later;
     bool ok = read_header(json_unwrap(json_get(payload->json, HEADER_KEY)), arena, &header, err);

@@ -1,6 +1,6 @@
 /* Finds the members of a JSON payload that its header's lists name: by name, or by bitmap. Without the schema a bitmap
  * can only be read against the order of the keys, which is believed only while the values bear it out. */
-#include "events/json/body.h"
+#include "events/json/marks.h"
 
 #include "events/avro/layout.h"
 

@@ -292,7 +292,7 @@ bool envelope_decode(const Enclosed *event, const SchemaDir *schemas, Arena *are
         return refusal_explain(event->refusal, err);
     const AvroSchema *schema = schema_dir_find(schemas, event->schema_id);
     if (!event->payload.json)
-        return avro_event_decode(&(Event){EVENT_AVRO, event->avro, NULL, event->schema_id, schema}, arena, change, err);
+        return avro_event_decode(event->avro, event->schema_id, schema, arena, change, err);
     JsonPayload payload = event->payload;
     payload.schema = schema;
     return json_event_decode(&payload, arena, change, err);

@@ -1,4 +1,5 @@
-/* Finds the events inside whatever a client or forwarder wrapped them in. */
+/* Finds the events inside whatever a client or forwarder wrapped them in. Only keepalives and Bayeux's own replies are
+ * passed over: anything else that is no event is listed too, with a refusal. */
 #pragma once
 
 #include "events/json/event.h"

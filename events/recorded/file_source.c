@@ -1,6 +1,7 @@
 /* Feeds a file or a pipe to the splitter, and decodes the events in each value that it gives. */
 #include "events/recorded/file_source.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -131,6 +132,7 @@ static FileStep bad_event(FileSource *source, size_t line, FileEvent *event, Err
 
 static FileStep give_event(FileSource *source, FileEvent *event, Err *err)
 {
+    assert(source->next_event < source->envelope.count);
     const Enclosed *enclosed = &source->envelope.events[source->next_event++];
     event->text = enclosed->text;
     event->schema = schema_dir_find(source->schemas, enclosed->schema_id);

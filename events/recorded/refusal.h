@@ -1,4 +1,5 @@
-/* What `apply` says about input that it cannot use: what it looks like, and how to record it instead. */
+/* What `apply` says about input that it cannot use: what it looks like, and how to record it instead. It knows only the
+ * formats that the manual lists, and never quotes the input. */
 #pragma once
 
 #include "base/err.h"

@@ -2,6 +2,8 @@
  * lies within at most JSON_MAX_DEPTH unfinished values, so the time stays linear. */
 #include "events/recorded/splitter.h"
 
+#include <assert.h>
+
 #include "events/change.h"
 #include "events/recorded/refusal.h"
 
@@ -43,6 +45,7 @@ size_t splitter_line(const Splitter *splitter)
 
 static void consume(Splitter *splitter, size_t length)
 {
+    assert(length <= unread(splitter).len);
     Str text = {unread(splitter).data, length};
     for (size_t line = line_length(text); line < text.len; line = line_length(text)) {
         text = (Str){text.data + line + 1, text.len - line - 1};
@@ -143,6 +146,7 @@ static void skip_on(Splitter *splitter)
 /* Starts the report of what is broken here, whose cause is in held_err. It takes `length` bytes and then `skip`. */
 static void hold(Splitter *splitter, size_t length, Skip skip)
 {
+    assert(!splitter->holding);
     splitter->holding = splitter->last_was_broken = true;
     splitter->held_from = splitter->at;
     splitter->held = (Piece){.line = splitter_line(splitter)};
@@ -155,6 +159,7 @@ static void hold(Splitter *splitter, size_t length, Skip skip)
 
 static SplitStep release(Splitter *splitter, Piece *piece, Err *err)
 {
+    assert(splitter->holding && splitter->held_from <= splitter->at);
     Str text = {unread(splitter).data - (splitter->at - splitter->held_from), splitter->at - splitter->held_from};
     const Refusal *refusal = refusal_for_text(text);
     *err = splitter->held_err;
@@ -305,8 +310,10 @@ static bool take_next(Splitter *splitter, Piece *piece)
 {
     Str text = unread(splitter);
     char byte = text.data[0];
+    /* A quote before a bracket starts an event that a forwarder wrote as a JSON string. */
     if (byte == '{' || (byte == '"' && text.len > 1 && (text.data[1] == '{' || text.data[1] == '[')))
         return take_value(splitter, piece);
+    /* 0x1E separates the values of a JSON text sequence (RFC 7464), as `jq --seq` writes it. */
     if (is_space(byte) || byte == ',' || byte == '\x1E') {
         consume(splitter, 1);
     } else if (byte == '[') {
@@ -316,6 +323,7 @@ static bool take_next(Splitter *splitter, Piece *piece)
         splitter->array_has_values = false;
         consume(splitter, 1);
     } else if (str_starts_with(text, BOM)) {
+        /* Concatenated files each bring their mark. It bypasses consume, so as not to end the line's indentation. */
         splitter->at += strlen(BOM);
         splitter->scan = (ValueScan){0};
     } else {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "events/event.h"
+#include "events/json/print.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -57,11 +57,8 @@ TEST(encodings_decode_alike_in_chunks_of_any_size)
         {"UTF-16 BE with a mark", BYTES("\xfe\xff\0{\0\xe9"), "{\xc3\xa9"},
         {"UTF-16 LE without", BYTES("{\0}\0"), "{}"},
         {"UTF-16 BE without", BYTES("\0{\0}"), "{}"},
-        {"UTF-32 LE, whose mark starts like UTF-16's", BYTES("\xff\xfe\0\0{\0\0\0"), "{"},
-        {"UTF-32 BE without", BYTES("\0\0\0{\0\0\0}"), "{}"},
         {"half a unit", BYTES("{\0}"), NULL},
         {"half a pair", BYTES("{\0\x3d\xd8}\0"), NULL},
-        {"beyond Unicode", BYTES("{\0\0\0\0\0\x11\0"), NULL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         for (size_t size = 1; size < 10; size++) {

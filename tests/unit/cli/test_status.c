@@ -7,6 +7,7 @@
 #include "base/json/json.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/status_text.h"
+#include "monitor/status_json.h"
 #include "sinks/portable_sql.h"
 
 #define NOW ((Millis)1700000000000)
@@ -163,7 +164,9 @@ static void prints_json(void **state)
     Status status = status_judge(&report, "m.db", NOW, TIME_NEVER);
     Buf text = {0};
     Err err;
-    status_add_json(&text, &status);
+    Json *document = status_document(&status);
+    json_add_document(&text, document);
+    json_free(document);
     Json *json = json_parse(buf_str(&text), NULL, &err);
     assert_true(json_is_true(json_get(json, "ok")) && json_is_true(json_get(json, "writer_alive")));
     assert_string_equal(json_text(json_get(json, "state")), "streaming");

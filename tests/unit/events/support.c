@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "events/json/print.h"
+
 Arena scratch;
 static const char *folder;
 

@@ -1,6 +1,7 @@
 /* Decides what in a mirror's bookkeeping is a problem and what a warning, and what to do about each. */
 #include "monitor/status.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/text/count.h"
@@ -14,6 +15,7 @@
 
 static void add(Diagnostics *diagnostics, Diagnostic diagnostic)
 {
+    assert(diagnostic.code && diagnostic.message);
     diagnostics->items = xgrow(diagnostics->items, &diagnostics->capacity, diagnostics->count + 1, sizeof diagnostic);
     diagnostics->items[diagnostics->count++] = diagnostic;
 }
