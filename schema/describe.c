@@ -137,7 +137,7 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
     };
 }
 
-/* `seen` holds the fields so far by their SQL names, because those are what must not collide. */
+/* `seen` holds the fields so far by their folded names. */
 static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err)
 {
     const char *name = json_text(json_get(json, "name"));
@@ -148,10 +148,10 @@ static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err
         return false;
     if (!type)
         return err_set(err, ERR_INPUT, "the field %s has no type", name);
-    Str column = str_of(name_to_sql(name, &describe->arena));
-    if (map_get(seen, column))
+    Str key = name_folded(name, &describe->arena);
+    if (map_get(seen, key))
         return err_set(err, ERR_INPUT, "the field %s is listed twice", name);
-    map_put(seen, column, (void *)json);
+    map_put(seen, key, (void *)json);
     if (describe_is_mirrored_name(name) && !strlist_has(LIST_OF(UNMIRRORED_TYPES), type))
         add_field(describe, json, name, type);
     return true;
@@ -169,7 +169,7 @@ static void choose_stamps(Describe *describe, const Map *seen)
     size_t count = 0;
 
     for (size_t i = 0; i < COUNT_OF(STAMPS); i++) {
-        const Json *field = map_get(seen, str_of(name_to_sql(STAMPS[i].name, &describe->arena)));
+        const Json *field = map_get(seen, name_folded(STAMPS[i].name, &describe->arena));
 
         if (is_filterable_time(field) && !(describe->updateable && STAMPS[i].misses_updates))
             names[count++] = STAMPS[i].name;
@@ -191,7 +191,7 @@ static bool read_object(Describe *describe, const Json *json, Err *err)
     for (const Json *field = json_first(fields); ok && field; field = field->next)
         ok = read_field(describe, field, &seen, err);
     describe->queryable = !says_false(json, "queryable");
-    describe->has_is_deleted = map_get(&seen, str_of("isdeleted")) != NULL;
+    describe->has_is_deleted = map_get(&seen, name_folded("IsDeleted", &describe->arena)) != NULL;
     choose_stamps(describe, &seen);
     map_free(&seen);
     return ok || err_wrap(err, "in the describe of %s", describe->name);

@@ -16,7 +16,7 @@ typedef struct {
     FieldType type;
     bool derived;  /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
     bool formula;  /* derived whatever an event schema says; known only from a describe */
-    bool required; /* every record has a value; known only from a describe */
+    bool required; /* every record has a value */
 } Field;
 
 typedef struct {

@@ -27,6 +27,14 @@ bool name_is_api_name(Str name)
     return true;
 }
 
+Str name_folded(const char *name, Arena *arena)
+{
+    char *lower = arena_text(arena, str_of(name));
+    for (char *letter = lower; *letter; letter++)
+        *letter = ascii_lower(*letter);
+    return str_of(lower);
+}
+
 bool name_is_custom(const char *name)
 {
     return strstr(name, "__") != NULL;
@@ -93,9 +101,7 @@ bool name_check_field(Str name, Err *err)
 
 static const char *fit_sql_name(const char *name, const char *suffix, Arena *arena)
 {
-    char *lower = arena_text(arena, str_of(name));
-    for (char *letter = lower; *letter; letter++)
-        *letter = ascii_lower(*letter);
+    const char *lower = name_folded(name, arena).data;
     size_t room = SQL_NAME_MAX - strlen(suffix);
     if (strlen(lower) <= room)
         return *suffix ? arena_printf(arena, "%s%s", lower, suffix) : lower;

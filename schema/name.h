@@ -9,6 +9,9 @@ enum { API_NAME_MAX = 255, SQL_NAME_MAX = 63, ID_LENGTH = 18, ID_SIZE = 19 };
 /* An ASCII letter, then letters, digits and underscores, within API_NAME_MAX. */
 bool name_is_api_name(Str name);
 
+/* API names are case-blind, so a map of them is keyed by this: the name in lower case, terminated. */
+Str name_folded(const char *name, Arena *arena);
+
 /* Whether the name has a custom suffix, such as __c, __pc or __s. */
 bool name_is_custom(const char *name);
 

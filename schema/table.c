@@ -1,45 +1,79 @@
-/* A table's columns, and finding them by name. */
+/* A table's columns, and finding them by field or by name. */
 #include "schema/table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "schema/name.h"
 
-static const struct {
-    const char *name;
-    FieldType type;
-} FIXED_COLUMNS[FIRST_FIELD_COLUMN] = {
-    [COLUMN_ID] = {"Id", TYPE_ID},
-    [COLUMN_IS_DELETED] = {"IsDeleted", TYPE_BOOL},
-    [COLUMN_SYNCED_AT] = {"_synced_at", TYPE_DATETIME},
-    [COLUMN_TRANSACTION_KEY] = {"_transaction_key", TYPE_TEXT},
-    [COLUMN_COMMIT_AT] = {"_commit_at", TYPE_DATETIME},
-    [COLUMN_COMMIT_USER] = {"_commit_user", TYPE_ID},
-    [COLUMN_COMMIT_NUMBER] = {"_commit_number", TYPE_NUMBER},
-    [COLUMN_SEQUENCE_NUMBER] = {"_sequence_number", TYPE_NUMBER},
-};
+static void copy_field(Table *table, size_t column, const Field *field)
+{
+    Field copy = *field;
 
-Table *table_new(const char *object)
+    copy.name = arena_strdup(&table->arena, field->name);
+    copy.label = arena_strdup(&table->arena, field->label);
+    copy.type_name = arena_strdup(&table->arena, field->type_name);
+    copy.compound = arena_strdup(&table->arena, field->compound);
+    table->columns[column].field = copy;
+    table->revision++;
+}
+
+static void name_column(Table *table, size_t column, const char *name)
+{
+    size_t *index = arena_alloc(&table->arena, sizeof *index);
+
+    *index = column;
+    table->columns[column].name = arena_strdup(&table->arena, name);
+    map_put(&table->by_name, str_of(table->columns[column].name), index);
+}
+
+static size_t append(Table *table, const Field *field, const char *name, SqlType sql_type)
+{
+    size_t *index = arena_alloc(&table->arena, sizeof *index);
+
+    assert(table_find(table, field->name) == NO_COLUMN);
+    *index = table->column_count++;
+    table->columns = xgrow(table->columns, &table->column_capacity, table->column_count, sizeof(Column));
+    table->columns[*index] = (Column){.sql_type = sql_type, .state = COLUMN_LIVE};
+    copy_field(table, *index, field);
+    name_column(table, *index, name);
+    map_put(&table->by_field, name_folded(field->name, &table->arena), index);
+    return *index;
+}
+
+Table *table_restore(const Shape *shape, const char *object, const char *name)
 {
     Table *table = xcalloc(1, sizeof *table);
 
+    table->shape = shape;
     table->object = arena_strdup(&table->arena, object);
-    table->name = name_to_sql(object, &table->arena);
+    table->name = arena_strdup(&table->arena, name);
     for (size_t i = 0; i < FIRST_FIELD_COLUMN; i++) {
-        FieldType type = FIXED_COLUMNS[i].type;
-        table_add(table, &(Field){.name = FIXED_COLUMNS[i].name, .type = type, .type_name = type_name(type)});
+        const FixedColumn *fixed = shape_fixed_column(shape, i);
+        Field field = {.name = fixed->field, .type_name = fixed->type_name, .type = type_from_name(fixed->type_name)};
+
+        append(table, &field, fixed->name, fixed->sql_type);
     }
+    return table;
+}
+
+Table *table_new(const char *object)
+{
+    Arena arena = {0};
+    Table *table = table_restore(shape_default(), object, shape_table_name(shape_default(), object, &arena));
+
+    arena_free(&arena);
     return table;
 }
 
 Table *table_clone(const Table *table)
 {
-    Table *clone = table_new(table->object);
+    Table *clone = table_restore(table->shape, table->object, table->name);
 
-    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         Column copy = table->columns[i];
 
-        table_add(clone, &copy.field);
+        table_restore_column(clone, &copy.field, copy.name);
         copy.field = clone->columns[i].field;
         copy.name = clone->columns[i].name;
         clone->columns[i] = copy;
@@ -52,6 +86,7 @@ void table_free(Table *table)
 {
     if (!table)
         return;
+    map_free(&table->by_field);
     map_free(&table->by_name);
     arena_free(&table->arena);
     free(table->columns);
@@ -60,34 +95,45 @@ void table_free(Table *table)
 
 size_t table_add(Table *table, const Field *field)
 {
-    size_t *index = arena_alloc(&table->arena, sizeof *index);
-    const char *name = name_to_sql(field->name, &table->arena);
+    const char *name = NULL;
 
-    *index = table->column_count++;
-    table->columns = xgrow(table->columns, &table->column_capacity, table->column_count, sizeof(Column));
-    table->columns[*index] = (Column){.name = name, .state = COLUMN_LIVE};
-    table_set_field(table, *index, field);
-    map_put(&table->by_name, str_of(name), index);
-    return *index;
+    /* Two fields can be given one name. The one that came first keeps it. */
+    for (int attempt = 1; !name || table_find_by_name(table, name) != NO_COLUMN; attempt++)
+        name = shape_column_name(table->shape, field->name, attempt, &table->arena);
+    return append(table, field, name, shape_sql_type(table->shape, field->type));
+}
+
+size_t table_restore_column(Table *table, const Field *field, const char *name)
+{
+    size_t column = table_find(table, field->name);
+
+    if (column == NO_COLUMN)
+        return append(table, field, name, shape_sql_type(table->shape, field->type));
+    assert(column < FIRST_FIELD_COLUMN);
+    name_column(table, column, name);
+    return column;
 }
 
 void table_set_field(Table *table, size_t column, const Field *field)
 {
-    Field copy = *field;
-
-    copy.name = arena_strdup(&table->arena, field->name);
-    copy.label = arena_strdup(&table->arena, field->label);
-    copy.type_name = arena_strdup(&table->arena, field->type_name);
-    copy.compound = arena_strdup(&table->arena, field->compound);
-    table->columns[column].field = copy;
-    table->revision++;
+    assert(column >= FIRST_FIELD_COLUMN && table_find(table, field->name) == column);
+    table->columns[column].sql_type = shape_sql_type(table->shape, field->type);
+    copy_field(table, column, field);
 }
 
 size_t table_find(const Table *table, const char *field)
 {
     Arena arena = {0};
-    const size_t *index = map_get(&table->by_name, str_of(name_to_sql(field, &arena)));
+    const size_t *index = map_get(&table->by_field, name_folded(field, &arena));
 
     arena_free(&arena);
     return index ? *index : NO_COLUMN;
+}
+
+size_t table_find_by_name(const Table *table, const char *name)
+{
+    const size_t *index = map_get(&table->by_name, str_of(name));
+
+    /* The map still holds the shape's name for a fixed column that was restored under another. */
+    return index && text_equal(table->columns[*index].name, name) ? *index : NO_COLUMN;
 }

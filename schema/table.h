@@ -1,22 +1,12 @@
-/* A mirrored table as sfmirror knows it. A row is an array of Values, one for each of its columns. */
+/* A mirrored table as sfmirror knows it. A row is an array of Values, one for each of its columns: the
+ * fixed ones of shape.h, and then the fields. A column keeps its index and its name for as long as the table lives, and
+ * no two share a field or a name. */
 #pragma once
 
 #include "base/map.h"
 #include "schema/describe.h"
+#include "schema/shape.h"
 #include "schema/value.h"
-
-/* Every table starts with these, in this order. */
-enum {
-    COLUMN_ID,
-    COLUMN_IS_DELETED,
-    COLUMN_SYNCED_AT,
-    COLUMN_TRANSACTION_KEY,
-    COLUMN_COMMIT_AT,
-    COLUMN_COMMIT_USER,
-    COLUMN_COMMIT_NUMBER,
-    COLUMN_SEQUENCE_NUMBER,
-    FIRST_FIELD_COLUMN,
-};
 
 #define NO_COLUMN SIZE_MAX
 
@@ -25,6 +15,7 @@ typedef enum { COLUMN_LOADING, COLUMN_LIVE, COLUMN_RETIRED } ColumnState;
 typedef struct {
     Field field;
     const char *name; /* in SQL */
+    SqlType sql_type;
     ColumnState state;
     bool cleared;   /* retired because it is excluded, and its values are gone */
     bool suspended; /* not written, because its retyping waits for a lock; not stored */
@@ -34,27 +25,40 @@ typedef struct {
 
 typedef struct {
     Arena arena;
+    const Shape *shape;
     const char *object;
     const char *name; /* in SQL */
     Column *columns;
     size_t column_count, column_capacity;
-    Map by_name;       /* SQL name to index */
-    unsigned revision; /* rises when a column is added or its field changes */
+    Map by_field, by_name; /* from API names in lower case, and from names in SQL, to indexes */
+    unsigned revision;     /* rises when a column is added or its field changes */
 } Table;
 
-/* A table with only the fixed columns. */
+/* A table with only the fixed columns, named by the default shape. */
 Table *table_new(const char *object);
+
+/* The same for a table that has its name already. Its columns follow by table_restore_column. */
+Table *table_restore(const Shape *shape, const char *object, const char *name);
+
 Table *table_clone(const Table *table);
 void table_free(Table *table);
 
-/* Copies the field into a new live column, and returns its index. Pointers to columns become invalid. */
+/* Copies the field into a new live column, which the shape names, and returns its index. Pointers to columns become
+ * invalid. */
 size_t table_add(Table *table, const Field *field);
+
+/* The same for a column that has its name already. If the field is a fixed column's, that column only takes the name.
+ */
+size_t table_restore_column(Table *table, const Field *field, const char *name);
 
 /* Replaces what is known of a column's field with a copy. */
 void table_set_field(Table *table, size_t column, const Field *field);
 
 /* By API name, ignoring case; NO_COLUMN if there is none. */
 size_t table_find(const Table *table, const char *field);
+
+/* By its name in SQL, for what the database itself reports; NO_COLUMN if there is none. */
+size_t table_find_by_name(const Table *table, const char *name);
 
 /* Whether new values go into the column. */
 static inline bool column_is_written(const Column *column)

@@ -41,22 +41,6 @@ bool sql_column(Sink *sink, const Query *query, Arena *arena, StrList *out, Err 
     return true;
 }
 
-const char *sql_about(Arena *arena, const char *pattern, const Table *table)
-{
-    Buf sql = {0};
-
-    for (const char *at = pattern; *at; at++) {
-        if (*at == '@')
-            sql_add_name(&sql, table->name);
-        else
-            buf_add_char(&sql, *at);
-    }
-
-    const char *text = arena_text(arena, buf_str(&sql));
-    buf_free(&sql);
-    return text;
-}
-
 bool sql_run_on_ids(Sink *sink, const char *sql, const char *object, const Str *ids, size_t count, Err *err)
 {
     Arena arena = {0};

@@ -1,4 +1,5 @@
-/* Shorthand for the portable SQL that the bookkeeping is written in. */
+/* Shorthand for the portable SQL that the bookkeeping is written in. A param_ function gives a value
+ * as both databases take it, and a cell_ function reads one back, giving 0, false or TIME_NONE for NULL. */
 #pragma once
 
 #include "sinks/sink.h"
@@ -11,10 +12,6 @@
 /* The ids in $2, for use after IN. */
 #define LISTED_IDS "(SELECT value FROM json_each($2))"
 
-/* Assignments that make a row or a tombstone forget its last event. */
-#define NO_VERSION                                                                                                     \
-    "_transaction_key = NULL, _commit_user = NULL, _commit_at = NULL, _commit_number = NULL, _sequence_number = NULL"
-
 bool sql_run(Sink *sink, const Query *query, Err *err);
 
 /* The first cell as a number; 0 if it is NULL or there is no row. */
@@ -25,9 +22,6 @@ bool sql_changed(Sink *sink, const Query *query, int64_t *out, Err *err);
 
 /* The first column of every row. */
 bool sql_column(Sink *sink, const Query *query, Arena *arena, StrList *out, Err *err);
-
-/* The pattern with each @ replaced by the table's quoted name. */
-const char *sql_about(Arena *arena, const char *pattern, const Table *table);
 
 /* Runs a statement whose $1 is an object and whose $2 is a list of ids, unless there are none. */
 bool sql_run_on_ids(Sink *sink, const char *sql, const char *object, const Str *ids, size_t count, Err *err);

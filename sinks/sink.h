@@ -5,6 +5,8 @@
  * transaction, roll back. */
 #pragma once
 
+#include <assert.h>
+
 #include "base/cancel.h"
 #include "schema/table.h"
 #include "sinks/table_rules.h"
@@ -182,6 +184,7 @@ static inline void sink_rollback(Sink *sink)
  * statement may be sent without waiting: its failure then comes from a later call, the commit at the latest. */
 static inline bool sink_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err)
 {
+    assert(query->sql && (query->params || query->param_count * query->runs == 0) && (arena || !result));
     return sink->ops->query(sink, query, arena, result, err);
 }
 
@@ -194,6 +197,7 @@ static inline bool sink_prefetch(Sink *sink, Fetch *fetch, Err *err)
 
 static inline bool sink_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 {
+    assert(fetch->table && (fetch->columns || fetch->column_count == 0));
     fetch->rows = arena_calloc(arena, fetch->id_count, sizeof(Value *));
     fetch->addresses = arena_calloc(arena, fetch->id_count, sizeof(RowAddress));
     return fetch->id_count == 0 || sink->ops->fetch(sink, fetch, arena, err);
@@ -215,12 +219,15 @@ static inline bool sink_count_deletes(Sink *sink, StrList tables, int64_t *count
 /* A refused row is no failure: it gets its `refusal`, and the others are written. So is one that is skipped. */
 static inline bool sink_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
+    assert(table && (rows || count == 0));
     return sink->ops->write(sink, table, rows, count, arena, err);
 }
 
 /* Inside a transaction. Waits 500 ms at most for a lock. */
 static inline bool sink_evolve(Sink *sink, const Ddl *ddl, Err *err)
 {
+    assert(ddl->column < ddl->table->column_count);
+    assert(ddl->kind != DDL_REPLACE_COLUMN || (ddl->old_name && ddl->column >= FIRST_FIELD_COLUMN));
     return sink->ops->evolve(sink, ddl, err);
 }
 
@@ -262,6 +269,3 @@ static inline void sink_close(Sink *sink)
     if (sink)
         sink->ops->close(sink);
 }
-
-/* Appends a quoted identifier. */
-void sql_add_name(Buf *sql, const char *name);

@@ -1,9 +1,7 @@
 /* Builds the SQL for mirrored tables that both databases share. */
 #include "sinks/sql.h"
 
-#include <stdlib.h>
-
-#include "schema/name.h"
+#include <assert.h>
 
 void sql_add_name(Buf *sql, const char *name)
 {
@@ -25,28 +23,65 @@ const char *sql_quoted(Arena *arena, const char *name)
     return copy;
 }
 
-static void add_definitions(Buf *sql, const Table *table, size_t from, size_t until, ColumnType *type)
+static const char *name_for(Str placeholder, const Table *table)
+{
+    static const char *const placeholders[FIRST_FIELD_COLUMN] = {
+        [COLUMN_ID] = "id",
+        [COLUMN_IS_DELETED] = "deleted",
+        [COLUMN_SYNCED_AT] = "synced_at",
+        [COLUMN_TRANSACTION_KEY] = "transaction_key",
+        [COLUMN_COMMIT_AT] = "commit_at",
+    };
+    for (size_t column = 0; column < FIRST_FIELD_COLUMN; column++)
+        if (placeholders[column] && str_is_any_case(placeholder, placeholders[column]))
+            return table->columns[column].name;
+    assert(str_is_any_case(placeholder, "table"));
+    return table->name;
+}
+
+void sql_add_about(Buf *sql, const char *pattern, const Table *table)
+{
+    for (const char *open; (open = strchr(pattern, '{'));) {
+        Str placeholder = {open + 1, strcspn(open + 1, "}")};
+        assert(placeholder.data[placeholder.len] == '}');
+        buf_add(sql, pattern, (size_t)(open - pattern));
+        sql_add_name(sql, name_for(placeholder, table));
+        pattern = placeholder.data + placeholder.len + 1;
+    }
+    buf_add_text(sql, pattern);
+}
+
+const char *sql_about(Arena *arena, const char *pattern, const Table *table)
+{
+    Buf sql = {0};
+    sql_add_about(&sql, pattern, table);
+    const char *text = arena_text(arena, buf_str(&sql));
+    buf_free(&sql);
+    return text;
+}
+
+static void add_definitions(Buf *sql, const Table *table, size_t from, size_t until, TypeSpelling *spell)
 {
     for (size_t column = from; column < until; column++) {
         if (table->columns[column].state == COLUMN_RETIRED)
             continue;
         buf_add_text(sql, column == COLUMN_ID ? "\n    " : ",\n    ");
         sql_add_name(sql, table->columns[column].name);
-        buf_printf(sql, " %s", type(table, column));
+        buf_printf(sql, " %s", spell(table->columns[column].sql_type));
     }
 }
 
-void sql_add_definitions(Buf *sql, const Table *table, ColumnType *type)
+void sql_add_definitions(Buf *sql, const Table *table, TypeSpelling *spell)
 {
-    add_definitions(sql, table, COLUMN_ID, COLUMN_SYNCED_AT, type);
-    add_definitions(sql, table, FIRST_FIELD_COLUMN, table->column_count, type);
-    add_definitions(sql, table, COLUMN_SYNCED_AT, FIRST_FIELD_COLUMN, type);
+    add_definitions(sql, table, COLUMN_ID, FIRST_OWN_COLUMN, spell);
+    add_definitions(sql, table, FIRST_FIELD_COLUMN, table->column_count, spell);
+    add_definitions(sql, table, FIRST_OWN_COLUMN, FIRST_FIELD_COLUMN, spell);
 }
 
-const char *sql_add_column(Arena *arena, const Table *table, size_t column, ColumnType *type)
+const char *sql_add_column(Arena *arena, const Table *table, size_t column, TypeSpelling *spell)
 {
     return arena_printf(arena, "ALTER TABLE %s ADD COLUMN %s %s", sql_quoted(arena, table->name),
-                        sql_quoted(arena, table->columns[column].name), type(table, column));
+                        sql_quoted(arena, table->columns[column].name), spell(table->columns[column].sql_type));
 }
 
 const char *sql_rename_column(Arena *arena, const Ddl *ddl)
@@ -78,10 +113,8 @@ bool sql_missing_columns(const Sink *sink, const Table *table, const TableFacts 
 /* An index keeps its name when its table or column is renamed, so the plain name may be taken. */
 bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **name, Err *err)
 {
-    const char *stem = arena_printf(arena, OWN_PREFIX "%s_%s_%s", column == COLUMN_ID ? "key" : "index", table->name,
-                                    table->columns[column].name);
     for (int attempt = 1;; attempt++) {
-        const char *candidate = name_to_sql(attempt == 1 ? stem : arena_printf(arena, "%s_%d", stem, attempt), arena);
+        const char *candidate = shape_index_name(table->name, table->columns[column].name, column, attempt, arena);
         TableFacts facts;
         if (!sink_inspect(sink, candidate, NULL, arena, &facts, err))
             return false;
@@ -105,7 +138,7 @@ bool sql_create_index(Sink *sink, const Table *table, size_t column, Arena *aren
 /* The columns are qualified, because SQLite takes a quoted name that it does not know for a string. */
 void sql_add_select(Buf *sql, const Fetch *fetch, const char *more)
 {
-    buf_add_text(sql, "SELECT t.id");
+    sql_add_about(sql, "SELECT t.{id}", fetch->table);
     for (size_t i = 0; i < fetch->column_count; i++) {
         buf_add_text(sql, ", t.");
         sql_add_name(sql, fetch->table->columns[fetch->columns[i]].name);
@@ -120,21 +153,4 @@ void row_mark_columns(const Table *table, const Value *values, bool *used)
     for (size_t column = 0; column < table->column_count; column++)
         if (value_is_stored(values[column]))
             used[column] = true;
-}
-
-void cells_add(Cells *cells, const char *cell)
-{
-    cells->result.cells = xgrow(cells->result.cells, &cells->capacity, cells->count + 1, sizeof(char *));
-    cells->result.cells[cells->count++] = cell;
-}
-
-void cells_finish(Cells *cells, QueryResult *out)
-{
-    if (out) {
-        *out = cells->result;
-        out->cells = arena_alloc(cells->arena, cells->count * sizeof(char *));
-        if (cells->count > 0)
-            memcpy(out->cells, cells->result.cells, cells->count * sizeof(char *));
-    }
-    free(cells->result.cells);
 }

@@ -1,10 +1,7 @@
-/* The SQL for mirrored tables that both databases share. */
+/* The SQL for mirrored tables that both databases share. Every name in it comes from the Table, and is quoted. */
 #pragma once
 
 #include "sinks/sink.h"
-
-/* Starts the name of every table and index that is sfmirror's own. */
-#define OWN_PREFIX "_sfmirror_"
 
 #define COLUMN_LIMIT_HINT "leave some of the object's fields out with the `exclude` setting"
 #define SKIPPED_BY_TRIGGER "a trigger skipped the row"
@@ -12,13 +9,23 @@
 #define KEY_VIOLATED "a foreign key is violated"
 #define DUPLICATE_FIX "make the values distinct in Salesforce, or drop that index or constraint"
 
-typedef const char *ColumnType(const Table *table, size_t column);
+/* A database's spelling of each SqlType in a column's definition. */
+typedef const char *TypeSpelling(SqlType type);
 
+/* A quoted identifier. */
+void sql_add_name(Buf *sql, const char *name);
 const char *sql_quoted(Arena *arena, const char *name);
 
-/* Appends every column's definition, separated by commas: id, isdeleted, the fields, and then sfmirror's own. */
-void sql_add_definitions(Buf *sql, const Table *table, ColumnType *type);
-const char *sql_add_column(Arena *arena, const Table *table, size_t column, ColumnType *type);
+/* The pattern, with the table's quoted names in place of {table}, {id}, {deleted}, {synced_at}, {transaction_key} and
+ * {commit_at}. In an expression, qualify a column, as in t.{id}: SQLite takes a quoted name that it does not know for a
+ * string, so a dropped column would go unnoticed. */
+void sql_add_about(Buf *sql, const char *pattern, const Table *table);
+const char *sql_about(Arena *arena, const char *pattern, const Table *table);
+
+/* Appends every column's definition, separated by commas: the key, the deleted flag, the fields, and then sfmirror's
+ * own. */
+void sql_add_definitions(Buf *sql, const Table *table, TypeSpelling *spell);
+const char *sql_add_column(Arena *arena, const Table *table, size_t column, TypeSpelling *spell);
 const char *sql_rename_column(Arena *arena, const Ddl *ddl);
 
 bool sql_check_width(const Sink *sink, const Table *table, size_t column_count, Err *err);
@@ -33,7 +40,7 @@ bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena,
 /* The statement that indexes the column. An index on the id is unique. */
 bool sql_create_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **sql, Err *err);
 
-/* Appends "SELECT t.id, the wanted columns `more` FROM the table AS t". */
+/* Appends "SELECT t.{id}, the wanted columns `more` FROM the table AS t". */
 void sql_add_select(Buf *sql, const Fetch *fetch, const char *more);
 
 /* Sets `used` for the columns in which the row has something to store. */
@@ -43,15 +50,3 @@ static inline bool value_is_stored(Value value)
 {
     return value.kind == VALUE_SET || value.kind == VALUE_NULL;
 }
-
-/* Gathers a query's cells, whose number is not known beforehand. A zeroed one with an arena is ready to use. */
-typedef struct {
-    Arena *arena;
-    QueryResult result;
-    size_t count, capacity;
-} Cells;
-
-void cells_add(Cells *cells, const char *cell);
-
-/* Moves what was gathered into the arena. `out` may be NULL. */
-void cells_finish(Cells *cells, QueryResult *out);

@@ -1,5 +1,7 @@
-/* _sfmirror_checkpoint and _sfmirror_writer. */
-#include "state/state.h"
+/* Checkpoints as rows. */
+#include "state/checkpoint.h"
+
+#include <assert.h>
 
 #include "state/record.h"
 
@@ -33,10 +35,11 @@ static const Member MEMBERS[] = {
     MEMBER_SINCE(2, Checkpoint, monthly_events_used, MEMBER_NUMBER),
     MEMBER_SINCE(2, Checkpoint, monthly_events_max, MEMBER_NUMBER),
 };
-static const RecordShape SHAPE = {"_sfmirror_checkpoint", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
+static const RecordMapping MAPPING = {"_sfmirror_checkpoint", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
 
 const char *run_state_name(RunState state)
 {
+    assert(state < RUN_STATE_COUNT);
     return RUN_STATES[state];
 }
 
@@ -46,15 +49,15 @@ bool checkpoint_load(Sink *sink, CheckpointSource source, Checkpoint *out, Err *
     QueryResult rows;
 
     *out = (Checkpoint){.source = source};
-    record_clear(&SHAPE, out);
+    record_clear(&MAPPING, out);
     out->state = RUN_STOPPED;
 
-    bool ok = records_select(sink, &SHAPE, &arena, &rows, err);
+    bool ok = records_select(sink, &MAPPING, &arena, &rows, err);
     for (size_t i = 0; ok && i < rows.row_count; i++) {
         const char *const *cells = rows.cells + i * rows.column_count;
 
         if (text_equal(cells[0], SOURCES[source])) {
-            record_fill(&SHAPE, cells, out);
+            record_fill(&MAPPING, cells, out);
             out->exists = true;
         }
     }
@@ -64,28 +67,10 @@ bool checkpoint_load(Sink *sink, CheckpointSource source, Checkpoint *out, Err *
 
 bool checkpoint_save(Sink *sink, const Checkpoint *checkpoint, Err *err)
 {
-    return record_save(sink, &SHAPE, &SOURCES[checkpoint->source], checkpoint, err);
+    return record_save(sink, &MAPPING, &SOURCES[checkpoint->source], checkpoint, err);
 }
 
 void checkpoint_free(Checkpoint *checkpoint)
 {
-    record_clear(&SHAPE, checkpoint);
-}
-
-bool writer_load(Sink *sink, Arena *arena, WriterRecord *out, Err *err)
-{
-    QueryResult rows = {0};
-
-    *out = (WriterRecord){0};
-    if (sink->has_mirror &&
-        !sink_query(sink, PLAIN_QUERY("SELECT command, holder, deletes FROM _sfmirror_writer"), arena, &rows, err))
-        return false;
-    if (rows.row_count > 0)
-        *out = (WriterRecord){rows.cells[0], rows.cells[1], rows.cells[2]};
-    return true;
-}
-
-bool writer_save_deletes(Sink *sink, const char *deletes, Err *err)
-{
-    return sql_run(sink, QUERY("UPDATE _sfmirror_writer SET deletes = $1", deletes), err);
+    record_clear(&MAPPING, checkpoint);
 }

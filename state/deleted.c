@@ -1,7 +1,8 @@
-/* Tombstones. */
+/* Tombstones. Their columns are named like a mirrored table's, but by the migrations, whatever the mirror's shape. */
 #include "state/deleted.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
 
 bool tombstones_find(Sink *sink, const char *object, const Str *ids, size_t count, Arena *arena, Tombstone **found,
                      size_t *found_count, Err *err)
@@ -84,5 +85,22 @@ bool tombstones_expire(Sink *sink, Millis before, Err *err)
 
 bool tombstones_forget_versions(Sink *sink, Err *err)
 {
-    return sql_run(sink, PLAIN_QUERY("UPDATE _sfmirror_deleted SET " NO_VERSION), err);
+    const char *sql = "UPDATE _sfmirror_deleted SET _transaction_key = NULL, _commit_user = NULL, _commit_at = NULL,"
+                      " _commit_number = NULL, _sequence_number = NULL";
+
+    return sql_run(sink, PLAIN_QUERY(sql), err);
+}
+
+bool tombstones_renew_flagged(Sink *sink, const Table *table, Err *err)
+{
+    Arena arena = {0};
+    const char *sql = sql_about(&arena,
+                                "INSERT INTO _sfmirror_deleted (object, id, deleted_at, _synced_at)"
+                                " SELECT $1, t.{id}, t.{commit_at}, $2 FROM {table} AS t WHERE t.{deleted}"
+                                " ON CONFLICT (object, id) DO UPDATE SET _synced_at = excluded._synced_at",
+                                table);
+    bool ok = sql_run(sink, QUERY(sql, table->object, param_time(&arena, sink->commit_time)), err);
+
+    arena_free(&arena);
+    return ok;
 }

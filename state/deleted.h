@@ -29,3 +29,6 @@ bool tombstones_save(Sink *sink, const char *object, const Tombstone *tombstones
 bool tombstones_remove(Sink *sink, const char *object, const Str *ids, size_t count, Err *err);
 bool tombstones_expire(Sink *sink, Millis before, Err *err);
 bool tombstones_forget_versions(Sink *sink, Err *err);
+
+/* Gives each row that is flagged as deleted a tombstone that is synced now. */
+bool tombstones_renew_flagged(Sink *sink, const Table *table, Err *err);

@@ -1,6 +1,7 @@
-/* _sfmirror_object, and the tables about each object's columns. */
-#include "state/state.h"
+/* Objects and their columns as rows. */
+#include "state/object.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "state/record.h"
@@ -31,67 +32,84 @@ static const Member MEMBERS[] = {
     MEMBER(ObjectRecord, has_is_deleted, MEMBER_BOOL),
     MEMBER(ObjectRecord, table_identity, MEMBER_TEXT),
 };
-static const RecordShape SHAPE = {"_sfmirror_object", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
+static const RecordMapping MAPPING = {"_sfmirror_object", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
 
 const char *object_state_name(ObjectState state)
 {
+    assert(state < OBJECT_STATE_COUNT);
     return OBJECT_STATES[state];
 }
 
-ObjectRecord object_record_new(const char *object)
+static ObjectRecord record_of(Table *table)
 {
-    ObjectRecord record = {.table = table_new(object)};
+    ObjectRecord record = {.table = table};
 
-    record_clear(&SHAPE, &record);
+    record_clear(&MAPPING, &record);
     record.state = OBJECT_PARTIAL;
     return record;
 }
 
+ObjectRecord object_record_new(const char *object)
+{
+    return record_of(table_new(object));
+}
+
 void object_record_free(ObjectRecord *record)
 {
-    record_clear(&SHAPE, record);
+    record_clear(&MAPPING, record);
     table_free(record->table);
     record->table = NULL;
 }
 
 bool object_record_equal(const ObjectRecord *a, const ObjectRecord *b)
 {
-    return record_equal(&SHAPE, a, b);
+    return record_equal(&MAPPING, a, b);
 }
 
 void object_record_copy(ObjectRecord *to, const ObjectRecord *from)
 {
-    record_copy(&SHAPE, to, from);
+    record_copy(&MAPPING, to, from);
+}
+
+static void restore_column(Table *table, const char *const *cell)
+{
+    enum { FIELD, NAME, LABEL, TYPE, COMPOUND, DERIVED, STATE, CLEARED, OLD_COPIES, TYPED_BY, REQUIRED };
+    Field field = {.name = cell[FIELD],
+                   .label = cell[LABEL],
+                   .type_name = cell[TYPE],
+                   .compound = cell[COMPOUND],
+                   .type = type_from_name(cell[TYPE]),
+                   .derived = cell_bool(cell[DERIVED]),
+                   .required = cell_bool(cell[REQUIRED])};
+    size_t known = table_find(table, field.name);
+
+    /* The bookkeeping's key does not keep a field from being listed twice. The first counts. */
+    if (known != NO_COLUMN && known >= FIRST_FIELD_COLUMN)
+        return;
+
+    size_t index = table_restore_column(table, &field, cell[NAME]);
+    if (index < FIRST_FIELD_COLUMN)
+        return;
+
+    Column *column = &table->columns[index];
+    column->state = (ColumnState)cell_choice(cell[STATE], COLUMN_STATES, COUNT_OF(COLUMN_STATES), COLUMN_LOADING);
+    column->cleared = cell_bool(cell[CLEARED]);
+    column->old_copies = (int)cell_number(cell[OLD_COPIES]);
+    column->typed_by = (int)cell_number(cell[TYPED_BY]);
 }
 
 static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
 {
+    const char *sql = arena_printf(arena,
+                                   "SELECT field, column_name, label, field_type, compound, derived, state, cleared,"
+                                   " old_copies, typed_by, %s FROM _sfmirror_column WHERE object = $1 ORDER BY ordinal",
+                                   sink->format >= 2 ? "required" : "NULL");
     QueryResult rows = {0};
 
-    if (!sink_query(sink,
-                    QUERY("SELECT field, label, field_type, compound, derived, state, cleared, old_copies, typed_by"
-                          " FROM _sfmirror_column WHERE object = $1 ORDER BY ordinal",
-                          table->object),
-                    arena, &rows, err))
+    if (!sink_query(sink, QUERY(sql, table->object), arena, &rows, err))
         return false;
-    for (size_t i = 0; i < rows.row_count; i++) {
-        const char *const *cell = rows.cells + i * rows.column_count;
-        Field field = {.name = cell[0],
-                       .label = cell[1],
-                       .type_name = cell[2],
-                       .compound = cell[3],
-                       .type = type_from_name(cell[2]),
-                       .derived = cell_bool(cell[4])};
-
-        if (table_find(table, field.name) != NO_COLUMN)
-            continue;
-        size_t index = table_add(table, &field);
-        Column *column = &table->columns[index];
-        column->state = (ColumnState)cell_choice(cell[5], COLUMN_STATES, COUNT_OF(COLUMN_STATES), COLUMN_LOADING);
-        column->cleared = cell_bool(cell[6]);
-        column->old_copies = (int)cell_number(cell[7]);
-        column->typed_by = (int)cell_number(cell[8]);
-    }
+    for (size_t i = 0; i < rows.row_count; i++)
+        restore_column(table, rows.cells + i * rows.column_count);
     return true;
 }
 
@@ -99,7 +117,7 @@ bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err)
 {
     Arena arena = {0};
     QueryResult rows;
-    bool ok = records_select(sink, &SHAPE, &arena, &rows, err);
+    bool ok = records_select(sink, &MAPPING, &arena, &rows, err);
 
     *count = 0;
     *records = xcalloc(rows.row_count + 1, sizeof **records);
@@ -107,8 +125,8 @@ bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err)
         const char *const *cells = rows.cells + i * rows.column_count;
         ObjectRecord *record = &(*records)[(*count)++];
 
-        *record = object_record_new(cells[0]);
-        record_fill(&SHAPE, cells, record);
+        *record = record_of(table_restore(shape_default(), cells[0], cells[1]));
+        record_fill(&MAPPING, cells, record);
         ok = columns_load(sink, record->table, &arena, err);
     }
     arena_free(&arena);
@@ -125,12 +143,12 @@ bool object_save(Sink *sink, const ObjectRecord *record, Err *err)
 {
     const char *keys[] = {record->table->object, record->table->name};
 
-    return record_save(sink, &SHAPE, keys, record, err);
+    return record_save(sink, &MAPPING, keys, record, err);
 }
 
 bool columns_save(Sink *sink, const Table *table, Err *err)
 {
-    enum { PARAMS = 12 };
+    enum { PARAMS = 13 };
     Arena arena = {0};
     const char **params = arena_calloc(&arena, table->column_count * PARAMS, sizeof *params);
     size_t runs = 0;
@@ -140,7 +158,7 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
         const char *row[PARAMS] = {table->object,
                                    column->field.name,
                                    column->name,
-                                   i == COLUMN_ID ? "id" : column->field.type_name,
+                                   column->field.type_name,
                                    COLUMN_STATES[column->state],
                                    param_number(&arena, (int64_t)i),
                                    column->field.label,
@@ -148,15 +166,17 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
                                    param_bool(column->field.derived),
                                    param_bool(column->cleared),
                                    param_number(&arena, column->old_copies),
-                                   param_number(&arena, column->typed_by)};
+                                   param_number(&arena, column->typed_by),
+                                   param_bool(column->field.required)};
 
-        if (column->name[0] != '_')
+        /* sfmirror's own columns stand for no field, and have the same names in every shape. */
+        if (i < FIRST_OWN_COLUMN || i >= FIRST_FIELD_COLUMN)
             memcpy(params + PARAMS * runs++, row, sizeof row);
     }
 
     const char *insert = "INSERT INTO _sfmirror_column (object, field, column_name, field_type, state, ordinal, label,"
-                         " compound, derived, cleared, old_copies, typed_by)"
-                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
+                         " compound, derived, cleared, old_copies, typed_by, required)"
+                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)";
     bool ok = sql_run(sink, QUERY("DELETE FROM _sfmirror_column WHERE object = $1", table->object), err) &&
               sql_run(sink, &(Query){insert, params, PARAMS, runs}, err);
     arena_free(&arena);
@@ -168,39 +188,4 @@ Millis object_lag(const ObjectRecord *record, Millis now)
     if (record->state == OBJECT_RETIRED || record->synced_until == TIME_NONE)
         return TIME_NONE;
     return time_later(0, now - record->synced_until - (record->polled ? record->poll_every : 0));
-}
-
-bool schema_change_add(Sink *sink, const char *object, const char *field, const char *change, const char *schema_id,
-                       const char *old_column, Err *err)
-{
-    Arena arena = {0};
-    bool ok = sql_run(sink,
-                      QUERY("INSERT INTO _sfmirror_schema_change"
-                            " (id, object, field, change, schema_id, applied_at, old_column)"
-                            " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM _sfmirror_schema_change),"
-                            " $1, $2, $3, $4, $5, $6)",
-                            object, field, change, schema_id, param_time(&arena, sink->commit_time), old_column),
-                      err);
-
-    arena_free(&arena);
-    return ok;
-}
-
-bool schema_ordinal_find(Sink *sink, const char *object, const char *schema_id, int *ordinal, Err *err)
-{
-    const char *sql = "SELECT ordinal FROM _sfmirror_schema WHERE object = $1 AND schema_id = $2";
-    int64_t found = 0;
-    bool ok = !sink->has_mirror || sql_number(sink, QUERY(sql, object, schema_id), &found, err);
-
-    *ordinal = (int)found;
-    return ok;
-}
-
-bool schema_ordinal_add(Sink *sink, const char *object, const char *schema_id, int *ordinal, Err *err)
-{
-    const char *sql = "INSERT INTO _sfmirror_schema (object, schema_id, ordinal)"
-                      " VALUES ($1, $2, (SELECT count(*) + 1 FROM _sfmirror_schema WHERE object = $1))";
-
-    return sql_run(sink, QUERY(sql, object, schema_id), err) &&
-           schema_ordinal_find(sink, object, schema_id, ordinal, err);
 }

@@ -1,6 +1,9 @@
 /* _sfmirror_read, _sfmirror_touched, _sfmirror_seen and _sfmirror_request. */
 #include "state/read.h"
 
+#include <assert.h>
+
+#include "sinks/sql.h"
 #include "state/record.h"
 
 static const char *const KINDS[] = {"load",    "column_load", "audit",      "poll",  "catch_up",
@@ -20,10 +23,11 @@ static const Member MEMBERS[] = {
     MEMBER(ReadTask, rows_read, MEMBER_NUMBER),
     MEMBER(ReadTask, rows_total, MEMBER_NUMBER),
 };
-static const RecordShape SHAPE = {"_sfmirror_read", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
+static const RecordMapping MAPPING = {"_sfmirror_read", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
 
 const char *read_kind_name(ReadKind kind)
 {
+    assert(kind < COUNT_OF(KINDS));
     return KINDS[kind];
 }
 
@@ -31,7 +35,7 @@ ReadTask read_task_new(int64_t number, const char *object, ReadKind kind)
 {
     ReadTask task = {.number = number};
 
-    record_clear(&SHAPE, &task);
+    record_clear(&MAPPING, &task);
     xreplace(&task.object, object);
     task.kind = kind;
     task.rows_total = -1;
@@ -40,14 +44,14 @@ ReadTask read_task_new(int64_t number, const char *object, ReadKind kind)
 
 void read_task_free(ReadTask *task)
 {
-    record_clear(&SHAPE, task);
+    record_clear(&MAPPING, task);
 }
 
 bool read_tasks_load(Sink *sink, ReadTask **tasks, size_t *count, Err *err)
 {
     Arena arena = {0};
     QueryResult rows;
-    bool ok = records_select(sink, &SHAPE, &arena, &rows, err);
+    bool ok = records_select(sink, &MAPPING, &arena, &rows, err);
 
     *count = ok ? rows.row_count : 0;
     *tasks = xcalloc(*count + 1, sizeof **tasks);
@@ -55,7 +59,7 @@ bool read_tasks_load(Sink *sink, ReadTask **tasks, size_t *count, Err *err)
         const char *const *cells = rows.cells + i * rows.column_count;
 
         (*tasks)[i].number = cell_number(cells[0]);
-        record_fill(&SHAPE, cells, &(*tasks)[i]);
+        record_fill(&MAPPING, cells, &(*tasks)[i]);
     }
     arena_free(&arena);
     return ok;
@@ -66,8 +70,9 @@ bool read_task_save(Sink *sink, const ReadTask *task, Err *err)
     char number[INT64_TEXT_SIZE];
     const char *keys[] = {number};
 
+    assert(task->kind != READ_REPAIR);
     int64_to_text(task->number, number);
-    return record_save(sink, &SHAPE, keys, task, err);
+    return record_save(sink, &MAPPING, keys, task, err);
 }
 
 bool read_task_delete(Sink *sink, const ReadTask *task, Err *err)
@@ -109,10 +114,10 @@ bool read_count_absent(Sink *sink, const Table *table, int64_t *count, Err *err)
 {
     Arena arena = {0};
     const char *sql = sql_about(&arena,
-                                "SELECT count(*) FROM @ AS kept WHERE isdeleted IS NOT TRUE AND NOT EXISTS"
-                                " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.id)"
+                                "SELECT count(*) FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE AND NOT EXISTS"
+                                " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id})"
                                 " AND NOT EXISTS (SELECT 1 FROM _sfmirror_touched AS touched"
-                                " WHERE touched.object = $1 AND touched.id = kept.id)",
+                                " WHERE touched.object = $1 AND touched.id = kept.{id})",
                                 table);
     bool ok = sql_number(sink, QUERY(sql, table->object), count, err);
 

@@ -1,10 +1,13 @@
 /* Structs as rows. */
 #include "state/record.h"
 
-static void add_columns(Buf *sql, const RecordShape *shape, size_t from, bool as_assignments)
+#include <assert.h>
+
+static void add_columns(Buf *sql, const RecordMapping *mapping, size_t from, bool as_assignments)
 {
-    for (size_t i = from; i < shape->key_count + shape->member_count; i++) {
-        const char *column = i < shape->key_count ? shape->keys[i] : shape->members[i - shape->key_count].column;
+    for (size_t i = from; i < mapping->key_count + mapping->member_count; i++) {
+        const char *column =
+            i < mapping->key_count ? mapping->keys[i] : mapping->members[i - mapping->key_count].column;
 
         buf_add_text(sql, i > from ? ", " : "");
         buf_add_text(sql, column);
@@ -15,18 +18,18 @@ static void add_columns(Buf *sql, const RecordShape *shape, size_t from, bool as
     }
 }
 
-bool records_select(Sink *sink, const RecordShape *shape, Arena *arena, QueryResult *rows, Err *err)
+bool records_select(Sink *sink, const RecordMapping *mapping, Arena *arena, QueryResult *rows, Err *err)
 {
     Buf sql = {0};
 
     *rows = (QueryResult){0};
     if (!sink->has_mirror)
         return true;
-    for (size_t i = 0; i < shape->key_count; i++)
-        buf_printf(&sql, "%s%s", i == 0 ? "SELECT " : ", ", shape->keys[i]);
-    for (size_t i = 0; i < shape->member_count; i++)
-        buf_printf(&sql, ", %s", shape->members[i].since <= sink->format ? shape->members[i].column : "NULL");
-    buf_printf(&sql, " FROM %s ORDER BY 1", shape->table);
+    for (size_t i = 0; i < mapping->key_count; i++)
+        buf_printf(&sql, "%s%s", i == 0 ? "SELECT " : ", ", mapping->keys[i]);
+    for (size_t i = 0; i < mapping->member_count; i++)
+        buf_printf(&sql, ", %s", mapping->members[i].since <= sink->format ? mapping->members[i].column : "NULL");
+    buf_printf(&sql, " FROM %s ORDER BY 1", mapping->table);
 
     bool ok = sink_query(sink, PLAIN_QUERY(buf_text(&sql)), arena, rows, err);
     buf_free(&sql);
@@ -75,21 +78,22 @@ static const char *member_param(const Member *member, const void *record, Arena 
     case MEMBER_FLAG:
         return member->names[*(const bool *)slot];
     case MEMBER_CHOICE:
+        assert(*(const unsigned *)slot < member->name_count);
         return member->names[*(const unsigned *)slot];
     }
     return NULL;
 }
 
-void record_fill(const RecordShape *shape, const char *const *cells, void *record)
+void record_fill(const RecordMapping *mapping, const char *const *cells, void *record)
 {
-    for (size_t i = 0; i < shape->member_count; i++)
-        member_fill(&shape->members[i], cells[shape->key_count + i], record);
+    for (size_t i = 0; i < mapping->member_count; i++)
+        member_fill(&mapping->members[i], cells[mapping->key_count + i], record);
 }
 
-void record_clear(const RecordShape *shape, void *record)
+void record_clear(const RecordMapping *mapping, void *record)
 {
-    for (size_t i = 0; i < shape->member_count; i++)
-        member_fill(&shape->members[i], NULL, record);
+    for (size_t i = 0; i < mapping->member_count; i++)
+        member_fill(&mapping->members[i], NULL, record);
 }
 
 /* What the member takes up, unless it is a text. */
@@ -100,9 +104,9 @@ static size_t member_size(const Member *member)
     return member->kind == MEMBER_CHOICE ? sizeof(unsigned) : sizeof(int64_t);
 }
 
-bool record_equal(const RecordShape *shape, const void *a, const void *b)
+bool record_equal(const RecordMapping *mapping, const void *a, const void *b)
 {
-    for (const Member *member = shape->members; member < shape->members + shape->member_count; member++) {
+    for (const Member *member = mapping->members; member < mapping->members + mapping->member_count; member++) {
         const void *one = (const char *)a + member->offset, *other = (const char *)b + member->offset;
 
         if (member->kind == MEMBER_TEXT ? !text_equal(*(char *const *)one, *(char *const *)other)
@@ -112,9 +116,9 @@ bool record_equal(const RecordShape *shape, const void *a, const void *b)
     return true;
 }
 
-void record_copy(const RecordShape *shape, void *to, const void *from)
+void record_copy(const RecordMapping *mapping, void *to, const void *from)
 {
-    for (const Member *member = shape->members; member < shape->members + shape->member_count; member++) {
+    for (const Member *member = mapping->members; member < mapping->members + mapping->member_count; member++) {
         void *slot = (char *)to + member->offset;
         const void *source = (const char *)from + member->offset;
 
@@ -125,23 +129,23 @@ void record_copy(const RecordShape *shape, void *to, const void *from)
     }
 }
 
-bool record_save(Sink *sink, const RecordShape *shape, const char *const *keys, const void *record, Err *err)
+bool record_save(Sink *sink, const RecordMapping *mapping, const char *const *keys, const void *record, Err *err)
 {
     Arena arena = {0};
     Buf sql = {0};
-    size_t count = shape->key_count + shape->member_count;
+    size_t count = mapping->key_count + mapping->member_count;
     const char **params = arena_calloc(&arena, count, sizeof *params);
 
-    buf_printf(&sql, "INSERT INTO %s (", shape->table);
-    add_columns(&sql, shape, 0, false);
+    buf_printf(&sql, "INSERT INTO %s (", mapping->table);
+    add_columns(&sql, mapping, 0, false);
     buf_add_text(&sql, ") VALUES (");
     for (size_t i = 0; i < count; i++) {
         params[i] =
-            i < shape->key_count ? keys[i] : member_param(&shape->members[i - shape->key_count], record, &arena);
+            i < mapping->key_count ? keys[i] : member_param(&mapping->members[i - mapping->key_count], record, &arena);
         buf_printf(&sql, "%s$%zu", i > 0 ? ", " : "", i + 1);
     }
-    buf_printf(&sql, ") ON CONFLICT (%s) DO UPDATE SET ", shape->keys[0]);
-    add_columns(&sql, shape, 1, true);
+    buf_printf(&sql, ") ON CONFLICT (%s) DO UPDATE SET ", mapping->keys[0]);
+    add_columns(&sql, mapping, 1, true);
 
     bool ok = sql_run(sink, &(Query){buf_text(&sql), params, count, 1}, err);
     buf_free(&sql);

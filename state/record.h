@@ -40,19 +40,19 @@ typedef struct {
     size_t key_count;
     const Member *members;
     size_t member_count;
-} RecordShape;
+} RecordMapping;
 
 /* Every row, in order of the primary key. A row's cells are its keys, then its members. */
-bool records_select(Sink *sink, const RecordShape *shape, Arena *arena, QueryResult *rows, Err *err);
+bool records_select(Sink *sink, const RecordMapping *mapping, Arena *arena, QueryResult *rows, Err *err);
 
 /* Fills a struct from one of those rows. */
-void record_fill(const RecordShape *shape, const char *const *cells, void *record);
+void record_fill(const RecordMapping *mapping, const char *const *cells, void *record);
 
-bool record_save(Sink *sink, const RecordShape *shape, const char *const *keys, const void *record, Err *err);
+bool record_save(Sink *sink, const RecordMapping *mapping, const char *const *keys, const void *record, Err *err);
 
 /* Both go by the members alone. A zeroed struct may be copied to. */
-bool record_equal(const RecordShape *shape, const void *a, const void *b);
-void record_copy(const RecordShape *shape, void *to, const void *from);
+bool record_equal(const RecordMapping *mapping, const void *a, const void *b);
+void record_copy(const RecordMapping *mapping, void *to, const void *from);
 
 /* Frees the texts, and sets each member to nothing: NULL, TIME_NONE or 0. A zeroed struct may be cleared. */
-void record_clear(const RecordShape *shape, void *record);
+void record_clear(const RecordMapping *mapping, void *record);

@@ -2,6 +2,7 @@
 #include "state/repair.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
 
 /* Queues the ids that a query's column `id` gives. SQLite needs the WHERE to tell ON CONFLICT from a join's ON. */
 static bool queue_selected(Sink *sink, const char *object, const char *reason, const char *select, const char *list,
@@ -40,23 +41,24 @@ static bool queue_rows(Sink *sink, const Table *table, const char *reason, const
 
 bool repairs_add_table(Sink *sink, const Table *table, const char *reason, Err *err)
 {
-    return queue_rows(sink, table, reason, "SELECT id FROM @ WHERE isdeleted IS NOT TRUE", err);
+    return queue_rows(sink, table, reason, "SELECT t.{id} AS id FROM {table} AS t WHERE t.{deleted} IS NOT TRUE", err);
 }
 
 bool repairs_add_unseen(Sink *sink, const Table *table, const char *reason, Err *err)
 {
     return queue_rows(sink, table, reason,
-                      "SELECT id FROM @ AS kept WHERE isdeleted IS NOT TRUE AND NOT EXISTS"
-                      " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.id)",
+                      "SELECT kept.{id} AS id FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE AND NOT EXISTS"
+                      " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id})",
                       err);
 }
 
 bool repairs_add_touched(Sink *sink, const Table *table, const char *reason, Err *err)
 {
-    return queue_rows(sink, table, reason,
-                      "SELECT touched.id FROM _sfmirror_touched AS touched JOIN @ AS kept ON kept.id = touched.id"
-                      " WHERE touched.object = $1",
-                      err);
+    return queue_rows(
+        sink, table, reason,
+        "SELECT touched.id FROM _sfmirror_touched AS touched JOIN {table} AS kept ON kept.{id} = touched.id"
+        " WHERE touched.object = $1",
+        err);
 }
 
 bool repairs_add_rejected(Sink *sink, const char *object, Err *err)

@@ -80,8 +80,10 @@ static bool load_rejections(Sink *sink, MirrorReport *report, Err *err)
 
 static bool load_old_columns(Sink *sink, MirrorReport *report, Err *err)
 {
-    static const char sql[] = "SELECT DISTINCT c.object, c.field, o.table_name, c.old_column "
+    static const char sql[] = "SELECT DISTINCT c.object, c.field, o.table_name, c.old_column, "
+                              "coalesce(n.column_name, c.field) "
                               "FROM _sfmirror_schema_change c JOIN _sfmirror_object o ON o.object = c.object "
+                              "LEFT JOIN _sfmirror_column n ON n.object = c.object AND lower(n.field) = lower(c.field) "
                               "WHERE c.old_column IS NOT NULL ORDER BY 1, 4";
     QueryResult rows;
     if (!select_rows(sink, sql, report, &rows, err))
@@ -89,7 +91,8 @@ static bool load_old_columns(Sink *sink, MirrorReport *report, Err *err)
     report->old_columns = arena_calloc(&report->arena, rows.row_count, sizeof *report->old_columns);
     for (size_t i = 0; i < rows.row_count; i++) {
         const char **row = row_at(&rows, i);
-        OldColumnUse use = {.object = row[0], .field = row[1], .table_name = row[2], .column_name = row[3]};
+        OldColumnUse use = {
+            .object = row[0], .field = row[1], .table_name = row[2], .column_name = row[3], .successor = row[4]};
         if (!sink_dependents(sink, use.table_name, use.column_name, &report->arena, &use.dependents, err))
             return false;
         if (use.dependents.count > 0)

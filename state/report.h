@@ -2,9 +2,11 @@
  * so a monitor's role needs no right to either. */
 #pragma once
 
+#include "state/checkpoint.h"
 #include "state/notice.h"
+#include "state/object.h"
 #include "state/retired.h"
-#include "state/state.h"
+#include "state/writer.h"
 
 /* What is owed to one object. */
 typedef struct {
@@ -23,7 +25,8 @@ typedef struct {
 /* A retyped field's earlier column, which something of the user's still uses. */
 typedef struct {
     const char *object, *field, *table_name, *column_name;
-    StrList dependents; /* as sink_dependents gives them */
+    const char *successor; /* the column that holds the field now */
+    StrList dependents;    /* as sink_dependents gives them */
 } OldColumnUse;
 
 typedef struct {

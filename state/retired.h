@@ -1,7 +1,7 @@
 /* Tables and columns that are still there to be read, but are no longer written. */
 #pragma once
 
-#include "state/state.h"
+#include "state/object.h"
 
 typedef struct {
     const char *object, *table_name;

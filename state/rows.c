@@ -2,11 +2,14 @@
 #include "state/rows.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
+#include "state/deleted.h"
 
 bool rows_count_up_to(Sink *sink, const Table *table, int64_t limit, int64_t *count, Err *err)
 {
     Arena arena = {0};
-    const char *sql = sql_about(&arena, "SELECT count(*) FROM (SELECT 1 AS one FROM @ LIMIT $1) AS first_rows", table);
+    const char *sql =
+        sql_about(&arena, "SELECT count(*) FROM (SELECT 1 AS one FROM {table} LIMIT $1) AS first_rows", table);
     bool ok = sql_number(sink, QUERY(sql, param_number(&arena, limit)), count, err);
 
     arena_free(&arena);
@@ -16,7 +19,8 @@ bool rows_count_up_to(Sink *sink, const Table *table, int64_t limit, int64_t *co
 bool rows_count(Sink *sink, const Table *table, int64_t *all, int64_t *live, Err *err)
 {
     Arena arena = {0};
-    const char *sql = sql_about(&arena, "SELECT count(*), count(*) FILTER (WHERE isdeleted IS NOT TRUE) FROM @", table);
+    const char *sql =
+        sql_about(&arena, "SELECT count(*), count(*) FILTER (WHERE t.{deleted} IS NOT TRUE) FROM {table} AS t", table);
     QueryResult counts = {0};
     bool ok = sink_query(sink, PLAIN_QUERY(sql), &arena, &counts, err);
 
@@ -31,9 +35,10 @@ bool rows_count(Sink *sink, const Table *table, int64_t *all, int64_t *live, Err
 bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_t count, int64_t *live, Err *err)
 {
     Arena arena = {0};
-    const char *sql = sql_about(
-        &arena, "SELECT count(*) FROM @ WHERE id IN (SELECT value FROM json_each($1)) AND isdeleted IS NOT TRUE",
-        table);
+    const char *sql = sql_about(&arena,
+                                "SELECT count(*) FROM {table} AS t WHERE t.{id} IN (SELECT value FROM json_each($1))"
+                                " AND t.{deleted} IS NOT TRUE",
+                                table);
     bool ok = sql_number(sink, QUERY(sql, param_ids(&arena, ids, count)), live, err);
 
     arena_free(&arena);
@@ -43,39 +48,36 @@ bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_
 bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *err)
 {
     Arena arena = {0};
-    Buf name = {0};
-
-    sql_add_name(&name, column);
-    const char *sql =
-        arena_printf(&arena, "%s %s = NULL WHERE %s IS NOT NULL",
-                     sql_about(&arena, "UPDATE @ SET _synced_at = $1,", table), buf_text(&name), buf_text(&name));
+    const char *name = sql_quoted(&arena, column);
+    const char *sql = arena_printf(&arena, "%s %s = NULL WHERE %s IS NOT NULL",
+                                   sql_about(&arena, "UPDATE {table} SET {synced_at} = $1,", table), name, name);
     bool ok = sql_run(sink, QUERY(sql, param_time(&arena, sink->commit_time)), err);
 
-    buf_free(&name);
     arena_free(&arena);
     return ok;
 }
 
 bool rows_forget_versions(Sink *sink, const Table *table, Err *err)
 {
-    Arena arena = {0};
-    const char *sql = sql_about(&arena, "UPDATE @ SET " NO_VERSION " WHERE _transaction_key IS NOT NULL", table);
-    bool ok = sql_run(sink, PLAIN_QUERY(sql), err);
+    Buf sql = {0};
 
-    arena_free(&arena);
+    sql_add_about(&sql, "UPDATE {table} SET ", table);
+    for (size_t column = FIRST_VERSION_COLUMN; column <= LAST_VERSION_COLUMN; column++) {
+        sql_add_name(&sql, table->columns[column].name);
+        buf_add_text(&sql, column < LAST_VERSION_COLUMN ? " = NULL, " : " = NULL");
+    }
+    sql_add_about(&sql, " WHERE {table}.{transaction_key} IS NOT NULL", table);
+
+    bool ok = sql_run(sink, PLAIN_QUERY(buf_text(&sql)), err);
+    buf_free(&sql);
     return ok;
 }
 
 bool rows_remove_flagged(Sink *sink, const Table *table, int64_t *removed, Err *err)
 {
     Arena arena = {0};
-    const char *renew = sql_about(&arena,
-                                  "INSERT INTO _sfmirror_deleted (object, id, deleted_at, _synced_at)"
-                                  " SELECT $1, id, _commit_at, $2 FROM @ WHERE isdeleted"
-                                  " ON CONFLICT (object, id) DO UPDATE SET _synced_at = excluded._synced_at",
-                                  table);
-    bool ok = sql_run(sink, QUERY(renew, table->object, param_time(&arena, sink->commit_time)), err) &&
-              sql_changed(sink, PLAIN_QUERY(sql_about(&arena, "DELETE FROM @ WHERE isdeleted", table)), removed, err);
+    const char *sql = sql_about(&arena, "DELETE FROM {table} WHERE {table}.{deleted}", table);
+    bool ok = tombstones_renew_flagged(sink, table, err) && sql_changed(sink, PLAIN_QUERY(sql), removed, err);
 
     arena_free(&arena);
     return ok;

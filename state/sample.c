@@ -3,11 +3,14 @@
 
 #include "schema/name.h"
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
 
 bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, Err *err)
 {
     const char *sql =
-        sql_about(arena, "SELECT max(id), count(*) FROM (SELECT id FROM @ WHERE id > $1 ORDER BY id LIMIT $2) AS next",
+        sql_about(arena,
+                  "SELECT max(id), count(*) FROM"
+                  " (SELECT t.{id} AS id FROM {table} AS t WHERE t.{id} > $1 ORDER BY t.{id} LIMIT $2) AS next",
                   stretch->table);
     QueryResult end = {0};
 
@@ -21,12 +24,12 @@ bool stretch_find_end(Sink *sink, Stretch *stretch, size_t most, Arena *arena, E
 /* The order and limit keep SQLite on the key even if its statistics date from when the table was tiny. */
 static void add_rows(Buf *sql, const Stretch *stretch)
 {
-    buf_add_text(sql, " FROM (SELECT * FROM ");
-    sql_add_name(sql, stretch->table->name);
-    buf_add_text(sql, " WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $5) AS t"
-                      " WHERE isdeleted IS NOT TRUE AND (_commit_at < $3) IS NOT FALSE"
-                      " AND id NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
-                      " WHERE r.object = $4 AND r.id IS NOT NULL AND r.resolved_at IS NULL)");
+    sql_add_about(sql,
+                  " FROM (SELECT * FROM {table} AS k WHERE k.{id} > $1 AND k.{id} <= $2 ORDER BY k.{id} LIMIT $5) AS t"
+                  " WHERE t.{deleted} IS NOT TRUE AND (t.{commit_at} < $3) IS NOT FALSE"
+                  " AND t.{id} NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
+                  " WHERE r.object = $4 AND r.id IS NOT NULL AND r.resolved_at IS NULL)",
+                  stretch->table);
     if (stretch->stamp_column == NO_COLUMN)
         return;
     buf_add_text(sql, " AND (");
@@ -52,7 +55,7 @@ bool stretch_pick_random(Sink *sink, const Stretch *stretch, size_t most, Arena 
     QueryResult picked = {0};
     Buf sql = {0};
 
-    buf_add_text(&sql, "SELECT id");
+    sql_add_about(&sql, "SELECT t.{id}", stretch->table);
     add_rows(&sql, stretch);
     buf_printf(&sql, " ORDER BY random() LIMIT %zu", most);
 
@@ -69,7 +72,7 @@ static void add_age(Buf *sql, const Stretch *stretch)
         sql_add_name(sql, stretch->table->columns[stretch->stamp_column].name);
         buf_add_text(sql, ", ");
     }
-    buf_add_text(sql, "_commit_at, _synced_at) AS text) || id");
+    sql_add_about(sql, "t.{commit_at}, t.{synced_at}) AS text) || t.{id}", stretch->table);
 }
 
 /* Tombstones are keyed by object, which an id tells by its first three characters. */

@@ -2,14 +2,17 @@
 #include "state/scan.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
 
 bool scan_ids(Sink *sink, const Table *table, const char *after, size_t limit, Arena *arena, StrList *ids, Err *err)
 {
     Buf sql = {0};
 
-    buf_add_text(&sql, "SELECT id FROM ");
-    sql_add_name(&sql, table->name);
-    buf_printf(&sql, " WHERE id > $1 AND (isdeleted IS NULL OR NOT isdeleted) ORDER BY id LIMIT %zu", limit);
+    sql_add_about(&sql,
+                  "SELECT t.{id} FROM {table} AS t WHERE t.{id} > $1"
+                  " AND (t.{deleted} IS NULL OR NOT t.{deleted}) ORDER BY t.{id}",
+                  table);
+    buf_printf(&sql, " LIMIT %zu", limit);
     bool ok = sql_column(sink, QUERY(buf_text(&sql), after), arena, ids, err);
     buf_free(&sql);
     return ok;

@@ -22,3 +22,6 @@ CREATE TABLE _sfmirror_applied (
 -- The monthly entitlement of events, where the org has one.
 ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_used bigint NOT NULL DEFAULT 0;
 ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_max bigint NOT NULL DEFAULT 0;
+
+-- Every record has a value for the field.
+ALTER TABLE _sfmirror_column ADD COLUMN required boolean NOT NULL DEFAULT false;

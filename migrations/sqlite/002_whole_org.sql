@@ -19,3 +19,6 @@ CREATE TABLE _sfmirror_applied (
 -- The monthly entitlement of events, where the org has one.
 ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_used INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_max INTEGER NOT NULL DEFAULT 0;
+
+-- Every record has a value for the field.
+ALTER TABLE _sfmirror_column ADD COLUMN required INTEGER NOT NULL DEFAULT 0;

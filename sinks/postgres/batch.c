@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+#include "sinks/cells.h"
+#include "sinks/postgres/copy.h"
+#include "sinks/postgres/fetch.h"
+#include "sinks/postgres/types.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
+
 enum {
     OWN_MERGE_FROM_ROWS = 32,
     /* The server merges one piece while the next is encoded. */
@@ -13,6 +20,12 @@ enum {
 
 typedef void Builder(Batch *batch);
 
+static SqlType type_of(const Batch *batch, size_t column)
+{
+    return batch->table->columns[column].sql_type;
+}
+
+/* A flag is sent even if no row sets it, so that a new row gets false whatever has become of the column's default. */
 static void choose_columns(Batch *batch, Rows rows)
 {
     memset(batch->used, 0, batch->table->column_count);
@@ -20,7 +33,8 @@ static void choose_columns(Batch *batch, Rows rows)
         row_mark_columns(batch->table, rows.items[i]->values, batch->used);
     batch->column_count = 0;
     for (size_t column = 0; column < batch->table->column_count; column++)
-        if (column <= COLUMN_IS_DELETED || (batch->used[column] && column != COLUMN_SYNCED_AT))
+        if (column == COLUMN_ID || type_of(batch, column) == SQL_FLAG ||
+            (batch->used[column] && column != COLUMN_SYNCED_AT))
             batch->columns[batch->column_count++] = column;
 }
 
@@ -38,7 +52,7 @@ static void add_column_name(Batch *batch, size_t place)
 
 static void add_column_list(Batch *batch)
 {
-    buf_add_text(&batch->sql, " (_synced_at");
+    sql_add_about(&batch->sql, " ({synced_at}", batch->table);
     for (size_t place = 0; place < batch->column_count; place++) {
         buf_add_text(&batch->sql, ", ");
         add_column_name(batch, place);
@@ -53,9 +67,9 @@ bool batch_copy(Batch *batch, Rows rows, Cells *answer, Err *err)
     return postgres_copy(batch->wire, &copy, answer, err);
 }
 
-static const char *array_type(const Batch *batch, size_t place)
+static SqlType array_type(const Batch *batch, size_t place)
 {
-    return batch->typed ? postgres_type(batch->table, batch->columns[place]) : "text";
+    return batch->typed ? type_of(batch, batch->columns[place]) : SQL_TEXT;
 }
 
 /* No value is empty, so in an array of text, empty text stands for NULL, and NULL for absent. */
@@ -78,7 +92,7 @@ static void end_array(Batch *batch, size_t place, size_t start)
 static void add_addresses(Batch *batch, Rows rows)
 {
     size_t start = batch->data.len;
-    array_start(&batch->data, "tid", rows.count);
+    array_start(&batch->data, OID_TID, rows.count);
     for (size_t i = 0; i < rows.count; i++)
         address_array_add(&batch->data, rows.items[i]->address);
     end_array(batch, batch->column_count, start);
@@ -91,7 +105,7 @@ static bool make_arrays(Batch *batch, Rows rows, bool typed)
     batch->data.len = 0;
     for (size_t place = 0; place < batch->column_count; place++) {
         size_t start = batch->data.len, column = batch->columns[place];
-        array_start(&batch->data, array_type(batch, place), rows.count);
+        array_start(&batch->data, postgres_type_oid(array_type(batch, place)), rows.count);
         for (size_t i = 0; i < rows.count; i++)
             if (!add_item(batch, column, rows.items[i]->values[column]))
                 return false;
@@ -102,7 +116,7 @@ static bool make_arrays(Batch *batch, Rows rows, bool typed)
     return true;
 }
 
-/* Sends `sql` with the arrays, and then _synced_at if it is `stamped`. */
+/* Sends `sql` with the arrays, and then the commit time if it is `stamped`. */
 static bool send_arrays(Batch *batch, bool stamped, Cells *answer, Err *err)
 {
     size_t count = batch->column_count + batch->by_address;
@@ -126,10 +140,10 @@ static void add_new_value(Batch *batch, size_t place)
     size_t column = batch->columns[place];
     if (batch->typed)
         buf_printf(&batch->sql, "s.c%zu", place);
-    else if (column == COLUMN_IS_DELETED)
+    else if (type_of(batch, column) == SQL_FLAG)
         buf_printf(&batch->sql, "nullif(coalesce(s.c%zu, '0'), '')::boolean", place);
     else
-        buf_printf(&batch->sql, "nullif(s.c%zu, '')::%s", place, postgres_type(batch->table, column));
+        buf_printf(&batch->sql, "nullif(s.c%zu, '')::%s", place, postgres_type_name(type_of(batch, column)));
 }
 
 static void add_assignment(Batch *batch, size_t place)
@@ -164,7 +178,8 @@ static void add_new_row(Batch *batch)
 
 static void add_new_columns(Batch *batch)
 {
-    buf_printf(&batch->sql, " SET _synced_at = $%zu::timestamptz", stamp_param(batch));
+    sql_add_about(&batch->sql, " SET {synced_at}", batch->table);
+    buf_printf(&batch->sql, " = $%zu::timestamptz", stamp_param(batch));
     for (size_t place = 1; place < batch->column_count; place++)
         if (batch->used[batch->columns[place]])
             add_assignment(batch, place);
@@ -175,7 +190,7 @@ static void add_source(Batch *batch, const char *keyword)
     buf_printf(&batch->sql, " %s (SELECT ", keyword);
     for (size_t place = 0; place < batch->column_count; place++)
         buf_printf(&batch->sql, "%sunnest($%zu::%s[]) AS c%zu", place > 0 ? ", " : "", place + 1,
-                   array_type(batch, place), place);
+                   postgres_type_name(array_type(batch, place)), place);
     if (batch->by_address)
         buf_printf(&batch->sql, ", unnest($%zu::tid[]) AS address", batch->column_count + 1);
     buf_add_text(&batch->sql, ") AS s");
@@ -187,7 +202,8 @@ static void build_merge(Batch *batch)
     Buf *sql = &batch->sql;
     start_sql(batch, "MERGE INTO ");
     add_source(batch, "AS t USING");
-    buf_printf(sql, " ON %st.id = s.c0 WHEN MATCHED THEN UPDATE", batch->by_address ? "t.ctid = s.address AND " : "");
+    buf_add_text(sql, batch->by_address ? " ON t.ctid = s.address AND " : " ON ");
+    sql_add_about(sql, "t.{id} = s.c0 WHEN MATCHED THEN UPDATE", batch->table);
     add_new_columns(batch);
     buf_printf(sql, " WHEN NOT MATCHED%s THEN INSERT", batch->by_address ? " AND s.address = '(0,0)'" : "");
     add_column_list(batch);
@@ -202,7 +218,7 @@ static void build_update(Batch *batch)
     buf_add_text(&batch->sql, " AS t");
     add_new_columns(batch);
     add_source(batch, "FROM");
-    buf_add_text(&batch->sql, " WHERE t.id = s.c0");
+    sql_add_about(&batch->sql, " WHERE t.{id} = s.c0", batch->table);
 }
 
 static void build_insert(Batch *batch)
@@ -248,39 +264,39 @@ static bool send_pieces(Batch *batch, Builder *build, Rows rows, Cells *answer, 
 typedef struct {
     uint64_t columns; /* a hash of which it sets */
     RowWrite *row;
-} Shaped;
+} KeyedRow;
 
-static int compare_shapes(const void *left, const void *right)
+static int compare_column_sets(const void *left, const void *right)
 {
-    const Shaped *a = left, *b = right;
+    const KeyedRow *a = left, *b = right;
     if (a->columns != b->columns)
         return a->columns < b->columns ? -1 : 1;
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static Shaped *sort_by_shape(const Table *table, Rows rows)
+static KeyedRow *sort_by_column_set(const Table *table, Rows rows)
 {
-    Shaped *shaped = xcalloc(rows.count, sizeof *shaped);
+    KeyedRow *keyed = xcalloc(rows.count, sizeof *keyed);
     for (size_t i = 0; i < rows.count; i++) {
-        shaped[i].row = rows.items[i];
+        keyed[i].row = rows.items[i];
         for (size_t column = 0; column < table->column_count; column++)
-            shaped[i].columns = shaped[i].columns * 3 + value_is_stored(rows.items[i]->values[column]);
+            keyed[i].columns = keyed[i].columns * 3 + value_is_stored(rows.items[i]->values[column]);
     }
-    qsort(shaped, rows.count, sizeof *shaped, compare_shapes);
-    return shaped;
+    qsort(keyed, rows.count, sizeof *keyed, compare_column_sets);
+    return keyed;
 }
 
 /* Every row pays for every column of its statement. So rows that set the same columns get a statement of their own if
  * they are many, and the rest share one. */
 bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
-    Shaped *shaped = sort_by_shape(batch->table, rows);
+    KeyedRow *keyed = sort_by_column_set(batch->table, rows);
     Rows rest = {xcalloc(rows.count, sizeof(RowWrite *)), 0};
     bool ok = allow_other_joins(batch, "off", err);
     for (size_t from = 0; ok && from < rows.count;) {
         Rows alike = {rest.items + rest.count, 0};
-        for (uint64_t columns = shaped[from].columns; from < rows.count && shaped[from].columns == columns; from++)
-            alike.items[alike.count++] = shaped[from].row;
+        for (uint64_t columns = keyed[from].columns; from < rows.count && keyed[from].columns == columns; from++)
+            alike.items[alike.count++] = keyed[from].row;
         if (alike.count >= OWN_MERGE_FROM_ROWS)
             ok = send_pieces(batch, build_merge, alike, answer, err);
         else
@@ -288,7 +304,7 @@ bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
     }
     ok = ok && (rest.count == 0 || send_pieces(batch, build_merge, rest, answer, err));
     free(rest.items);
-    free(shaped);
+    free(keyed);
     return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
 }
 
@@ -316,6 +332,6 @@ bool batch_delete(Batch *batch, Rows rows, Cells *answer, Err *err)
     batch->columns[0] = COLUMN_ID;
     batch->column_count = 1;
     start_sql(batch, "DELETE FROM ");
-    buf_add_text(&batch->sql, " WHERE id = ANY ($1::text[])");
+    sql_add_about(&batch->sql, " WHERE {id} = ANY ($1::text[])", batch->table);
     return make_arrays(batch, rows, false) && send_arrays(batch, false, answer, err) && wire_sync(batch->wire, err);
 }

@@ -2,7 +2,7 @@
  * that it changed. None looks for the rows to blame if it fails. */
 #pragma once
 
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/session.h"
 
 typedef struct {
     RowWrite **items;
@@ -17,7 +17,7 @@ typedef struct {
     Millis commit_time;
     char synced_at[TIME_TEXT_SIZE];
     bool *used;
-    size_t *columns, column_count; /* the same as a list: the id first, and never _synced_at */
+    size_t *columns, column_count; /* the same as a list: the id first, and never COLUMN_SYNCED_AT */
     const char **params;
     int *lengths, *formats;
     bool typed;      /* the arrays in `data` have their columns' types, and are not all of text */

@@ -1,6 +1,9 @@
 /* What PostgreSQL shows of the writer's session. Any role may read all of it. */
+#include "sinks/postgres/condition.h"
+
 #include "sinks/portable_sql.h"
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/query.h"
+#include "sinks/postgres/session.h"
 
 /* A wait shorter than a second may be DDL's, which gives way by itself. */
 static const char condition_sql[] =

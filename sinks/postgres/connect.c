@@ -1,9 +1,13 @@
 /* Reads a PostgreSQL URL, connects to it, and checks that what answers can hold a mirror. */
+#include "sinks/postgres/connect.h"
+
 #include <poll.h>
 #include <stdlib.h>
 
+#include "sinks/cells.h"
 #include "sinks/portable_sql.h"
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/error.h"
+#include "sinks/postgres/wire.h"
 
 enum { OLDEST_SERVER = 150000, SILENCE_LIMIT_MS = 30000, PROBE_LIMIT_MS = 3000 };
 
@@ -105,7 +109,7 @@ static bool dial(Wire *wire, const char *url, Err *err)
             return err_wrap(err, "connecting");
         status = PQconnectPoll(wire->conn);
     }
-    return PQsetnonblocking(wire->conn, 1) == 0 || postgres_fail(wire, NULL, err);
+    return PQsetnonblocking(wire->conn, 1) == 0 || postgres_fail(&wire->failure, NULL, err);
 }
 
 static bool check_server(const Wire *wire, Err *err)

@@ -1,8 +1,13 @@
 /* Inserts rows by COPY, in the binary format, which spares the server about half of its work. */
+#include "sinks/postgres/copy.h"
+
 #include <endian.h>
 
 #include "base/time/calendar.h"
-#include "sinks/postgres/postgres.h"
+#include "sinks/cells.h"
+#include "sinks/postgres/types.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
 
 enum { PIECE_BYTES = 64 << 10, NUMERIC_NEGATIVE = 0x4000, NUMERIC_MAX_SCALE = 0x3FFF, NUMERIC_GROUP = 4 };
 
@@ -63,32 +68,36 @@ static bool add_numeric(Buf *out, Str text)
 bool postgres_add_binary(Buf *out, const Table *table, size_t column, Value value)
 {
     Str text = value_str(value);
+    SqlType type = table->columns[column].sql_type;
     int64_t number = 0;
-    if (column == COLUMN_IS_DELETED && !value_is_stored(value))
+    if (type == SQL_FLAG && !value_is_stored(value))
         return add_integer_field(out, false, 1);
     if (value.kind != VALUE_SET) {
         add_integer(out, -1, sizeof(int32_t));
         return true;
     }
-    if (column == COLUMN_COMMIT_NUMBER || column == COLUMN_SEQUENCE_NUMBER)
+    switch (type) {
+    case SQL_BIGINT:
         return str_to_int64(text, &number) && add_integer_field(out, number, sizeof(int64_t));
-
-    switch (table->columns[column].field.type) {
-    case TYPE_BOOL:
+    case SQL_BOOLEAN:
+    case SQL_FLAG:
         return text.len == 1 && (*text.data == '0' || *text.data == '1') && add_integer_field(out, *text.data - '0', 1);
-    case TYPE_NUMBER:
+    case SQL_NUMERIC:
         return add_numeric(out, text);
-    case TYPE_DATE:
+    case SQL_DATE:
         return time_parse_date(text, &number) && add_integer_field(out, since_2000(number) / DAYS(1), sizeof(int32_t));
-    case TYPE_TIME:
+    case SQL_TIME:
         return time_parse_of_day(text, &number) && add_integer_field(out, number * 1000, sizeof(int64_t));
-    case TYPE_DATETIME:
+    case SQL_TIMESTAMPTZ:
         return time_parse(text, &number) && add_integer_field(out, since_2000(number) * 1000, sizeof(int64_t));
-    default:
-        add_integer(out, value.len, sizeof(int32_t));
-        buf_add(out, text.data, text.len);
-        return true;
+    case SQL_TEXT:
+    case SQL_ID:
+    case SQL_TYPE_COUNT:
+        break;
     }
+    add_integer(out, value.len, sizeof(int32_t));
+    buf_add(out, text.data, text.len);
+    return true;
 }
 
 static bool add_row(Buf *out, const Copy *copy, const Value *values)
@@ -110,11 +119,11 @@ static bool add_row(Buf *out, const Copy *copy, const Value *values)
 static bool check_types(Wire *wire, const Copy *copy, Buf *sql, bool *as_made, Err *err)
 {
     const Table *table = copy->table;
-    buf_add_text(sql, "SELECT pg_typeof(t._synced_at) = 'timestamptz'::regtype");
+    sql_add_about(sql, "SELECT pg_typeof(t.{synced_at}) = 'timestamptz'::regtype", table);
     for (size_t i = 0; i < copy->column_count; i++) {
         buf_add_text(sql, " AND pg_typeof(t.");
         sql_add_name(sql, table->columns[copy->columns[i]].name);
-        buf_printf(sql, ") = '%s'::regtype", postgres_type(table, copy->columns[i]));
+        buf_printf(sql, ") = '%s'::regtype", postgres_type_name(table->columns[copy->columns[i]].sql_type));
     }
     buf_add_text(sql, " FROM (SELECT) AS one LEFT JOIN ");
     sql_add_name(sql, table->name);
@@ -133,9 +142,7 @@ static bool check_types(Wire *wire, const Copy *copy, Buf *sql, bool *as_made, E
 static bool start_copy(Wire *wire, const Copy *copy, Buf *sql, Err *err)
 {
     sql->len = 0;
-    buf_add_text(sql, "COPY ");
-    sql_add_name(sql, copy->table->name);
-    buf_add_text(sql, " (_synced_at");
+    sql_add_about(sql, "COPY {table} ({synced_at}", copy->table);
     for (size_t i = 0; i < copy->column_count; i++) {
         buf_add_text(sql, ", ");
         sql_add_name(sql, copy->table->columns[copy->columns[i]].name);

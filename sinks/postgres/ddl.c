@@ -1,30 +1,19 @@
 /* Creates, changes and inspects PostgreSQL's tables. */
+#include "sinks/postgres/ddl.h"
+
 #include "sinks/portable_sql.h"
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/index.h"
+#include "sinks/postgres/query.h"
 #include "sinks/postgres/rebuild.h"
+#include "sinks/postgres/session.h"
+#include "sinks/postgres/types.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
 
 /* The oid of what has a name in the schema $1. */
 #define OID_OF(name)                                                                                                   \
     "(SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = $1 AND relname = " name \
     ")"
-
-const char *postgres_type(const Table *table, size_t column)
-{
-    static const char *const names[] = {
-        [TYPE_UNKNOWN] = "text",   [TYPE_TEXT] = "text", [TYPE_ID] = "text",   [TYPE_BOOL] = "boolean",
-        [TYPE_NUMBER] = "numeric", [TYPE_DATE] = "date", [TYPE_TIME] = "time", [TYPE_DATETIME] = "timestamptz",
-    };
-    if (column == COLUMN_COMMIT_NUMBER || column == COLUMN_SEQUENCE_NUMBER)
-        return "bigint";
-    return names[table->columns[column].field.type];
-}
-
-static const char *column_type(const Table *table, size_t column)
-{
-    if (column == COLUMN_IS_DELETED)
-        return "boolean DEFAULT false";
-    return table->columns[column].field.type == TYPE_ID ? "text COLLATE \"C\"" : postgres_type(table, column);
-}
 
 /* An identity is "the oid of _sfmirror_writer:the table's". A restore of the whole mirror changes both. */
 static bool was_replaced(const char *before, const char *now)
@@ -102,13 +91,13 @@ bool postgres_views(Sink *sink, const char *table, StrList columns, Arena *arena
 /* The id needs a unique index, whoever made it. Another column needs one of sfmirror's own. */
 static bool plan_index(Postgres *pg, const Table *table, size_t column, Arena *arena, Buf *script, Err *err)
 {
-    const Query *existing =
-        QUERY("SELECT count(*) FROM pg_index JOIN pg_class i ON i.oid = indexrelid "
-              "JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
-              "WHERE indrelid = " OID_OF(
-                  "$2") " AND attname = $3 AND indnkeyatts = 1 AND indisvalid AND indpred IS NULL "
-                        "AND CASE attname WHEN 'id' THEN indisunique ELSE starts_with(relname, '" OWN_PREFIX "') END",
-              pg->schema, table->name, table->columns[column].name);
+    const Query *existing = QUERY(
+        "SELECT count(*) FROM pg_index JOIN pg_class i ON i.oid = indexrelid "
+        "JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
+        "WHERE indrelid = " OID_OF("$2") " AND attname = $3 AND indnkeyatts = 1 AND indisvalid AND indpred IS NULL "
+                                         "AND CASE WHEN $4 THEN indisunique ELSE starts_with(relname, '" OWN_PREFIX
+                                         "') END",
+        pg->schema, table->name, table->columns[column].name, param_bool(column == COLUMN_ID));
     int64_t count;
     const char *sql = "";
     if (!sql_number(&pg->sink, existing, &count, err) ||
@@ -125,8 +114,9 @@ static bool plan_creation(Postgres *pg, const Table *table, Arena *arena, Buf *s
     if (!sql_name_index(&pg->sink, table, COLUMN_ID, arena, &key, err))
         return false;
     buf_printf(script, "CREATE TABLE %s (", sql_quoted(arena, table->name));
-    sql_add_definitions(script, table, column_type);
-    buf_printf(script, ", CONSTRAINT %s PRIMARY KEY (id)) WITH (fillfactor = 80)", key);
+    sql_add_definitions(script, table, postgres_type_definition);
+    buf_printf(script, ", CONSTRAINT %s", key);
+    sql_add_about(script, " PRIMARY KEY ({id})) WITH (fillfactor = 80)", table);
     return true;
 }
 
@@ -140,7 +130,7 @@ static bool plan_table(Postgres *pg, const Table *table, Arena *arena, Buf *scri
     if (!facts.exists)
         return plan_creation(pg, table, arena, script, err);
     for (size_t i = 0; i < count; i++)
-        buf_printf(script, "%s; ", sql_add_column(arena, table, missing[i], column_type));
+        buf_printf(script, "%s; ", sql_add_column(arena, table, missing[i], postgres_type_definition));
     return plan_index(pg, table, COLUMN_ID, arena, script, err);
 }
 
@@ -169,7 +159,7 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
         return postgres_plan_rebuild(pg, ddl->table->name, arena, script, err);
     case DDL_REPLACE_COLUMN:
         buf_printf(script, "%s; %s", sql_rename_column(arena, ddl),
-                   sql_add_column(arena, ddl->table, ddl->column, column_type));
+                   sql_add_column(arena, ddl->table, ddl->column, postgres_type_definition));
         break;
     case DDL_ANALYZE: /* what holds that lock is nearly always autovacuum, doing the same */
         buf_printf(script, "ANALYZE (SKIP_LOCKED) %s", sql_quoted(arena, ddl->table->name));
@@ -207,7 +197,8 @@ static bool run(Postgres *pg, const Ddl *ddl, const char *script, Arena *arena, 
         script);
     if (wire_script(&pg->wire, guarded, err))
         return (ddl->kind != DDL_REPLACE_COLUMN && ddl->kind != DDL_REBUILD) || wire_forget_prepared(&pg->wire, err);
-    return text_equal(pg->wire.state, "55P03") && fail_blocked(pg, ddl, arena, err);
+    /* Only a lock that was not available leaves anything to add to the error. */
+    return text_equal(pg->wire.failure.state, "55P03") && fail_blocked(pg, ddl, arena, err);
 }
 
 bool postgres_evolve(Sink *sink, const Ddl *ddl, Err *err)

@@ -1,7 +1,9 @@
 /* Classes PostgreSQL's errors, and words them without the values that the server's own messages can quote. */
+#include "sinks/postgres/error.h"
+
 #include <stdio.h>
 
-#include "sinks/postgres/postgres.h"
+#include "sinks/sql.h"
 
 typedef struct {
     const char *prefix; /* of a SQLSTATE; the first match counts */
@@ -85,11 +87,11 @@ static void add_name(Buf *reason, const char *kind, const char *name)
         buf_printf(reason, ", %s %s", kind, name);
 }
 
-bool postgres_fail(Wire *wire, const PGresult *result, Err *err)
+bool postgres_fail(ServerFailure *failure, const PGresult *result, Err *err)
 {
     const char *state = field_of(result, PG_DIAG_SQLSTATE);
-    snprintf(wire->state, sizeof wire->state, "%s", state);
-    wire->refusal[0] = '\0';
+    snprintf(failure->state, sizeof failure->state, "%s", state);
+    failure->refusal[0] = '\0';
     if (!*state)
         return err_set_fault(err, ERR_TARGET, SINK_PASSING, "the connection to PostgreSQL was lost");
     if (text_equal(state, "26000")) /* a statement that this session prepared is unknown */
@@ -108,7 +110,7 @@ bool postgres_fail(Wire *wire, const PGresult *result, Err *err)
         !str_starts_with(str_of(field_of(result, PG_DIAG_CONSTRAINT_NAME)), OWN_PREFIX))
         buf_add_text(&reason, "; " DUPLICATE_FIX ", or make it DEFERRABLE if rows swap values");
     if (class.of_row)
-        snprintf(wire->refusal, sizeof wire->refusal, "%s", buf_text(&reason));
+        snprintf(failure->refusal, sizeof failure->refusal, "%s", buf_text(&reason));
     err_record(err, ERR_TARGET, class.fault, "PostgreSQL: %s", buf_text(&reason));
     buf_free(&reason);
     return class.hint && err_hint(err, "%s", class.hint);

@@ -1,8 +1,14 @@
 /* Looks rows up by id on PostgreSQL, at once or ahead of time, and notes where each one lies. */
+#include "sinks/postgres/fetch.h"
+
 #include <endian.h>
 #include <stdlib.h>
 
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/result.h"
+#include "sinks/postgres/session.h"
+#include "sinks/postgres/types.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
 
 /* An address is a ctid, "(block,line)", as it is sent in binary: 32 bits and then 16. Lines count from 1. */
 enum { LINE_BITS = 16, TID_SIZE = 6 };
@@ -25,8 +31,8 @@ static bool send_select(Postgres *pg, const Fetch *fetch, PGresult **result, Err
 {
     Buf sql = {0}, ids = {0};
     sql_add_select(&sql, fetch, pg->role == SINK_WRITER ? ", t.ctid" : ", '(0,0)'");
-    buf_add_text(&sql, " WHERE t.id = ANY ($1::text[])");
-    array_start(&ids, "text", fetch->id_count);
+    sql_add_about(&sql, " WHERE t.{id} = ANY ($1::text[])", fetch->table);
+    array_start(&ids, OID_TEXT, fetch->id_count);
     for (size_t i = 0; i < fetch->id_count; i++)
         text_array_add(&ids, fetch->ids[i]);
 

@@ -1,8 +1,12 @@
 /* Keeps sfmirror's own indexes from refusing a row. A B-tree's entry must fit in a third of a page, so a column that
  * turns out to hold longer text gets a hash index instead, which has no limit and serves equality. */
+#include "sinks/postgres/index.h"
+
 #include "base/log.h"
 #include "sinks/portable_sql.h"
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/session.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
 
 /* Any text up to this long fits in a B-tree. */
 enum { BTREE_TEXT_BYTES = 2600 };
@@ -29,8 +33,7 @@ bool postgres_index_sql(Postgres *pg, const Table *table, size_t column, Arena *
     const char *find =
         arena_printf(arena, "SELECT 1 FROM %s WHERE octet_length(%s::text) > %d LIMIT 1",
                      sql_quoted(arena, table->name), sql_quoted(arena, table->columns[column].name), BTREE_TEXT_BYTES);
-    FieldType type = table->columns[column].field.type;
-    bool is_text = column >= FIRST_FIELD_COLUMN && (type == TYPE_TEXT || type == TYPE_UNKNOWN);
+    bool is_text = column >= FIRST_FIELD_COLUMN && table->columns[column].sql_type == SQL_TEXT;
     if (is_text && !sql_number(&pg->sink, PLAIN_QUERY(find), &has_long_text, err))
         return false;
     if (!has_long_text)
@@ -61,8 +64,9 @@ static bool replace_btree(Postgres *pg, const Table *table, size_t column, Arena
                                       "SAVEPOINT sfmirror_index; SET LOCAL lock_timeout = 500; %s; DROP INDEX %s; "
                                       "SET LOCAL lock_timeout = 0; RELEASE sfmirror_index",
                                       create, btrees.items[0]);
+    /* Class 55 is a lock that was not available: the row stays refused, which is no failure. */
     if (!wire_script(&pg->wire, script, err))
-        return str_starts_with(str_of(pg->wire.state), "55") &&
+        return str_starts_with(str_of(pg->wire.failure.state), "55") &&
                wire_script(&pg->wire, "ROLLBACK TO sfmirror_index; RELEASE sfmirror_index", err);
     note_hash_index(table, column);
     *replaced = true;

@@ -6,6 +6,16 @@
 #include "base/text/codec.h"
 #include "schema/name.h"
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/condition.h"
+#include "sinks/postgres/connect.h"
+#include "sinks/postgres/ddl.h"
+#include "sinks/postgres/fetch.h"
+#include "sinks/postgres/query.h"
+#include "sinks/postgres/rules.h"
+#include "sinks/postgres/session.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/postgres/write.h"
+#include "sinks/sql.h"
 
 enum { MAX_COLUMNS = 1600 };
 
@@ -202,7 +212,7 @@ static bool postgres_claim(Sink *sink, const char *command, Err *err)
         sink->format = (int)postgres_migrations.count;
         return true;
     }
-    bool denied = text_equal(pg->wire.state, "42501");
+    bool denied = text_equal(pg->wire.failure.state, "42501");
     postgres_rollback(sink);
     if (denied)
         postgres_check_rights(sink, err); /* for the exact fix */

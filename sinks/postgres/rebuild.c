@@ -2,6 +2,7 @@
 #include "sinks/postgres/rebuild.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/session.h"
 
 /* The table $2 of the schema $1, as `t`, with its quoted name. */
 #define WITH_TABLE                                                                                                     \

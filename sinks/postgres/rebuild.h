@@ -3,7 +3,7 @@
  * storage options and grants. A table with anything else of the user's on it is left alone. */
 #pragma once
 
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/session.h"
 
 /* Adds the statements to `script`. Fails with SINK_LASTING, naming them, if there are things that the copy would lose.
  */

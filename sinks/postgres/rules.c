@@ -1,6 +1,11 @@
 /* Reads from PostgreSQL's catalogue what the user has put on a mirrored table. */
+#include "sinks/postgres/rules.h"
+
+#include "sinks/cells.h"
 #include "sinks/portable_sql.h"
-#include "sinks/postgres/postgres.h"
+#include "sinks/postgres/session.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
 
 /* In each statement, $1 is the table's qualified name. A foreign key is carried out by internal triggers. */
 #define THE_TABLE "$1::text::regclass"

@@ -1,11 +1,15 @@
 /* Talks to PostgreSQL without blocking: statements are pipelined, and every wait can be cancelled. */
+#include "sinks/postgres/wire.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "sinks/postgres/postgres.h"
+#include "sinks/cells.h"
+#include "sinks/postgres/error.h"
+#include "sinks/postgres/result.h"
 
 enum {
     CANCEL_GRACE_MS = 1500,
@@ -38,7 +42,7 @@ void wire_close(Wire *wire)
 
 static bool give_up(Wire *wire, Err *err)
 {
-    postgres_fail(wire, NULL, err);
+    postgres_fail(&wire->failure, NULL, err);
     wire_close(wire);
     return false;
 }
@@ -127,7 +131,7 @@ static bool read_answer(Wire *wire, Pending pending, bool *ok, Err *err)
             if (pending.preparing)
                 pending.preparing->sent = false;
             if (*ok) {
-                *ok = postgres_fail(wire, result, err);
+                *ok = postgres_fail(&wire->failure, result, err);
                 wire->failure_was_own = pending.cells != NULL;
             }
         } else if (pending.cells) {

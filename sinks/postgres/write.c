@@ -1,7 +1,15 @@
 /* Writes rows to PostgreSQL. Many new rows go by COPY, and the rest by MERGE. A table with rules takes no MERGE, and
  * COPY would pass them by, so it gets UPDATE and INSERT. Rows that were just fetched are first looked for where they
  * were. Each attempt runs under a savepoint, and one that is refused is halved until the rows to blame are found. */
+#include "sinks/postgres/write.h"
+
+#include "sinks/cells.h"
 #include "sinks/postgres/batch.h"
+#include "sinks/postgres/index.h"
+#include "sinks/postgres/rules.h"
+#include "sinks/postgres/session.h"
+#include "sinks/postgres/wire.h"
+#include "sinks/sql.h"
 
 enum { COPY_FROM_ROWS = 64 };
 
@@ -56,9 +64,10 @@ static bool attempt(Batch *batch, Method *method, Rows rows, const char **refusa
                    : method == batch_update || method == batch_insert
                        ? "a rule, a trigger or a row security policy skipped the row"
                        : SKIPPED_BY_TRIGGER;
-    } else if (wire->failure_was_own && *wire->refusal) {
-        *refusal = rows.count == 1 ? arena_strdup(batch->arena, wire->refusal) : "";
-    } else if (method == batch_copy && text_equal(wire->state, "0A000")) { /* as under row-level security */
+    } else if (wire->failure_was_own && *wire->failure.refusal) {
+        /* Only a single row's reason is reported; more rows are halved and tried again. */
+        *refusal = rows.count == 1 ? arena_strdup(batch->arena, wire->failure.refusal) : "";
+    } else if (method == batch_copy && text_equal(wire->failure.state, "0A000")) { /* as under row-level security */
         *refusal = "";
     } else {
         *err = failure;
@@ -82,6 +91,7 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
     if (method == batch_copy || method == batch_merge_by_address)
         return look_up(batch, rows, &present, &missing, err) && write_halving(batch, batch_merge, rows, err);
     if (rows.count == 1) {
+        /* A limit was exceeded, which may be that of an entry in one of sfmirror's own indexes. */
         if (strstr(refusal, "SQLSTATE 54000") &&
             !postgres_make_room(batch->pg, batch->table, rows.items[0]->values, batch->arena, &has_room, err))
             return false;

@@ -1,10 +1,12 @@
 /* What the file's locks and its disk show of the writer. */
+#include "sinks/sqlite/condition.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "sinks/sqlite/sqlite.h"
+#include "sinks/sqlite/connection.h"
 
 enum {
     LEAST_FREE_BYTES = 1 << 20,

@@ -1,19 +1,27 @@
 /* Creates, changes and inspects SQLite's tables. */
+#include "sinks/sqlite/ddl.h"
+
 #include "sinks/portable_sql.h"
-#include "sinks/sqlite/sqlite.h"
+#include "sinks/sql.h"
+#include "sinks/sqlite/connection.h"
+#include "sinks/sqlite/query.h"
+#include "sinks/sqlite/views.h"
 
 /* A table's identity is a comment in its definition, which ALTER TABLE, VACUUM and a dump all keep. */
 #define MARKER "/* sfmirror table "
 enum { MARKER_DIGITS = 16 };
 
-static const char *column_type(const Table *table, size_t column)
+static const char *spell_type(SqlType type)
 {
-    if (column == COLUMN_IS_DELETED)
-        return "INTEGER DEFAULT 0";
-    if (column == COLUMN_COMMIT_NUMBER || column == COLUMN_SEQUENCE_NUMBER)
-        return "INTEGER";
-    FieldType type = table->columns[column].field.type;
-    return type == TYPE_BOOL ? "INTEGER" : type == TYPE_NUMBER ? "NUMERIC" : "TEXT";
+    static const char *const types[] = {
+        [SQL_TEXT] = "TEXT",        [SQL_ID] = "TEXT",
+        [SQL_BOOLEAN] = "INTEGER",  [SQL_FLAG] = "INTEGER DEFAULT 0",
+        [SQL_BIGINT] = "INTEGER",   [SQL_NUMERIC] = "NUMERIC",
+        [SQL_DATE] = "TEXT",        [SQL_TIME] = "TEXT",
+        [SQL_TIMESTAMPTZ] = "TEXT",
+    };
+    static_assert(COUNT_OF(types) == SQL_TYPE_COUNT, "each SqlType needs its spelling");
+    return types[type];
 }
 
 static const char *identity_of(const char *definition, Arena *arena)
@@ -50,8 +58,8 @@ static bool create_table(Sink *sink, const Table *table, Err *err)
     buf_add_text(&sql, "CREATE TABLE ");
     sql_add_name(&sql, table->name);
     buf_printf(&sql, " ( " MARKER "%0*llx */", MARKER_DIGITS, identity);
-    sql_add_definitions(&sql, table, column_type);
-    buf_add_text(&sql, ",\n    PRIMARY KEY (id)\n)");
+    sql_add_definitions(&sql, table, spell_type);
+    sql_add_about(&sql, ",\n    PRIMARY KEY ({id})\n)", table);
     bool ok = sqlite_script(sink, buf_text(&sql), err);
     buf_free(&sql);
     return ok;
@@ -62,9 +70,9 @@ static bool ensure_index(Sink *sink, const Table *table, size_t column, Arena *a
 {
     const Query *existing =
         QUERY("SELECT count(*) FROM pragma_index_list($1) AS list WHERE NOT partial "
-              "AND iif($2 = 'id', \"unique\", name GLOB '" OWN_PREFIX "*') "
+              "AND iif($3 = '1', \"unique\", name GLOB '" OWN_PREFIX "*') "
               "AND (SELECT group_concat(coalesce(lower(name), '')) FROM pragma_index_info(list.name)) = $2",
-              table->name, table->columns[column].name);
+              table->name, table->columns[column].name, param_bool(column == COLUMN_ID));
     int64_t count;
     const char *sql;
     return sql_number(sink, existing, &count, err) &&
@@ -81,7 +89,7 @@ static bool ensure_table(Sink *sink, const Table *table, Arena *arena, Err *err)
     if (!facts.exists)
         return create_table(sink, table, err);
     for (size_t i = 0; i < count; i++)
-        if (!sqlite_script(sink, sql_add_column(arena, table, missing[i], column_type), err))
+        if (!sqlite_script(sink, sql_add_column(arena, table, missing[i], spell_type), err))
             return false;
     return ensure_index(sink, table, COLUMN_ID, arena, err);
 }
@@ -90,7 +98,7 @@ static bool replace_column(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
 {
     TableFacts facts;
     const char *script = arena_printf(arena, "%s; %s", sql_rename_column(arena, ddl),
-                                      sql_add_column(arena, ddl->table, ddl->column, column_type));
+                                      sql_add_column(arena, ddl->table, ddl->column, spell_type));
     return sqlite_inspect(sink, ddl->table->name, NULL, arena, &facts, err) &&
            sql_check_width(sink, ddl->table, facts.columns.count + 1, err) &&
            sqlite_alter_keeping_views(sqlite_of(sink), ddl, facts.columns, script, arena, err);

@@ -1,8 +1,12 @@
 /* Runs statements on SQLite, and reads their results and their errors. */
+#include "sinks/sqlite/query.h"
+
 #include <stdlib.h>
 
 #include "base/text/text.h"
-#include "sinks/sqlite/sqlite.h"
+#include "sinks/cells.h"
+#include "sinks/sql.h"
+#include "sinks/sqlite/connection.h"
 
 enum { CACHE_BYTES = 4 << 20 };
 
@@ -195,7 +199,7 @@ bool sqlite_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
     Sqlite *lite = sqlite_of(sink);
     lite->scratch.len = 0;
     sql_add_select(&lite->scratch, fetch, "");
-    buf_add_text(&lite->scratch, " WHERE t.id = ?");
+    sql_add_about(&lite->scratch, " WHERE t.{id} = ?", fetch->table);
     sqlite3_stmt *statement = enter_statement(lite, buf_text(&lite->scratch), err);
     /* One snapshot for all of the rows, and one lock rather than one for each. */
     bool own_transaction = statement && !lite->in_transaction;

@@ -1,7 +1,10 @@
 /* Reads from SQLite's schema what the user has put on a mirrored table. The writer's connection leaves foreign keys
  * unenforced, as SQLite does by default. */
+#include "sinks/sqlite/rules.h"
+
 #include "sinks/portable_sql.h"
-#include "sinks/sqlite/sqlite.h"
+#include "sinks/sql.h"
+#include "sinks/sqlite/connection.h"
 
 /* The user's unique indexes on the table $1. */
 #define UNIQUE_INDEXES                                                                                                 \

@@ -10,6 +10,13 @@
 #include <unistd.h>
 
 #include "base/text/codec.h"
+#include "sinks/sqlite/condition.h"
+#include "sinks/sqlite/connection.h"
+#include "sinks/sqlite/ddl.h"
+#include "sinks/sqlite/query.h"
+#include "sinks/sqlite/rules.h"
+#include "sinks/sqlite/views.h"
+#include "sinks/sqlite/write.h"
 
 enum { BUSY_LIMIT_MS = 30000, CANCEL_GRACE_MS = 1500, LONGEST_NAP_MS = 20, STEPS_BETWEEN_CHECKS = 100000 };
 

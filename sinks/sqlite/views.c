@@ -4,11 +4,15 @@
  * view that selects it from a subquery. The first kind is given a list of its former column names. The second gets its
  * former text back, under a common table expression that looks as the table did. A plain SELECT * shows both columns.
  */
+#include "sinks/sqlite/views.h"
+
 #include <ctype.h>
 #include <strings.h>
 
 #include "sinks/portable_sql.h"
-#include "sinks/sqlite/sqlite.h"
+#include "sinks/sql.h"
+#include "sinks/sqlite/connection.h"
+#include "sinks/sqlite/query.h"
 
 typedef struct {
     const char *name, *sql;

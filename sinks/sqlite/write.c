@@ -1,10 +1,15 @@
 /* Writes rows to SQLite. An INSERT names every column that the batch uses. An UPDATE names only those of its row, so
  * that a user's other indexes, and triggers on other columns, are left alone. */
+#include "sinks/sqlite/write.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/text/codec.h"
-#include "sinks/sqlite/sqlite.h"
+#include "sinks/sql.h"
+#include "sinks/sqlite/connection.h"
+#include "sinks/sqlite/query.h"
+#include "sinks/sqlite/rules.h"
 
 typedef struct {
     Sqlite *lite;
@@ -34,14 +39,14 @@ static int bind_number(Batch *batch, sqlite3_stmt *statement, int place, Str tex
 
 static int bind_value(Batch *batch, sqlite3_stmt *statement, int place, size_t column, Value value)
 {
-    FieldType type = batch->table->columns[column].field.type;
+    SqlType type = batch->table->columns[column].sql_type;
     if (column == COLUMN_SYNCED_AT)
         return sqlite3_bind_text(statement, place, batch->synced_at, -1, SQLITE_STATIC);
-    if (column == COLUMN_IS_DELETED && !value_is_stored(value))
+    if (type == SQL_FLAG && !value_is_stored(value))
         return sqlite3_bind_int(statement, place, 0);
     if (value.kind != VALUE_SET)
         return sqlite3_bind_null(statement, place);
-    if (type == TYPE_NUMBER || type == TYPE_BOOL)
+    if (type == SQL_BOOLEAN || type == SQL_FLAG || type == SQL_BIGINT || type == SQL_NUMERIC)
         return bind_number(batch, statement, place, value_str(value));
     return sqlite3_bind_text64(statement, place, value.data, value.len, SQLITE_STATIC, SQLITE_UTF8);
 }
@@ -109,7 +114,7 @@ static Outcome insert_row(Batch *batch, RowWrite *row, Err *err)
     if (!batch->insert) {
         Buf *sql = start_sql(batch, "INSERT INTO ");
         size_t count = 0;
-        buf_add_text(sql, " (id");
+        sql_add_about(sql, " ({id}", batch->table);
         for (size_t column = COLUMN_ID + 1; column < batch->table->column_count; column++) {
             if (batch->batch_columns[column]) {
                 buf_add_text(sql, ", ");
@@ -120,7 +125,7 @@ static Outcome insert_row(Batch *batch, RowWrite *row, Err *err)
         buf_add_text(sql, ") VALUES (?");
         while (count-- > 0)
             buf_add_text(sql, ", ?");
-        buf_add_text(sql, ") ON CONFLICT (id) DO NOTHING");
+        sql_add_about(sql, ") ON CONFLICT ({id}) DO NOTHING", batch->table);
         batch->insert = sqlite_prepare(batch->lite, buf_str(sql), buf_text(sql), err);
     }
     return run(batch, batch->insert, batch->batch_columns, row, err);
@@ -128,6 +133,7 @@ static Outcome insert_row(Batch *batch, RowWrite *row, Err *err)
 
 static sqlite3_stmt *prepare_update(Batch *batch, Str key, Err *err)
 {
+    /* Emptying the cache finalizes the statements that the batch holds. */
     if (sqlite_trim_cache(batch->lite))
         batch->insert = batch->remove = NULL;
     Buf *sql = start_sql(batch, "UPDATE ");
@@ -139,7 +145,7 @@ static sqlite3_stmt *prepare_update(Batch *batch, Str key, Err *err)
             buf_printf(sql, " = ?%d", place++);
         }
     }
-    buf_add_text(sql, " WHERE id = ?1");
+    sql_add_about(sql, " WHERE {table}.{id} = ?1", batch->table);
     return sqlite_prepare(batch->lite, key, buf_text(sql), err);
 }
 
@@ -158,7 +164,7 @@ static Outcome update_row(Batch *batch, RowWrite *row, Err *err)
 static Outcome check_gone(Batch *batch, RowWrite *row, Err *err)
 {
     Buf *sql = start_sql(batch, "SELECT 1 FROM ");
-    buf_add_text(sql, " WHERE id = ?");
+    sql_add_about(sql, " WHERE {table}.{id} = ?", batch->table);
     sqlite3_stmt *find = sqlite_prepare(batch->lite, buf_str(sql), buf_text(sql), err);
     if (!find)
         return ROW_FAILED;
@@ -178,7 +184,7 @@ static Outcome delete_row(Batch *batch, RowWrite *row, Err *err)
 {
     if (!batch->remove) {
         Buf *sql = start_sql(batch, "DELETE FROM ");
-        buf_add_text(sql, " WHERE id = ?");
+        sql_add_about(sql, " WHERE {table}.{id} = ?", batch->table);
         batch->remove = sqlite_prepare(batch->lite, buf_str(sql), buf_text(sql), err);
     }
     Outcome outcome = run(batch, batch->remove, NULL, row, err);
@@ -225,7 +231,8 @@ bool sqlite_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, 
     make_key(&batch);
     time_format(sink->commit_time, batch.synced_at);
     batch.batch_columns = arena_calloc(arena, table->column_count, sizeof(bool));
-    batch.batch_columns[COLUMN_IS_DELETED] = batch.batch_columns[COLUMN_SYNCED_AT] = true;
+    for (size_t column = 0; column < FIRST_FIELD_COLUMN; column++)
+        batch.batch_columns[column] = column == COLUMN_SYNCED_AT || table->columns[column].sql_type == SQL_FLAG;
     for (size_t i = 0; i < count; i++)
         if (rows[i].kind != WRITE_DELETE)
             row_mark_columns(table, rows[i].values, batch.batch_columns);

@@ -1,6 +1,8 @@
 /* What only PostgreSQL targets have: roles, sessions, locks on tables, and plans. */
 #include "tests/unit/sinks/target.h"
 
+#include "sinks/sql.h"
+
 static Err *const err = &target.err;
 static Arena *const arena = &target.arena;
 

@@ -1,0 +1,68 @@
+/* A Shape says how mirrored tables and their columns are named and typed. Nothing else in the program spells such a
+ * name or chooses a type: SQL takes both from a Table.
+ *
+ * A shape is asked for a name only when a table or column is first made. The name is then stored in the bookkeeping and
+ * read back from there, so a change to these rules never loses a table. Every name fits in SQL_NAME_MAX bytes. */
+#pragma once
+
+#include "base/arena.h"
+#include "schema/type.h"
+
+/* Starts the name of every table and index that is sfmirror's own. */
+#define OWN_PREFIX "_sfmirror_"
+
+/* Every table starts with these fixed columns, in this order. For a new column on every row, add its place before
+ * FIRST_FIELD_COLUMN and its line to FIXED_COLUMNS in shape.c. The sinks then create it, and store the value that a
+ * row has in that place. */
+enum {
+    COLUMN_ID,
+    COLUMN_IS_DELETED,
+    COLUMN_SYNCED_AT, /* the only one that a sink fills itself */
+    COLUMN_TRANSACTION_KEY,
+    COLUMN_COMMIT_AT,
+    COLUMN_COMMIT_USER,
+    COLUMN_COMMIT_NUMBER,
+    COLUMN_SEQUENCE_NUMBER,
+    FIRST_FIELD_COLUMN,
+
+    /* From here to the fields, the columns are sfmirror's own, and stand for nothing in Salesforce. */
+    FIRST_OWN_COLUMN = COLUMN_SYNCED_AT,
+    /* These tell which event was last applied to the row. */
+    FIRST_VERSION_COLUMN = COLUMN_TRANSACTION_KEY,
+    LAST_VERSION_COLUMN = COLUMN_SEQUENCE_NUMBER,
+};
+
+/* A column's type in the target. Each sink has one table that spells them for its database. */
+typedef enum {
+    SQL_TEXT,
+    SQL_ID, /* text that sorts by its bytes */
+    SQL_BOOLEAN,
+    SQL_FLAG, /* a boolean that is false, not NULL, in a new row that gives it no value */
+    SQL_BIGINT,
+    SQL_NUMERIC,
+    SQL_DATE,
+    SQL_TIME,
+    SQL_TIMESTAMPTZ,
+    SQL_TYPE_COUNT,
+} SqlType;
+
+typedef struct {
+    const char *field;     /* the API name; for one of sfmirror's own, its name in SQL */
+    const char *name;      /* in SQL */
+    const char *type_name; /* as a describe would give it */
+    SqlType sql_type;
+} FixedColumn;
+
+typedef struct Shape Shape;
+
+/* The shape that docs/ describes: API names in lower case, and exact numbers. */
+const Shape *shape_default(void);
+
+const FixedColumn *shape_fixed_column(const Shape *shape, size_t column);
+SqlType shape_sql_type(const Shape *shape, FieldType type);
+
+const char *shape_table_name(const Shape *shape, const char *object, Arena *arena);
+
+/* In these two, `attempt` counts from 1, and each attempt gives another name: ask again while the name is taken. */
+const char *shape_column_name(const Shape *shape, const char *field, int attempt, Arena *arena);
+const char *shape_index_name(const char *table_name, const char *column_name, size_t column, int attempt, Arena *arena);

@@ -1,0 +1,48 @@
+/* _sfmirror_object and _sfmirror_column: each mirrored object and its table. A table comes back under the names that it
+ * was saved with, whatever its shape would call it today. Times that are not known are TIME_NONE, and texts NULL. */
+#pragma once
+
+#include "sinks/sink.h"
+
+typedef enum {
+    OBJECT_LOADING,
+    OBJECT_CATCHING_UP,
+    OBJECT_LIVE,
+    OBJECT_PARTIAL,
+    OBJECT_FAILED,
+    OBJECT_RETIRED,
+    OBJECT_STATE_COUNT,
+} ObjectState;
+
+const char *object_state_name(ObjectState state);
+
+/* A row of _sfmirror_object, with its columns. It owns its table and texts. */
+typedef struct {
+    Table *table;
+    bool polled;
+    ObjectState state;
+    char *schema_id, *last_error, *blocked_by, *stamp_field, *table_identity;
+    Millis synced_until, audited_until, trusted_after, loaded_at, audited_at, refreshed_at;
+    Millis poll_every;
+    int64_t row_count, audit_finds, unheard;
+    bool has_is_deleted;
+} ObjectRecord;
+
+/* From this many changes found by audits with no event between them, the stream seems deaf to the object. */
+enum { UNHEARD_WARNING = 2 };
+
+ObjectRecord object_record_new(const char *object);
+void object_record_free(ObjectRecord *record);
+
+/* Both leave the table out. A zeroed record may be copied to. */
+bool object_record_equal(const ObjectRecord *a, const ObjectRecord *b);
+void object_record_copy(ObjectRecord *to, const ObjectRecord *from);
+
+/* In name order; none where there is no mirror. Free each record, and the array. */
+bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err);
+bool object_save(Sink *sink, const ObjectRecord *record, Err *err);
+bool columns_save(Sink *sink, const Table *table, Err *err);
+
+/* How far the object is behind at `now`, allowing a polled one its interval. TIME_NONE if it is retired, or has never
+ * been in step. */
+Millis object_lag(const ObjectRecord *record, Millis now);
