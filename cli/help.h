@@ -1,9 +1,9 @@
-/* --help. */
+/* --help, made from the tables of commands and options, so it lists exactly what the parser takes. */
 #pragma once
 
 #include <stdio.h>
 
-#include "cli/settings/catalog.h"
+#include "cli/settings/options.h"
 
 /* For one command, or for the program if `command` is NULL. */
 void help_print(FILE *file, const Command *command);

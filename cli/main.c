@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "cli/command_line.h"
 #include "cli/commands/commands.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"

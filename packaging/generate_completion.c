@@ -1,7 +1,7 @@
 /* Prints the bash completion script. It needs nothing from the bash-completion package. */
 #include <stdio.h>
 
-#include "cli/settings/catalog.h"
+#include "cli/settings/options.h"
 #include "packaging/generate.h"
 
 /* compgen's arguments for the flag's value. */

@@ -1,7 +1,7 @@
 /* Prints the reference tables of docs/settings.md, in Markdown. */
 #include <stdio.h>
 
-#include "cli/settings/catalog.h"
+#include "cli/settings/options.h"
 #include "packaging/generate.h"
 
 static void put_setting(const Option *option)

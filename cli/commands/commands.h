@@ -5,12 +5,14 @@
  * error. Results go to standard output through stdio; the caller flushes it, and fails if a write did. */
 #pragma once
 
-#include "cli/settings/settings.h"
+#include <assert.h>
 
-enum { EXIT_DONE = 0, EXIT_PROBLEM = 1 };
+#include "cli/settings/command_table.h"
+#include "cli/settings/settings.h"
 
 static inline int command_failure(const Err *err)
 {
+    assert(err->kind != ERR_NONE); /* or a failure would exit 0 */
     return (int)err->kind;
 }
 

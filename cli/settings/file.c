@@ -1,8 +1,10 @@
-/* Reads a settings file through inih. No message repeats a value, since any line may hold a secret. */
+/* Reads a settings file through inih. */
+#include "cli/settings/file.h"
+
 #include <ini.h>
 
 #include "base/text/text.h"
-#include "cli/settings/given.h"
+#include "cli/settings/quote.h"
 #include "cli/settings/suggest.h"
 
 enum { FILE_LIMIT = 1 << 20 };
@@ -42,7 +44,7 @@ static void take_value(const char *value, Arena *arena, Given *given)
 static bool refuse_unknown_key(const char *key, Err *err)
 {
     OptionName nearest = suggest_option(str_of(key), AS_KEY);
-    (void)err_set(err, ERR_USAGE, "unknown setting %s", suggest_quote(str_of(key)).text);
+    (void)err_set(err, ERR_USAGE, "unknown setting %s", quote_typed(str_of(key)).text);
     return *nearest.text ? err_hint(err, "did you mean %s?", nearest.text)
                          : err_hint(err, "sfmirror --help lists the settings");
 }

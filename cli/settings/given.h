@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "cli/settings/catalog.h"
+#include "cli/settings/options.h"
 
 typedef struct {
     const char *text;  /* NULL if the source is silent; empty to undo a weaker source */
@@ -24,7 +24,3 @@ typedef struct {
     GivenSet flags;
     StrList arguments;
 } Invocation;
-
-/* Both fail with ERR_USAGE, and keep what they read before the fault. */
-bool command_line_parse(int argc, const char *const *argv, Arena *arena, Invocation *out, Err *err);
-bool settings_file_read(const char *path, Arena *arena, GivenSet *out, Err *err);

@@ -1,10 +1,12 @@
 /* Finds each option's strongest source, and stores its value. */
 #include "cli/settings/load.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text/text.h"
+#include "cli/settings/file.h"
 #include "cli/settings/option_value.h"
 
 enum { VALUE_FILE_LIMIT = 64 << 10 };
@@ -28,6 +30,8 @@ static bool find_strongest(Loading *loading, const Option *option, Given *out, E
 {
     Arena *arena = &loading->settings->arena;
     *out = loading->invocation->flags.of[option - options];
+    /* A command's own flag is meant for one run, so nothing else sets it; but a service needs a variable for `config`.
+     */
     if (out->text || !(option_is_setting(option) || option == option_named("config")))
         return true;
 
@@ -97,6 +101,7 @@ static bool read_settings_file(Loading *loading, Err *err)
     Settings *settings = loading->settings;
     if (!resolve(loading, option_named("config"), err))
         return false;
+    /* For `init`, this is the file to write. */
     if (loading->invocation->command == &commands[COMMAND_INIT])
         return true;
 
@@ -142,10 +147,12 @@ static bool load(Loading *loading, Err *err)
 
 bool settings_load(const Invocation *invocation, Settings *settings, Err *err)
 {
+    assert(invocation->command);
     Loading loading = {.invocation = invocation, .settings = settings};
     settings->flags = &invocation->flags;
     if (load(&loading, err))
         return true;
+    /* So that this very error is logged in the form that was asked for. */
     Err ignored;
     (void)resolve(&loading, option_named("log_format"), &ignored);
     return false;

@@ -1,4 +1,4 @@
-/* Weighs the command line, the environment and the settings file against each other. */
+/* Weighs the sources of settings: a flag beats a variable, which beats the settings file, which beats the default. */
 #pragma once
 
 #include "cli/settings/given.h"

@@ -1,21 +1,12 @@
 /* Parses and validates the value of each kind of option. */
 #include "cli/settings/option_value.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "cli/settings/suggest.h"
-
 /* Long enough to mean "never", and short enough to add to any time. */
 #define LONGEST_DURATION DAYS(36500)
-
-bool option_check_object(const char *name, Err *err)
-{
-    if (name_is_api_name(str_of(name)))
-        return name_check_object(str_of(name), err);
-    (void)err_set(err, ERR_USAGE, "%s is not an object's API name", suggest_quote(str_of(name)).text);
-    return err_hint(err, "write API names, with commas between them: Account, Invoice__c");
-}
 
 const char *option_expand_path(const char *path, Arena *arena)
 {
@@ -25,6 +16,7 @@ const char *option_expand_path(const char *path, Arena *arena)
 
 bool option_parse_list(const char *text, bool (*check)(const char *, Err *), Arena *arena, StrList *out, Err *err)
 {
+    assert(check);
     const char **items = arena_calloc(arena, strlen(text) / 2 + 1, sizeof *items);
     *out = (StrList){items, 0};
     Str rest = str_of(text), piece;

@@ -1,7 +1,7 @@
 /* Turns an option's text into its value in Settings. */
 #pragma once
 
-#include "cli/settings/catalog.h"
+#include "cli/settings/options.h"
 #include "cli/settings/settings.h"
 
 /* `text` may be NULL, for an option that is not set. Fails with ERR_USAGE. Of the text, a message repeats only the
@@ -10,8 +10,6 @@ bool option_store(const Option *option, const char *text, Settings *settings, Er
 
 /* Splits at commas, checks each item, and leaves out repeats. */
 bool option_parse_list(const char *text, bool (*check)(const char *, Err *), Arena *arena, StrList *out, Err *err);
-
-bool option_check_object(const char *name, Err *err);
 
 /* Expands a leading ~/, which no shell has seen in a file or after an equals sign. */
 const char *option_expand_path(const char *path, Arena *arena);

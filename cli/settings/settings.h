@@ -1,41 +1,35 @@
-/* What the command line, the environment and the settings file ask for, validated. */
+/* What the command line, the environment and the settings file ask for. Each value has passed its own check. */
 #pragma once
 
 #include "run/follow.h"
 
 #define SETTINGS_FILE_NAME "sfmirror.ini"
 
-/* Each is the setting, flag or argument of the same name. A text that is not set and has no default is NULL. Everything
- * lives until settings_free. */
+/* The C type of each OptionKind. */
+#define SETTING_SWITCH bool
+#define SETTING_TEXT const char * /* NULL if it is not set and has no default */
+#define SETTING_PATH const char *
+#define SETTING_LIST StrList
+#define SETTING_CHOICE int      /* the place of the value among its choices, which an enum names in the same order */
+#define SETTING_DURATION Millis /* TIME_NEVER if it is not set and has no default */
+#define SETTING_SHARE double    /* from 0 to 1 */
+
+/* Everything lives until settings_free. */
 typedef struct {
     Arena arena;
     const char *file;             /* the settings file that was read, or NULL */
     const char *doubtful_value;   /* the place of a value in that file whose end looks like a comment, or NULL */
     const struct GivenSet *flags; /* as they were typed */
+    StreamStart start;            /* --from, parsed; START_LATEST without it */
+    StrList arguments;            /* the command's OBJECTs, which are API names, or its FILEs */
 
-    const char *target, *db_schema;
-    const char *url, *client_id, *client_secret, *username, *jwt_key_file, *jwt_audience;
-    const char *access_token, *token_command, *api_version, *pubsub_url, *ca_file;
-    StrList objects, poll, include, exclude, index;
-    const char *channel;
-    int transport; /* a Transport */
-    int deletes;   /* a Deletes */
-    double api_reserve, event_reserve;
-    const char *metrics;
-    int log_level;  /* a LogLevel */
-    int log_format; /* a LogFormat */
-    int core_dumps; /* a CoreDumps */
-    Millis settle, audit_every, audit_delay, poll_every, refresh_every, stall_after;
-
-    /* The command's own flags. */
-    const char *config, *from, *new_org, *schemas;
-    StreamStart start;          /* --from, parsed; START_LATEST without it */
-    Millis until_idle, max_lag; /* TIME_NEVER unless given */
-    bool no_backfill, standby, full, allow_mass_delete, clear_excluded, skip_bad, json, repair;
-
-    StrList arguments; /* the command's OBJECTs, which are API names, or its FILEs */
+    /* A member for each setting and flag, of the same name. */
+#define OPTION(name, kind, ...) SETTING_##kind name;
+#include "cli/settings/option_list.h"
+#undef OPTION
 } Settings;
 
+/* The choices of deletes, log_format and core_dumps. Those of transport and log_level are Transport and LogLevel. */
 typedef enum { DELETES_HARD, DELETES_SOFT } Deletes;
 typedef enum { LOG_FORMAT_TEXT, LOG_FORMAT_JSON } LogFormat;
 typedef enum { CORE_DUMPS_OFF, CORE_DUMPS_ON } CoreDumps;

@@ -1,13 +1,7 @@
 /* Did-you-mean, by edit distance. */
 #include "cli/settings/suggest.h"
 
-#include <ctype.h>
-#include <stdio.h>
-
 #include "base/text/spelling.h"
-
-/* More digits than this are rare in a mistyped word, and usual in a secret. */
-enum { MOST_DIGITS_SHOWN = 2 };
 
 static bool contains(Str whole, Str part)
 {
@@ -56,18 +50,4 @@ OptionName suggest_option(Str typed, Spelling spelling)
         }
     }
     return nearest;
-}
-
-Quote suggest_quote(Str typed)
-{
-    Quote quote = {"(not shown)"};
-    size_t digits = 0;
-    for (size_t i = 0; i < typed.len; i++) {
-        digits += isdigit((unsigned char)typed.data[i]) != 0;
-        if (strchr(":@=!", typed.data[i]))
-            return quote;
-    }
-    if (digits <= MOST_DIGITS_SHOWN && typed.len + sizeof "\"\"" <= sizeof quote.text)
-        snprintf(quote.text, sizeof quote.text, "\"%.*s\"", (int)typed.len, typed.data);
-    return quote;
 }

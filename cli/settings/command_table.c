@@ -1,7 +1,5 @@
 /* The table of commands, and what each exit status means. */
-#include "cli/settings/catalog.h"
-
-#include "cli/commands/commands.h"
+#include "cli/settings/command_table.h"
 
 /* clang-format off */
 const Command commands[COMMAND_COUNT] = {

@@ -1,63 +1,18 @@
-/* The one description of the settings, commands and flags. The parser, --help, `init`, the man page, bash completion
- * and the settings reference are all made from it. In its texts, `backquotes` mark what is typed. */
+/* The settings and flags of option_list.h, as a table. The parser, --help, `init`, the man page, bash completion and
+ * the settings reference are all made from it, so they cannot disagree. */
 #pragma once
 
-#include "base/err.h"
-#include "base/str.h"
+#include "cli/settings/command_table.h"
 
+/* settings.h has the C type of each kind. */
 typedef enum {
-    COMMAND_INIT,
-    COMMAND_CHECK,
-    COMMAND_ENABLE,
-    COMMAND_FOLLOW,
-    COMMAND_BACKFILL,
-    COMMAND_STATUS,
-    COMMAND_VERIFY,
-    COMMAND_TAIL,
-    COMMAND_APPLY,
-    COMMAND_COUNT,
-} CommandId;
-
-typedef enum { TAKES_NOTHING, TAKES_OBJECTS, TAKES_FILES } Takes;
-
-typedef struct {
-    const char *line, *purpose;
-} Example;
-
-enum { COMMAND_MAX_EXAMPLES = 3 };
-
-typedef struct {
-    const char *name, *summary, *description;
-    Example examples[COMMAND_MAX_EXAMPLES + 1]; /* ends at one with no line */
-    Takes takes;
-    bool needs_argument, uses_org, uses_target;
-} Command;
-
-extern const Command commands[COMMAND_COUNT];
-
-/* NULL if there is none of that name. */
-const Command *command_find(const char *name);
-
-/* As a usage line ends: " [OBJECT...]", " FILE..." or "". */
-const char *command_arguments(const Command *command);
-
-typedef struct {
-    int status;
-    const char *meaning;
-} ExitStatus;
-
-enum { EXIT_STATUS_COUNT = 7 };
-extern const ExitStatus exit_statuses[EXIT_STATUS_COUNT];
-
-/* Each kind is one C type in Settings. */
-typedef enum {
-    OPTION_SWITCH,   /* bool */
-    OPTION_TEXT,     /* const char * */
-    OPTION_PATH,     /* the same, with ~/ expanded */
-    OPTION_LIST,     /* StrList */
-    OPTION_CHOICE,   /* int: the place of the value among the placeholder's words */
-    OPTION_DURATION, /* Millis */
-    OPTION_SHARE,    /* double, from 0 to 1 */
+    OPTION_SWITCH,
+    OPTION_TEXT,
+    OPTION_PATH, /* a text, with ~/ expanded */
+    OPTION_LIST,
+    OPTION_CHOICE, /* one of the placeholder's words */
+    OPTION_DURATION,
+    OPTION_SHARE,
 } OptionKind;
 
 /* A setting, or a flag that only some commands have. */
@@ -78,8 +33,16 @@ typedef struct {
     bool must_be_positive;
 } Option;
 
-enum { OPTION_COUNT = 47, OPTION_NAME_SIZE = 48 };
-extern const Option options[];
+/* Each option's place in the table. */
+enum {
+#define OPTION(name, ...) OPTION_AT_##name,
+#include "cli/settings/option_list.h"
+#undef OPTION
+    OPTION_COUNT
+};
+
+enum { OPTION_NAME_SIZE = 48 };
+extern const Option options[OPTION_COUNT];
 
 #define options_each(option) for (const Option *(option) = options; (option) < options + OPTION_COUNT; (option)++)
 
@@ -110,3 +73,6 @@ OptionName option_name(const Option *option, Spelling spelling, bool file_form);
 
 /* The default for people, or NULL. */
 const char *option_default(const Option *option);
+
+/* Whether the name can be an object's API name. Fails with a message that is safe to show. */
+bool option_check_object(const char *name, Err *err);

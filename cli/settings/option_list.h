@@ -1,0 +1,118 @@
+/* Every setting, and every flag of a command. To add one, add a line here and read settings->NAME where it is needed;
+ * settings.c hands values on to the layers below. The line gives it a member of Settings, a key, a flag, a variable and
+ * its place in --help and the manuals. Build the target `reference` to renew docs/settings.md.
+ *
+ * OPTION(name, kind, placeholder, more members of Option): see options.h. In the texts, `backquotes` mark what is
+ * typed. This file is included once for each use, with OPTION defined to suit. */
+
+/* clang-format off */
+OPTION(target, PATH, "TARGET", .heading = "Target", .fallback = "mirror.db", .has_file_form = true,
+       .check = check_target,
+       .help = "A SQLite file, or a `postgresql://` or `postgres://` URL. PostgreSQL must be 15 or later; libpq's "
+               "variables and files apply.")
+OPTION(db_schema, TEXT, "NAME", .fallback = "salesforce",
+       .help = "The PostgreSQL schema that holds the mirror.")
+
+OPTION(url, TEXT, "URL", .check = check_word, .heading = "Login", .example = "https://acme.my.salesforce.com",
+       .help = "The org's My Domain URL.")
+OPTION(client_id, TEXT, "KEY", .check = check_word,
+       .help = "The app's consumer key, for the client credentials and JWT bearer logins.")
+OPTION(client_secret, TEXT, "SECRET", .secret = true, .has_file_form = true,
+       .help = "The app's consumer secret, for the client credentials login.")
+OPTION(username, TEXT, "USER", .check = check_word, .example = "mirror@example.com",
+       .help = "The user of the JWT bearer login.")
+OPTION(jwt_key_file, PATH, "FILE",
+       .help = "The private key, in PEM, that signs the JWT.")
+OPTION(jwt_audience, TEXT, "URL", .check = check_word, .example = "https://test.salesforce.com",
+       .help = "The JWT's audience, if the one chosen from `url` is refused.")
+OPTION(access_token, TEXT, "TOKEN", .secret = true, .has_file_form = true,
+       .help = "A ready access token. It cannot be renewed.")
+OPTION(token_command, TEXT, "COMMAND", .example = "sf org auth show-access-token --json",
+       .help = "A shell command that prints a fresh token, bare or as the `sf` CLI's JSON.")
+
+OPTION(objects, LIST, "OBJECTS", .heading = "What is mirrored", .unset_means = "all that the channel carries",
+       .example = "Account, Case", .check = option_check_object,
+       .help = "The objects to mirror, by API name.")
+OPTION(poll, LIST, "OBJECTS", .example = "Task", .check = option_check_object,
+       .help = "Objects to poll although they have Change Data Capture. Those without it are always polled.")
+OPTION(include, LIST, "PATTERNS", .unset_means = "every field", .example = "Case.Status, Case.*Date",
+       .check = pattern_check,
+       .help = "Fields to mirror, as case-blind `Object.Field` globs. It limits only the objects that it names.")
+OPTION(exclude, LIST, "PATTERNS", .example = "Contact.Birthdate, *.SSN__c", .check = pattern_check,
+       .help = "Fields never to store, in the same form. A compound covers its parts, a part covers the "
+               "text that joins it, and `exclude` beats `include`.")
+OPTION(index, LIST, "PATTERNS", .example = "*._synced_at, Case.AccountId", .check = pattern_check,
+       .help = "Columns to index, in the same form.")
+OPTION(deletes, CHOICE, "hard|soft", .fallback = "hard",
+       .help = "`hard` removes a deleted record's row; `soft` keeps it, with `isdeleted` true.")
+
+OPTION(channel, TEXT, "CHANNEL", .check = check_word, .heading = "Connection", .fallback = "/data/ChangeEvents",
+       .help = "The channel to follow: the standard one, an object's (`/data/AccountChangeEvent`) or a custom one "
+               "(`/data/Sales__chn`).")
+OPTION(transport, CHOICE, "pubsub|cometd", .fallback = "pubsub",
+       .help = "`pubsub` is the Pub/Sub API, over gRPC; `cometd` is the Streaming API, over HTTPS.")
+OPTION(pubsub_url, TEXT, "URL", .check = check_word, .unset_means = "https://api.pubsub.salesforce.com",
+       .help = "The Pub/Sub API's address. It must be set when `url` is a loopback address.")
+OPTION(api_version, TEXT, "VERSION", .check = check_word, .unset_means = "the org's newest", .example = "62.0",
+       .help = "The version of Salesforce's API to use.")
+OPTION(ca_file, PATH, "FILE", .unset_means = "the system's",
+       .help = "The certificates to trust, in PEM. They are always verified, and `http://` is for loopback only.")
+OPTION(api_reserve, SHARE, "PERCENT", .fallback = "20%",
+       .help = "The share of the org's daily API calls to leave for others. Under it, reads wait.")
+OPTION(event_reserve, SHARE, "PERCENT", .fallback = "10%",
+       .help = "The share of the org's daily event deliveries to leave for others. Under it, objects are polled.")
+
+OPTION(metrics, TEXT, "ADDRESS", .heading = "Monitoring", .unset_means = "off", .example = "127.0.0.1:9464",
+       .check = check_address,
+       .help = "Where `follow` serves `/metrics` and `/healthz`: `HOST:PORT`, or `:PORT` or `PORT` for loopback.")
+OPTION(log_level, CHOICE, "debug|info|warn|error", .fallback = "info",
+       .help = "The least severe entries to log.")
+OPTION(log_format, CHOICE, "text|json", .fallback = "text",
+       .help = "The form of the log on standard error.")
+OPTION(core_dumps, CHOICE, "off|on", .fallback = "off",
+       .help = "Whether a crash may leave a core file, within `ulimit -c`. It would hold secrets and records.")
+
+OPTION(settle, DURATION, "DURATION", .heading = "Tuning", .fallback = "1s",
+       .help = "How long the stream must be quiet before its last transaction counts as whole.")
+OPTION(audit_every, DURATION, "DURATION", .fallback = "15m", .must_be_positive = true,
+       .help = "How often to look for changes that no event announced.")
+OPTION(audit_delay, DURATION, "DURATION", .fallback = "10m",
+       .help = "How far an audit stays behind the stream, to allow for slow transactions in the org.")
+OPTION(poll_every, DURATION, "DURATION", .fallback = "5m", .must_be_positive = true,
+       .help = "How often a polled object is read.")
+OPTION(refresh_every, DURATION, "DURATION", .fallback = "24h", .must_be_positive = true,
+       .help = "How often to read the fields that events do not keep current, such as formulas.")
+OPTION(stall_after, DURATION, "DURATION", .fallback = "5m", .must_be_positive = true,
+       .help = "A connection that is silent for this long has failed, and is made again.")
+
+OPTION(until_idle, DURATION, "DURATION", .commands = OF(FOLLOW) | OF(TAIL),
+       .help = "Exit once no work is due and no event has come for this long.")
+OPTION(from, TEXT, "POSITION", .commands = OF(FOLLOW) | OF(TAIL), .unset_means = "latest",
+       .help = "Where a first start begins: `latest`, `earliest`, or after a replay id.")
+OPTION(no_backfill, SWITCH, NULL, .commands = OF(FOLLOW),
+       .help = "Stream without loading. An object that was never loaded is `partial`.")
+OPTION(standby, SWITCH, NULL, .commands = OF(FOLLOW),
+       .help = "If another writer holds the mirror, wait and take over when it goes.")
+OPTION(full, SWITCH, NULL, .commands = OF(BACKFILL),
+       .help = "Read everything again, in place.")
+OPTION(new_org, TEXT, "ORG_ID", .commands = OF(BACKFILL), .check = check_org_id,
+       .help = "Move the mirror to this org, as after a sandbox refresh: forget positions, reload in place and remove "
+               "absent rows.")
+OPTION(schemas, PATH, "DIR", .commands = OF(APPLY),
+       .help = "A folder of Avro schemas (`.avsc`) and describes (`.json`).")
+OPTION(skip_bad, SWITCH, NULL, .commands = OF(APPLY),
+       .help = "Set bad events aside in `_sfmirror_rejected`, count them and go on.")
+OPTION(json, SWITCH, NULL, .commands = OF(STATUS) | OF(VERIFY) | OF(CHECK),
+       .help = "Print the result as JSON.")
+OPTION(max_lag, DURATION, "DURATION", .commands = OF(STATUS),
+       .help = "Count more lag than this, or an unknown lag, as a problem.")
+OPTION(repair, SWITCH, NULL, .commands = OF(VERIFY),
+       .help = "Mend what differs, and exit 0 if that worked. While a `follow` runs, the work is queued for it.")
+OPTION(allow_mass_delete, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(APPLY) | OF(VERIFY),
+       .help = "Go on although much of a table would be removed, or `deletes` has changed from `soft` to `hard`.")
+OPTION(clear_excluded, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(APPLY),
+       .help = "Clear the stored values of fields that are now excluded.")
+OPTION(config, PATH, "FILE", .commands = OF_ALL,
+       .unset_means = "./sfmirror.ini, else /etc/sfmirror/sfmirror.ini",
+       .help = "The settings file. `SFMIRROR_CONFIG` names it too.")
+/* clang-format on */
