@@ -135,13 +135,6 @@ void object_work_succeeded(Object *object, Retry *retry);
  * that found it is given up on. */
 bool mass_delete_stops(Engine *engine, Object *object, Retry *retry, int64_t absent, int64_t rows);
 
-/* startup.c */
-
-bool startup_run(Engine *engine, OrgFacts *org_facts, Err *err);
-
-/* Starts to mirror an object that has its table. */
-bool startup_activate(Engine *engine, Object *object, bool polled, Err *err);
-
 /* subscription.c */
 
 void subscription_init(Engine *engine);

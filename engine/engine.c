@@ -7,6 +7,7 @@
 #include "engine/core.h"
 #include "engine/reads/key_retry.h"
 #include "engine/reads/tasks.h"
+#include "engine/startup/startup.h"
 #include "engine/startup/stored_tables.h"
 #include "state/repair.h"
 

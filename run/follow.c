@@ -66,20 +66,10 @@ static void log_retry(const Err *failure, Millis delay)
     log_err(LOG_WARN, &told);
 }
 
-static KnownObjects known_objects_of(const Mirror *mirror, Arena *arena)
-{
-    ObjectRecord *records = arena_calloc(arena, mirror->object_count, sizeof *records);
-
-    for (size_t i = 0; i < mirror->object_count; i++)
-        records[i] = mirror->objects[i]->record;
-    return channel_known_objects(mirror->options->channel, &mirror->checkpoint, records, mirror->object_count,
-                                 mirror->notices, arena);
-}
-
 static bool ask_org(Run *run, Mirror *mirror, OrgFacts *org_facts, Err *err)
 {
     Arena arena = {0};
-    KnownObjects known = known_objects_of(mirror, &arena);
+    KnownObjects known = channel_known_objects(mirror, &arena);
 
     run->has_asked_org = true;
     run->logged_in = run->logged_in || org_login(run->client, err);

@@ -161,7 +161,7 @@ bool recorded_names_check_ahead(RecordedNames *names, const RecordedOptions *opt
         const char *object = reviewed->near_object;
 
         if (is_in_doubt(reviewed) && object && is_mirrored(names, object) && !mirror_find(mirror, object) &&
-            !exclusions_check_field(mirror, object, &(Field){.name = reviewed->near_field}, err))
+            !exclusions_check_field(&mirror->patterns, object, &(Field){.name = reviewed->near_field}, err))
             return false;
     }
     return true;
@@ -198,7 +198,7 @@ bool recorded_names_screen(const RecordedNames *names, const Object *object, Pla
 
     if (plan->count == 0 || mirror->options->filter.exclude.count == 0)
         return true;
-    if (is_new_in_this_run(names, object) && !exclusions_check_plan(mirror, table->object, plan, err))
+    if (is_new_in_this_run(names, object) && !exclusions_check_plan(&mirror->patterns, table->object, plan, err))
         return false;
     drop_joined_texts(&mirror->options->filter, table, plan);
     exclusions_withhold(mirror, table->object, plan);

@@ -1,8 +1,9 @@
-/* Checks of the objects to mirror: that the user sees all of them, and that their events will arrive. */
-#include <strings.h>
+#include "cli/check/objects.h"
 
+#include <assert.h>
+
+#include "base/name_map.h"
 #include "base/text/count.h"
-#include "cli/check/check.h"
 #include "engine/startup/channel_notices.h"
 #include "salesforce/read/read.h"
 #include "salesforce/setup/channel.h"
@@ -13,17 +14,6 @@
 
 static const char VIEW_SETUP_FIX[] =
     "give the user View Setup and Configuration, in Setup > Permission Sets > System Permissions";
-
-static KnownObjects mirrored_objects(Checker *checker)
-{
-    Err ignored;
-    Notices *notices = checker->sink ? notices_load(checker->sink, &ignored) : NULL;
-    KnownObjects known = channel_known_objects(checker->engine.channel, &checker->checkpoint, checker->records,
-                                               checker->record_count, notices, &checker->arena);
-
-    notices_free(notices);
-    return known;
-}
 
 static void report_object(Checker *checker, const ObjectFacts *object)
 {
@@ -53,7 +43,7 @@ static void report_object(Checker *checker, const ObjectFacts *object)
         fields += filter_allows(&checker->engine.filter, object->name, describe->fields[i].name,
                                 describe->fields[i].compound);
     check_report(checker, CHECK_OK, "object", NULL, "%s: %zu field%s, %s", object->name, fields,
-                 plural((int64_t)fields), check_is_streamed(checker, object) ? "streamed" : "polled");
+                 plural((int64_t)fields), object_facts_is_streamed(object) ? "streamed" : "polled");
     if (!describe->stamp_field)
         check_report(checker, CHECK_WARNING, "object", "to have it read more often, lower `refresh_every`",
                      "%s has no stamp, such as SystemModstamp, that a query can filter by, so it is read whole: with "
@@ -66,14 +56,17 @@ void check_objects(Checker *checker)
     static const char fix[] = "run `sfmirror enable Account`, select objects in Setup > Change Data Capture, or name "
                               "them in `objects`";
     Err err = {0};
+    KnownObjects known = checker->mirror ? channel_known_objects(checker->mirror, &checker->arena) : (KnownObjects){0};
 
-    checker->has_org_facts = org_facts_gather(checker->client, org_id(checker->org), &checker->engine,
-                                              mirrored_objects(checker), &checker->org_facts, &err);
-    if (!checker->has_org_facts)
+    assert(checker->stage == REACHED_API);
+    if (!org_facts_gather(checker->client, org_id(checker->org), &checker->engine, known, &checker->org_facts, &err)) {
         check_report_err(checker, "object", &err, fix);
-    else if (checker->org_facts.count == 0)
+        return;
+    }
+    checker->stage = REACHED_OBJECTS;
+    if (checker->org_facts.count == 0)
         check_report(checker, CHECK_FAILED, "object", fix, "there is no object to mirror");
-    for (size_t i = 0; checker->has_org_facts && i < checker->org_facts.count; i++)
+    for (size_t i = 0; i < checker->org_facts.count; i++)
         report_object(checker, &checker->org_facts.objects[i]);
 }
 
@@ -81,7 +74,7 @@ static void report_unseen(Checker *checker, const ObjectFacts *object, Visibilit
 {
     const char *fix = visibility_fix(visibility, object->name, &checker->arena);
 
-    if (check_is_streamed(checker, object) && visibility.sight == SIGHT_SHARED &&
+    if (object_facts_is_streamed(object) && visibility.sight == SIGHT_SHARED &&
         visibility.need != NEEDS_QUERY_ALL_FILES)
         check_report(checker, CHECK_FAILED, "permission", fix,
                      "the user may not view all records of %s, so Salesforce withholds its events, with no error",
@@ -142,33 +135,29 @@ static void report_unselected(Checker *checker, const char *object, bool wrong_c
 }
 
 /* An object's own channel names it whether or not its events are turned on. */
-static Answer is_selected(Checker *checker, const ChannelObjects *carried, const char *object)
+static Answer is_selected(Checker *checker, const ChannelObjects *carried, const ObjectFacts *object)
 {
     Answer answer = ANSWER_UNKNOWN;
     Err ignored;
 
     if (!carried->exact)
         return ANSWER_UNKNOWN;
-    if (!strlist_has(carried->objects, object))
+    if (!object->on_channel)
         return ANSWER_NO;
     if (setup_channel_kind(checker->engine.channel) != CHANNEL_OF_OBJECT)
         return ANSWER_YES;
-    return setup_is_selected(checker->client, object, &answer, &ignored) ? answer : ANSWER_UNKNOWN;
+    return setup_is_selected(checker->client, object->name, &answer, &ignored) ? answer : ANSWER_UNKNOWN;
 }
 
 static void report_unmirrored(Checker *checker, const ChannelObjects *carried)
 {
     Buf unmirrored = {0};
+    NameMap mirrored = org_facts_by_name(&checker->org_facts);
 
-    for (size_t i = 0; carried->exact && i < carried->objects.count; i++) {
-        size_t at = 0;
-
-        while (at < checker->org_facts.count &&
-               strcasecmp(checker->org_facts.objects[at].name, carried->objects.items[i]) != 0)
-            at++;
-        if (at == checker->org_facts.count)
+    for (size_t i = 0; carried->exact && i < carried->objects.count; i++)
+        if (!name_map_get(&mirrored, carried->objects.items[i]))
             check_list_add(&unmirrored, carried->objects.items[i]);
-    }
+    name_map_free(&mirrored);
     if (unmirrored.len > 0 && checker->org_facts.wants_subscribe)
         check_report(checker, CHECK_WARNING, "channel",
                      "add them to `objects`, untick them in Setup > Change Data Capture, or give the mirror a custom "
@@ -188,7 +177,7 @@ static void report_withheld_changes(Checker *checker)
     for (size_t i = 0; i < checker->org_facts.count; i++) {
         const ObjectFacts *object = &checker->org_facts.objects[i];
 
-        if (object->is_filtered && check_is_streamed(checker, object))
+        if (object->is_filtered && object_facts_is_streamed(object))
             report_notice(checker, "channel",
                           channel_notice_of_filter(checker->engine.channel, object->name, &checker->arena));
         if (object->lacks_contact_events)
@@ -210,10 +199,10 @@ void check_selection(Checker *checker)
     for (size_t i = 0; i < checker->org_facts.count; i++) {
         const ObjectFacts *object = &checker->org_facts.objects[i];
 
-        if (!object->describe || strlist_has(checker->engine.poll, object->name) ||
+        if (!object->describe || object->always_polled ||
             !(object->on_channel || setup_supports_events(checker->event_entities, object->name)))
             continue;
-        Answer answer = is_selected(checker, &carried, object->name);
+        Answer answer = is_selected(checker, &carried, object);
         if (answer == ANSWER_NO)
             report_unselected(checker, object->name,
                               setup_channel_kind(channel) == CHANNEL_OF_OBJECT && !object->on_channel);
@@ -237,7 +226,7 @@ static bool find_encrypted_object(Checker *checker, const char **name, Err *err)
         const ObjectFacts *object = &checker->org_facts.objects[i];
         bool encrypted = false;
 
-        if (check_is_streamed(checker, object) &&
+        if (object_facts_is_streamed(object) &&
             !setup_has_encrypted_field(checker->client, object->name, &encrypted, err))
             return false;
         if (encrypted)

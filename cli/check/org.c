@@ -1,9 +1,10 @@
-/* Checks of the way to the org: settings, login, the API, the allowances and a trial subscription. */
+#include "cli/check/org.h"
+
+#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/text/count.h"
-#include "cli/check/check.h"
 #include "salesforce/auth/login.h"
 #include "salesforce/setup/selection.h"
 
@@ -12,15 +13,17 @@ enum { TRIAL_CONNECT_LIMIT = 20000, TRIAL_STEP = 20 };
 /* Pub/Sub vouches only for the token and the channel at once, and may take seconds to refuse the subscription. */
 enum { COMETD_TRIAL_LENGTH = 2000, PUBSUB_TRIAL_LENGTH = 6000 };
 
-bool check_settings(Checker *checker)
+void check_settings(Checker *checker)
 {
     const Settings *settings = checker->settings;
     OrgOptions options = settings_org_options(settings);
     Err err = {0};
 
     checker->org = org_new(&options, &err);
-    if (!checker->org)
-        return check_report_err(checker, "settings", &err, "`sfmirror init` writes a settings file to fill in");
+    if (!checker->org) {
+        check_report_err(checker, "settings", &err, "`sfmirror init` writes a settings file to fill in");
+        return;
+    }
     checker->client = org_client_new(checker->org, checker->stop);
     checker->can_stream = stream_check(checker->org, checker->engine.transport, settings->channel, &err);
     if (checker->can_stream)
@@ -28,30 +31,36 @@ bool check_settings(Checker *checker)
                      settings->file ? settings->file : "flags and variables");
     else
         check_report_err(checker, "settings", &err, NULL);
-    return true;
+    checker->stage = REACHED_SETTINGS;
 }
 
-bool check_login(Checker *checker)
+void check_login(Checker *checker)
 {
     Err err = {0};
 
-    if (!org_login(checker->client, &err))
-        return check_report_err(checker, "login", &err,
-                                "check `url` against Setup > My Domain, and the credentials against Setup > External "
-                                "Client App Manager");
+    assert(checker->stage == REACHED_SETTINGS);
+    if (!org_login(checker->client, &err)) {
+        check_report_err(checker, "login", &err,
+                         "check `url` against Setup > My Domain, and the credentials against Setup > External "
+                         "Client App Manager");
+        return;
+    }
     check_report(checker, CHECK_OK, "login", NULL, "org %s", org_id(checker->org));
-    return true;
+    checker->stage = REACHED_LOGIN;
 }
 
-bool check_api(Checker *checker)
+void check_api(Checker *checker)
 {
     Err err = {0};
 
-    if (!setup_event_entities(checker->client, &checker->arena, &checker->event_entities, &err))
-        return check_report_err(checker, "api", &err,
-                                "give the user API Enabled, in Setup > Permission Sets > System Permissions");
+    assert(checker->stage == REACHED_LOGIN);
+    if (!setup_event_entities(checker->client, &checker->arena, &checker->event_entities, &err)) {
+        check_report_err(checker, "api", &err,
+                         "give the user API Enabled, in Setup > Permission Sets > System Permissions");
+        return;
+    }
     check_report(checker, CHECK_OK, "api", NULL, "the user may call the API");
-    return true;
+    checker->stage = REACHED_API;
 }
 
 static void report_allowance(Checker *checker, Allowance allowance, const char *what, const char *setting,
@@ -102,7 +111,7 @@ void check_allowances(Checker *checker)
     }
     report_allowance(checker, org_api_allowance(checker->org), "API calls", "api_reserve", settings->api_reserve,
                      "loads and repairs would wait");
-    if (checker->has_org_facts && !checker->org_facts.wants_subscribe)
+    if (checker->stage == REACHED_OBJECTS && !checker->org_facts.wants_subscribe)
         return;
     if (events.daily.max > 0 || events.monthly.max == 0)
         report_allowance(checker, events.daily, "events", "event_reserve", settings->event_reserve,
@@ -177,7 +186,7 @@ void check_subscription(Checker *checker)
 
     if (!checker->can_stream)
         check_report(checker, CHECK_SKIPPED, "subscription", NULL, "the settings do not allow one");
-    else if (checker->has_org_facts && !checker->org_facts.wants_subscribe)
+    else if (checker->stage == REACHED_OBJECTS && !checker->org_facts.wants_subscribe)
         check_report(checker, CHECK_SKIPPED, "subscription", NULL, "no object is streamed");
     else if (try_subscription(checker, &err))
         check_report(checker, CHECK_OK, "subscription", NULL, "%s, over %s", engine->channel,

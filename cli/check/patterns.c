@@ -1,6 +1,7 @@
-/* Checks that each include, exclude and index pattern matches something. A misspelt exclusion would store the very
- * field that it was meant to keep out. */
-#include "cli/check/check.h"
+#include "cli/check/patterns.h"
+
+#include <assert.h>
+
 #include "schema/pattern_review.h"
 
 static void report_unmatched(Checker *checker, const ReviewedPattern *reviewed)
@@ -18,6 +19,7 @@ void check_patterns(Checker *checker)
 {
     PatternReview review;
 
+    assert(checker->stage == REACHED_OBJECTS);
     pattern_review_init(&review, &checker->engine.filter, checker->engine.index);
     for (size_t i = 0; i < checker->org_facts.count; i++)
         if (checker->org_facts.objects[i].describe)

@@ -1,72 +1,39 @@
-/* The `check` command: runs every check that earlier failures leave possible. It changes nothing, anywhere. */
-#include <stdlib.h>
+/* The `check` command: a line for each result as it comes, or one JSON document at the end. */
+#include "cli/check/check.h"
 
 #include "base/log.h"
-#include "cli/check/check.h"
+#include "cli/check/print.h"
 #include "cli/commands/commands.h"
 
-static void check_org(Checker *checker)
+static void print_result(void *terminal, const CheckResult *result)
 {
-    check_objects(checker);
-    if (checker->has_org_facts) {
-        check_patterns(checker);
-        check_permissions(checker);
-        check_selection(checker);
-        check_shield(checker);
-    }
-    check_subscription(checker);
-    check_allowances(checker);
+    check_print_result(terminal, result);
 }
 
-static void run_checks(Checker *checker)
+static void print_json(const CheckResults *results)
 {
-    bool has_settings = check_settings(checker);
+    Buf json = {0};
 
-    check_target(checker);
-    check_temporary_folder(checker);
-    bool logged_in = has_settings && check_login(checker);
-    if (logged_in && check_api(checker))
-        check_org(checker);
-    else
-        check_report(checker, CHECK_SKIPPED, "org", NULL, "objects, permissions, the subscription and allowances");
-
-    if (logged_in)
-        check_org_identity(checker);
-    if (checker->sink && checker->has_org_facts)
-        check_next_run(checker);
-    else
-        check_report(checker, CHECK_SKIPPED, "next run", NULL, "needs both the target and the org's objects");
-}
-
-static void checker_free(Checker *checker)
-{
-    org_facts_free(&checker->org_facts);
-    org_client_free(checker->client);
-    org_free(checker->org);
-    for (size_t i = 0; i < checker->record_count; i++)
-        object_record_free(&checker->records[i]);
-    free(checker->records);
-    checkpoint_free(&checker->checkpoint);
-    sink_close(checker->sink);
-    buf_free(&checker->json);
-    arena_free(&checker->arena);
+    check_add_json(&json, results);
+    puts(buf_text(&json));
+    buf_free(&json);
 }
 
 int cmd_check(const Settings *settings, const Cancel *stop, Err *err)
 {
-    Checker checker = {.settings = settings,
-                       .stop = stop,
-                       .engine = settings_engine_options(settings, MODE_FOLLOW),
-                       .terminal = terminal_of(stdout)};
+    Terminal terminal = terminal_of(stdout);
+    CheckResults results = {.listener = settings->json ? NULL : print_result, .context = &terminal};
 
     (void)err;
-    run_checks(&checker);
+    check_run(settings, stop, &results);
     if (cancel_raised(stop))
         log_warn("stopped on request before all checks were made");
+    else if (settings->json)
+        print_json(&results);
     else
-        check_print_summary(&checker);
+        check_print_summary(&terminal, &results);
 
-    int status = checker.tally[CHECK_FAILED] > 0 ? EXIT_PROBLEM : EXIT_DONE;
-    checker_free(&checker);
+    int status = check_results_count(&results, CHECK_FAILED) > 0 ? EXIT_PROBLEM : EXIT_DONE;
+    check_results_free(&results);
     return status;
 }

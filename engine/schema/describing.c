@@ -7,6 +7,7 @@
 #include "engine/reads/tasks.h"
 #include "engine/schema/caveats.h"
 #include "engine/schema/evolve.h"
+#include "engine/startup/activation.h"
 #include "engine/startup/channel_notices.h"
 #include "engine/startup/stored_tables.h"
 
@@ -183,7 +184,7 @@ bool describing_evolve(Engine *engine, Object *object, Err *err)
     review_doubts(engine, object, has_changed);
     if (!object_is_active(object)) {
         log_info("%s is on the channel, so it is mirrored from now on", object_name(object));
-        if (!startup_activate(engine, object, false, err))
+        if (!activation_join_stream(engine, object, err))
             return false;
     }
     caveats_note_stamp(mirror, object);

@@ -13,16 +13,12 @@ bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *e
     const Table *table = object->record.table;
     Arena arena = {0};
     TableFacts facts = {0};
-    bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err);
-    bool is_taken = facts.exists && !object_has_table(object);
+    bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err) &&
+              (object_has_table(object) || width_check_name(table, &facts, err)) &&
+              width_check(mirror->sink->max_columns, table, &facts, plan, err);
 
-    ok = ok && (is_taken || width_check(mirror->sink, table, &facts, plan, err));
     arena_free(&arena);
-    if (!ok || !is_taken)
-        return ok;
-    err_record(err, ERR_TARGET, SINK_LASTING, "the target already has a table \"%s\" that sfmirror did not create",
-               table->name);
-    return err_hint(err, "rename it, or mirror %s into another target or db_schema", table->object);
+    return ok;
 }
 
 /* Puts a step's outcome in the table, and returns the column. */

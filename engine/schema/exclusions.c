@@ -1,4 +1,3 @@
-/* The policy on patterns that match nothing. */
 #include "engine/schema/exclusions.h"
 
 #include <strings.h>
@@ -73,11 +72,11 @@ void exclusions_report(Mirror *mirror)
     arena_free(&arena);
 }
 
-static const char *mistyped_exclusion_of(const Mirror *mirror, const char *object, const Field *field)
+static const char *mistyped_exclusion_of(const PatternReview *review, const char *object, const Field *field)
 {
-    if (!filter_allows(&mirror->options->filter, object, field->name, field->compound))
+    if (!filter_allows(review->filter, object, field->name, field->compound))
         return NULL;
-    return pattern_review_mistyped_exclusion(&mirror->patterns, object, field->name, field->compound);
+    return pattern_review_mistyped_exclusion(review, object, field->name, field->compound);
 }
 
 /* A bracket is a wildcard that matches the same name, and so a way to say that the spelling is meant. */
@@ -91,15 +90,15 @@ static const char *fix_for(const char *pattern, Arena *arena)
         (int)(field - pattern), pattern, field[0], field + 1);
 }
 
-bool exclusions_check_field(const Mirror *mirror, const char *object, const Field *field, Err *err)
+bool exclusions_check_field(const PatternReview *review, const char *object, const Field *field, Err *err)
 {
-    const char *pattern = mistyped_exclusion_of(mirror, object, field);
+    const char *pattern = mistyped_exclusion_of(review, object, field);
     Arena arena = {0};
 
     if (!pattern)
         return true;
 
-    bool means_compound = !pattern_review_mistyped_exclusion(&mirror->patterns, object, field->name, NULL);
+    bool means_compound = !pattern_review_mistyped_exclusion(review, object, field->name, NULL);
     const char *meant = means_compound ? field->compound : field->name;
     err_record(err, ERR_USAGE, 0, "the exclude pattern %s matches no field, so %s.%s would be stored", pattern, object,
                meant);
@@ -108,10 +107,10 @@ bool exclusions_check_field(const Mirror *mirror, const char *object, const Fiel
     return false;
 }
 
-bool exclusions_check_plan(const Mirror *mirror, const char *object, const Plan *plan, Err *err)
+bool exclusions_check_plan(const PatternReview *review, const char *object, const Plan *plan, Err *err)
 {
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->steps[i].kind == STEP_ADD && !exclusions_check_field(mirror, object, &plan->steps[i].field, err))
+        if (plan->steps[i].kind == STEP_ADD && !exclusions_check_field(review, object, &plan->steps[i].field, err))
             return false;
     return true;
 }
@@ -121,16 +120,19 @@ static bool starts_storing(const Step *step)
     return step->kind == STEP_ADD || step->kind == STEP_RESTORE;
 }
 
-/* The pattern that holds a step back: for its own field, or for a part that the field joins. */
-static const char *pattern_against(const Mirror *mirror, const char *object, const Plan *plan, const Step *step)
+const char *exclusions_pattern_against(const PatternReview *review, const char *object, const Plan *plan,
+                                       const Step *step)
 {
-    const char *pattern = mistyped_exclusion_of(mirror, object, &step->field);
+    if (review->unmatched == 0 || !starts_storing(step))
+        return NULL;
+
+    const char *pattern = mistyped_exclusion_of(review, object, &step->field);
 
     for (size_t i = 0; !pattern && i < plan->count; i++) {
         const Field *part = &plan->steps[i].field;
 
         if (part->compound && strcasecmp(part->compound, step->field.name) == 0 && starts_storing(&plan->steps[i]))
-            pattern = mistyped_exclusion_of(mirror, object, part);
+            pattern = mistyped_exclusion_of(review, object, part);
     }
     return pattern;
 }
@@ -158,7 +160,7 @@ void exclusions_withhold(Mirror *mirror, const char *object, Plan *plan)
         return;
     for (size_t i = 0; i < plan->count; i++) {
         const Step *step = &plan->steps[i];
-        const char *pattern = starts_storing(step) ? pattern_against(mirror, object, plan, step) : NULL;
+        const char *pattern = exclusions_pattern_against(&mirror->patterns, object, plan, step);
 
         if (pattern)
             raise_withheld(mirror, object, step->field.name, pattern, &arena);

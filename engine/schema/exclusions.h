@@ -17,10 +17,14 @@ void exclusions_meet_org(Mirror *mirror, const OrgFacts *org_facts);
 void exclusions_report(Mirror *mirror);
 
 /* Fails with ERR_USAGE if an exclusion seems to mistype this field, and the filter would let it be stored. */
-bool exclusions_check_field(const Mirror *mirror, const char *object, const Field *field, Err *err);
+bool exclusions_check_field(const PatternReview *review, const char *object, const Field *field, Err *err);
 
 /* The same for each field that the plan adds. */
-bool exclusions_check_plan(const Mirror *mirror, const char *object, const Plan *plan, Err *err);
+bool exclusions_check_plan(const PatternReview *review, const char *object, const Plan *plan, Err *err);
+
+/* The pattern that holds a step of the plan back, for its own field or for a part that the field joins; or NULL. */
+const char *exclusions_pattern_against(const PatternReview *review, const char *object, const Plan *plan,
+                                       const Step *step);
 
 /* Takes such fields out of the plan, with a notice for each. */
 void exclusions_withhold(Mirror *mirror, const char *object, Plan *plan);

@@ -49,16 +49,16 @@ static Droppable find_droppable(const Table *table, const TableFacts *facts)
     return droppable;
 }
 
-bool width_check(const Sink *sink, const Table *table, const TableFacts *facts, const Plan *plan, Err *err)
+bool width_check(size_t max_columns, const Table *table, const TableFacts *facts, const Plan *plan, Err *err)
 {
     size_t columns = width_after(table, facts, plan);
 
-    if (columns <= sink->max_columns)
+    if (columns <= max_columns)
         return true;
 
     Droppable droppable = find_droppable(table, facts);
     err_record(err, ERR_TARGET, SINK_LASTING, "%s needs %zu columns, and the target's limit is %zu in a table",
-               table->object, columns, sink->max_columns);
+               table->object, columns, max_columns);
     if (droppable.count > 0)
         err_record_hint(err, "drop columns that are no longer written: %s; or leave new fields out with exclude",
                         buf_text(&droppable.names));
@@ -67,4 +67,16 @@ bool width_check(const Sink *sink, const Table *table, const TableFacts *facts, 
                         table->object);
     buf_free(&droppable.names);
     return false;
+}
+
+bool width_check_name(const Table *table, const TableFacts *facts, Err *err)
+{
+    if (!facts->exists)
+        return true;
+    err_record(err, ERR_TARGET, SINK_LASTING, "the target already has a table \"%s\" that sfmirror did not create",
+               table->name);
+    return err_hint(
+        err,
+        "rename it, as with ALTER TABLE \"%s\" RENAME TO \"%s_old\", or mirror %s into another target or db_schema",
+        table->name, table->name, table->object);
 }

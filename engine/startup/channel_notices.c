@@ -1,4 +1,3 @@
-/* The notices about a channel's members. */
 #include "engine/startup/channel_notices.h"
 
 static const char DEPARTURE[] = "off_channel", FILTER[] = "channel_filtered", PERSON_ACCOUNTS[] = "person_accounts";
@@ -39,25 +38,25 @@ Notice channel_notice_of_person_accounts(void)
                     .hint = "run `sfmirror enable Contact`"};
 }
 
-static bool has_carried(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *record,
-                        const Notices *notices)
+static bool has_carried(const Mirror *mirror, const ObjectRecord *record)
 {
-    return text_equal(checkpoint->channel, channel) && record->state != OBJECT_RETIRED &&
-           (!record->polled || (notices && notices_has(notices, DEPARTURE, record->table->object)));
+    return text_equal(mirror->checkpoint.channel, mirror->options->channel) && record->state != OBJECT_RETIRED &&
+           (!record->polled || notices_has(mirror->notices, DEPARTURE, record->table->object));
 }
 
-KnownObjects channel_known_objects(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *records,
-                                   size_t count, const Notices *notices, Arena *arena)
+KnownObjects channel_known_objects(const Mirror *mirror, Arena *arena)
 {
-    const char **all = (const char **)arena_calloc(arena, count, sizeof(char *));
-    const char **carried = (const char **)arena_calloc(arena, count, sizeof(char *));
+    const char **all = (const char **)arena_calloc(arena, mirror->object_count, sizeof(char *));
+    const char **carried = (const char **)arena_calloc(arena, mirror->object_count, sizeof(char *));
     KnownObjects known = {{all, 0}, {carried, 0}};
 
-    for (size_t i = 0; i < count; i++) {
-        if (records[i].state != OBJECT_RETIRED)
-            all[known.all.count++] = records[i].table->object;
-        if (has_carried(channel, checkpoint, &records[i], notices))
-            carried[known.carried.count++] = records[i].table->object;
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        const ObjectRecord *record = &mirror->objects[i]->record;
+
+        if (record->state != OBJECT_RETIRED)
+            all[known.all.count++] = record->table->object;
+        if (has_carried(mirror, record))
+            carried[known.carried.count++] = record->table->object;
     }
     return known;
 }
@@ -73,9 +72,8 @@ static void restate(Mirror *mirror, Notice notice, bool holds)
 static void review_object(Mirror *mirror, const ObjectFacts *object_facts, const Object *object, Arena *arena)
 {
     const char *channel = mirror->options->channel, *name = object_name(object);
-    bool wants_events = !strlist_has(mirror->options->poll, name);
-    bool has_left = !object_facts->on_channel && object_has_table(object) &&
-                    has_carried(channel, &mirror->checkpoint, &object->record, mirror->notices);
+    bool wants_events = !object_facts->always_polled;
+    bool has_left = !object_facts->on_channel && object_has_table(object) && has_carried(mirror, &object->record);
 
     restate(mirror, notice_of_departure(channel, name, arena), wants_events && has_left);
     restate(mirror, channel_notice_of_filter(channel, name, arena), wants_events && object_facts->is_filtered);

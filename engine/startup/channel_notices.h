@@ -6,9 +6,8 @@
 #include "engine/startup/org_facts.h"
 
 /* A mirror's objects, for org_facts_gather. One that came by this channel is remembered as such after it is taken off
- * it. `notices` may be NULL. The names are borrowed from the records. */
-KnownObjects channel_known_objects(const char *channel, const Checkpoint *checkpoint, const ObjectRecord *records,
-                                   size_t count, const Notices *notices, Arena *arena);
+ * it. The names are borrowed from the mirror. */
+KnownObjects channel_known_objects(const Mirror *mirror, Arena *arena);
 
 /* Raises or clears the notices of each object of the facts. Call it before the objects' records follow the facts. */
 void channel_notices_review(Mirror *mirror, const OrgFacts *org_facts);

@@ -1,7 +1,4 @@
-/* Asks the org which objects there are to mirror, and how each looks. */
 #include "engine/startup/org_facts.h"
-
-#include <strings.h>
 
 #include "salesforce/setup/channel_objects.h"
 #include "salesforce/setup/person_accounts.h"
@@ -13,16 +10,26 @@ bool is_same_org(const char *a, const char *b)
     return strncmp(a, b, WITHOUT_CHECKSUM) == 0;
 }
 
+NameMap org_facts_by_name(const OrgFacts *org_facts)
+{
+    NameMap names = {0};
+
+    for (size_t i = 0; i < org_facts->count; i++)
+        name_map_put(&names, org_facts->objects[i].name, &org_facts->objects[i]);
+    return names;
+}
+
 static void add_names(OrgFacts *org_facts, StrList names)
 {
-    for (size_t i = 0; i < names.count; i++) {
-        bool is_listed = false;
+    NameMap listed = org_facts_by_name(org_facts);
 
-        for (size_t k = 0; k < org_facts->count; k++)
-            is_listed |= strcasecmp(org_facts->objects[k].name, names.items[i]) == 0;
-        if (!is_listed)
-            org_facts->objects[org_facts->count++].name = arena_strdup(&org_facts->arena, names.items[i]);
+    for (size_t i = 0; i < names.count; i++) {
+        if (name_map_get(&listed, names.items[i]))
+            continue;
+        org_facts->objects[org_facts->count++].name = arena_strdup(&org_facts->arena, names.items[i]);
+        name_map_put(&listed, names.items[i], names.items[i]);
     }
+    name_map_free(&listed);
 }
 
 static void choose_objects(OrgFacts *org_facts, const EngineOptions *options, const ChannelObjects *channel,
@@ -44,10 +51,30 @@ static void choose_objects(OrgFacts *org_facts, const EngineOptions *options, co
     org_facts->complete = options->only.count == 0 && (options->objects.count > 0 || channel->exact);
 }
 
-static bool describe_object(OrgClient *client, const EngineOptions *options, ObjectFacts *object, Arena *arena,
-                            Err *err)
+/* Notes how each object's changes can come. */
+static void place_objects(OrgFacts *org_facts, const EngineOptions *options, const ChannelObjects *channel)
 {
-    bool streamed = object->on_channel && !strlist_has(options->poll, object->name);
+    bool knows_nothing = !channel->exact && channel->objects.count == 0;
+    NameMap carried = name_map_of(channel->objects), filtered = name_map_of(channel->filtered);
+    NameMap polled = name_map_of(options->poll);
+
+    for (size_t i = 0; i < org_facts->count; i++) {
+        ObjectFacts *object = &org_facts->objects[i];
+
+        object->on_channel = knows_nothing || name_map_get(&carried, object->name);
+        object->is_filtered = name_map_get(&filtered, object->name) != NULL;
+        object->always_polled = name_map_get(&polled, object->name) != NULL;
+        /* An object that is not on the channel now may be put there later, and its first event will tell. */
+        org_facts->wants_subscribe |= !object->always_polled && (object->on_channel || channel->exact);
+    }
+    name_map_free(&carried);
+    name_map_free(&filtered);
+    name_map_free(&polled);
+}
+
+static bool describe_object(OrgClient *client, ObjectFacts *object, Arena *arena, Err *err)
+{
+    bool streamed = object->on_channel && !object->always_polled;
 
     object->describe = org_describe(client, object->name, streamed, &object->refusal);
     if (object->describe) {
@@ -70,7 +97,7 @@ static void drop_deleted_objects(OrgFacts *org_facts, const EngineOptions *optio
     for (size_t i = 0; i < org_facts->count; i++) {
         const ObjectFacts *object = &org_facts->objects[i];
 
-        if (object->describe || object->on_channel || strlist_has(options->poll, object->name) ||
+        if (object->describe || object->on_channel || object->always_polled ||
             !err_is(&object->refusal, ERR_ORG, ORG_BAD_OBJECT))
             org_facts->objects[count++] = *object;
     }
@@ -88,19 +115,10 @@ bool org_facts_gather(OrgClient *client, const char *org_id, const EngineOptions
         return false;
     org_facts->channel_is_known = channel.exact;
     choose_objects(org_facts, options, &channel, known);
-
-    bool knows_nothing = !channel.exact && channel.objects.count == 0;
-    for (size_t i = 0; i < org_facts->count; i++) {
-        ObjectFacts *object = &org_facts->objects[i];
-
-        object->on_channel = knows_nothing || strlist_has(channel.objects, object->name);
-        object->is_filtered = strlist_has(channel.filtered, object->name);
-        /* An object that is not on the channel now may be put there later, and its first event will tell. */
-        org_facts->wants_subscribe |=
-            !strlist_has(options->poll, object->name) && (object->on_channel || channel.exact);
-        if (!describe_object(client, options, object, &org_facts->arena, err))
+    place_objects(org_facts, options, &channel);
+    for (size_t i = 0; i < org_facts->count; i++)
+        if (!describe_object(client, &org_facts->objects[i], &org_facts->arena, err))
             return false;
-    }
     drop_deleted_objects(org_facts, options);
     return true;
 }

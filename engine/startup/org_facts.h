@@ -1,6 +1,8 @@
-/* What a run must know of the org before it writes anything: which objects to mirror, and how each looks. */
+/* What a run must know of the org before it writes anything: which objects to mirror, and how each looks.
+ * Gathering only reads. An object that the org refuses for good is among the facts, and is no failure. */
 #pragma once
 
+#include "base/name_map.h"
 #include "engine/options.h"
 #include "salesforce/catalog.h"
 #include "salesforce/setup/visibility.h"
@@ -8,6 +10,7 @@
 typedef struct {
     const char *name;          /* as the org spells it, if it has a describe */
     bool on_channel;           /* believed to have events on the channel */
+    bool always_polled;        /* `poll` names it */
     bool is_filtered;          /* the channel holds back some of them */
     bool lacks_contact_events; /* it is streamed, and its person accounts need them */
     Describe *describe;        /* NULL if the org refuses it for good */
@@ -38,6 +41,15 @@ typedef struct {
 bool org_facts_gather(OrgClient *client, const char *org_id, const EngineOptions *options, KnownObjects known,
                       OrgFacts *org_facts, Err *err);
 void org_facts_free(OrgFacts *org_facts);
+
+/* From names to ObjectFacts. Free it. */
+NameMap org_facts_by_name(const OrgFacts *org_facts);
+
+/* Whether the object is to get its changes from events. */
+static inline bool object_facts_is_streamed(const ObjectFacts *object)
+{
+    return object->describe && object->on_channel && !object->always_polled;
+}
 
 /* Whether two org ids, of 15 or 18 characters, are one org's. */
 bool is_same_org(const char *a, const char *b);

@@ -1,66 +1,14 @@
-/* Changed settings, and damaged tables. */
 #include "engine/startup/stored_tables.h"
+
+#include <assert.h>
 
 #include "base/log.h"
 #include "engine/reads/tasks.h"
-#include "schema/joined.h"
+#include "engine/startup/planning.h"
 #include "state/rejected.h"
 #include "state/rows.h"
 
 #define NOTICE_PART_STORED "excluded_part_stored"
-
-static bool holds_excluded_values(const Mirror *mirror, const Table *table, const Column *column)
-{
-    return !column->cleared &&
-           !filter_allows(&mirror->options->filter, table->object, column->field.name, column->field.compound);
-}
-
-static bool check_excluded(const Mirror *mirror, Err *err)
-{
-    enum { NAMED_AT_MOST = 10 };
-    Buf names = {0};
-    size_t count = 0;
-
-    for (size_t i = 0; i < mirror->object_count; i++) {
-        const Table *table = mirror->objects[i]->record.table;
-
-        for (size_t column = FIRST_FIELD_COLUMN; column < table->column_count; column++)
-            if (holds_excluded_values(mirror, table, &table->columns[column]) && count++ < NAMED_AT_MOST)
-                buf_printf(&names, "%s%s.%s", count > 1 ? ", " : "", table->object, table->columns[column].field.name);
-    }
-    if (count > NAMED_AT_MOST)
-        buf_printf(&names, " and %zu more", count - NAMED_AT_MOST);
-    if (count > 0) {
-        err_record(err, ERR_USAGE, 0, "the mirror has stored %s, which the settings now exclude", buf_text(&names));
-        err_record_hint(err, "run once with --clear-excluded to erase the stored values, or change include or exclude");
-    }
-    buf_free(&names);
-    return count == 0;
-}
-
-static bool had_soft_deletes(Mirror *mirror, bool *soft, Err *err)
-{
-    Arena arena = {0};
-    WriterRecord writer;
-    bool ok = writer_load(mirror->sink, &arena, &writer, err);
-
-    *soft = text_equal(writer.deletes, "soft");
-    arena_free(&arena);
-    return ok;
-}
-
-bool stored_tables_check_settings(Mirror *mirror, Err *err)
-{
-    const EngineOptions *options = mirror->options;
-    bool was_soft = false;
-
-    if ((!options->clear_excluded && !check_excluded(mirror, err)) || !had_soft_deletes(mirror, &was_soft, err))
-        return false;
-    if (!was_soft || options->soft_deletes || options->allow_mass_delete)
-        return true;
-    err_record(err, ERR_USAGE, 0, "the mirror keeps deleted rows (deletes = soft), and the setting is now hard");
-    return err_hint(err, "set deletes = soft, or run once with --allow-mass-delete to remove the flagged rows");
-}
 
 static bool clear_column(Mirror *mirror, Object *object, Column *column, const TableFacts *facts, Arena *arena,
                          Err *err)
@@ -81,42 +29,40 @@ static bool clear_column(Mirror *mirror, Object *object, Column *column, const T
                                             object->record.schema_id, NULL, err);
 }
 
-static bool apply_to_table(Mirror *mirror, Object *object, bool remove_flagged, Arena *arena, Err *err)
+static bool clear_fields(Mirror *mirror, Object *object, StrList fields, Arena *arena, Err *err)
 {
     Table *table = object->record.table;
     TableFacts facts = {0};
-    int64_t removed = 0;
-    bool cleared_any = false;
 
+    assert(mirror->options->clear_excluded);
+    if (!mirror_begin(mirror, err) || !sink_inspect(mirror->sink, table->name, NULL, arena, &facts, err))
+        return false;
+    for (size_t i = 0; i < fields.count; i++) {
+        size_t column = table_find(table, fields.items[i]);
+
+        assert(column != NO_COLUMN && column >= FIRST_FIELD_COLUMN);
+        if (!clear_column(mirror, object, &table->columns[column], &facts, arena, err))
+            return false;
+    }
+    return columns_save(mirror->sink, table, err) && rejections_hide_payloads(mirror->sink, table->object, err);
+}
+
+static bool remove_flagged(Mirror *mirror, Object *object, Arena *arena, Err *err)
+{
+    const Table *table = object->record.table;
+    TableFacts facts = {0};
+    int64_t removed = 0;
+
+    assert(mirror->options->allow_mass_delete);
     if (!sink_inspect(mirror->sink, table->name, NULL, arena, &facts, err))
         return false;
-    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
-        if (!holds_excluded_values(mirror, table, &table->columns[i]))
-            continue;
-        if (!clear_column(mirror, object, &table->columns[i], &facts, arena, err))
-            return false;
-        cleared_any = true;
-    }
-    if (cleared_any &&
-        !(columns_save(mirror->sink, table, err) && rejections_hide_payloads(mirror->sink, table->object, err)))
-        return false;
-    if (!remove_flagged || !facts.exists)
+    if (!facts.exists)
         return true;
     if (!rows_remove_flagged(mirror->sink, table, &removed, err))
         return false;
     log_info("removed %lld deleted rows of %s", (long long)removed, table->object);
     object->record.row_count -= removed;
     return true;
-}
-
-static bool clear_joined_text(Mirror *mirror, Object *object, Column *column, Arena *arena, Err *err)
-{
-    Table *table = object->record.table;
-    TableFacts facts = {0};
-
-    return mirror_begin(mirror, err) && sink_inspect(mirror->sink, table->name, NULL, arena, &facts, err) &&
-           clear_column(mirror, object, column, &facts, arena, err) && columns_save(mirror->sink, table, err) &&
-           rejections_hide_payloads(mirror->sink, table->object, err);
 }
 
 static bool retire_joined_text(Mirror *mirror, Object *object, Column *column, const char *part, Arena *arena, Err *err)
@@ -150,12 +96,12 @@ bool stored_tables_review_joined_texts(Mirror *mirror, Object *object, const Des
     notices_clear(mirror->notices, NOTICE_PART_STORED, table->object);
     for (size_t i = FIRST_FIELD_COLUMN; ok && i < table->column_count; i++) {
         Column *column = &table->columns[i];
-        const char *part = describe ? joined_excluded_part(filter, describe, column->field.name)
-                                    : joined_excluded_part_of_table(filter, table, column->field.name);
+        const char *part = startup_joined_part(filter, table, column, describe);
 
-        if (part && !column->cleared)
-            ok = mirror->options->clear_excluded ? clear_joined_text(mirror, object, column, &arena, err)
-                                                 : retire_joined_text(mirror, object, column, part, &arena, err);
+        if (part)
+            ok = mirror->options->clear_excluded
+                     ? clear_fields(mirror, object, (StrList){&column->field.name, 1}, &arena, err)
+                     : retire_joined_text(mirror, object, column, part, &arena, err);
     }
     arena_free(&arena);
     return ok;
@@ -174,97 +120,104 @@ static bool review_undescribed(Mirror *mirror, Err *err)
     return true;
 }
 
-bool stored_tables_apply_settings(Mirror *mirror, Err *err)
+static bool remake_table(Mirror *mirror, Object *object, const char *damage, Arena *arena, Err *err)
 {
-    const EngineOptions *options = mirror->options;
-    Arena arena = {0};
-    bool was_soft = false;
-    bool ok = mirror_begin(mirror, err) && had_soft_deletes(mirror, &was_soft, err);
-    bool remove_flagged = was_soft && !options->soft_deletes;
+    const Table *table = object->record.table;
+    TableFacts facts = {0};
+    int64_t live = 0;
 
-    for (size_t i = 0; ok && (remove_flagged || options->clear_excluded) && i < mirror->object_count; i++)
-        ok = !object_has_table(mirror->objects[i]) ||
-             apply_to_table(mirror, mirror->objects[i], remove_flagged, &arena, err);
-    arena_free(&arena);
-    return ok && review_undescribed(mirror, err) &&
-           writer_save_deletes(mirror->sink, options->soft_deletes ? "soft" : "hard", err);
+    log_warn("the table \"%s\" %s, so %s must be loaded again", table->name, damage, table->object);
+    object->ddl.upkeep |= UPKEEP_COMMENTS;
+    object_distrust_events(mirror, object);
+    if (!mirror_begin(mirror, err) ||
+        !sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ENSURE_TABLE, .table = table}, err) ||
+        !sink_inspect(mirror->sink, table->name, NULL, arena, &facts, err))
+        return false;
+    xreplace(&object->record.table_identity, facts.identity);
+    return rows_count(mirror->sink, table, &object->record.row_count, &live, err) &&
+           tasks_forget_load(mirror, object, err);
 }
 
-/* A few rows may have arrived since it was emptied, so "has any row" is not enough. */
-static bool looks_emptied(Mirror *mirror, const Object *object, bool *emptied, Err *err)
+bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err)
 {
-    enum { SAMPLE = 1000 };
-    int64_t expected = object->record.row_count < SAMPLE ? object->record.row_count : SAMPLE;
-    int64_t found = 0;
-    bool ok = expected <= 0 || rows_count_up_to(mirror->sink, object->record.table, expected, &found, err);
+    if (step->kind == STARTUP_SAVE_SETTINGS)
+        return review_undescribed(mirror, err) &&
+               writer_save_deletes(mirror->sink, mirror->options->soft_deletes ? "soft" : "hard", err);
 
-    *emptied = 2 * found < expected;
+    Object *object = mirror_find(mirror, step->object);
+    Arena arena = {0};
+    bool ok = true;
+
+    assert(object && object_has_table(object));
+    if (step->kind == STARTUP_CLEAR_EXCLUDED) {
+        ok = clear_fields(mirror, object, step->fields, &arena, err);
+    } else if (step->kind == STARTUP_REMOVE_FLAGGED) {
+        ok = remove_flagged(mirror, object, &arena, err);
+    } else if (step->kind == STARTUP_REMAKE_TABLE) {
+        ok = remake_table(mirror, object, step->detail, &arena, err);
+    } else {
+        assert(step->kind == STARTUP_SAVE_IDENTITY);
+        xreplace(&object->record.table_identity, step->detail);
+    }
+    arena_free(&arena);
     return ok;
 }
 
-/* *damage completes "the table ...", or is NULL. */
-static bool find_damage(Mirror *mirror, const Object *object, Arena *arena, TableFacts *facts, const char **damage,
-                        Err *err)
+static bool carry_out_all(Mirror *mirror, const StartupPlan *plan, Err *err)
 {
-    const Table *table = object->record.table;
-    bool emptied = false;
-
-    *damage = NULL;
-    if (!sink_inspect(mirror->sink, table->name, object->record.table_identity, arena, facts, err))
-        return false;
-    if (!facts->exists || facts->replaced)
-        *damage = facts->exists ? "was replaced" : "was dropped";
-    for (size_t i = 0; !*damage && i < table->column_count; i++)
-        if (table->columns[i].state != COLUMN_RETIRED && !strlist_has(facts->columns, table->columns[i].name))
-            *damage = arena_printf(arena, "has lost its column \"%s\"", table->columns[i].name);
-    if (!*damage && !looks_emptied(mirror, object, &emptied, err))
-        return false;
-    if (emptied)
-        *damage = "was emptied";
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (!stored_tables_carry_out(mirror, &plan->steps[i], err))
+            return false;
     return true;
+}
+
+static bool plan_without_org(Mirror *mirror, StartupPlan *plan, Err *err)
+{
+    return startup_plan_for_mirror(mirror, NULL, plan, err) && startup_plan_permits_run(plan, err);
+}
+
+bool stored_tables_check_settings(Mirror *mirror, Err *err)
+{
+    StartupPlan plan;
+    bool ok = plan_without_org(mirror, &plan, err);
+
+    startup_plan_free(&plan);
+    return ok;
+}
+
+bool stored_tables_apply_settings(Mirror *mirror, Err *err)
+{
+    StartupPlan plan;
+    bool ok = plan_without_org(mirror, &plan, err) && mirror_begin(mirror, err) && carry_out_all(mirror, &plan, err);
+
+    startup_plan_free(&plan);
+    return ok;
 }
 
 bool stored_tables_check_table(Mirror *mirror, const Object *object, Err *err)
 {
     Arena arena = {0};
-    TableFacts facts = {0};
-    const char *damage = NULL;
-    bool ok = find_damage(mirror, object, &arena, &facts, &damage, err);
+    StoredObject stored;
+    bool ok = stored_object_inspect(mirror, object, &arena, &stored, err);
 
-    if (ok && damage)
-        ok = err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" %s", object->record.table->name, damage);
+    if (ok && stored.damage)
+        ok = err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" %s", object->record.table->name,
+                           stored.damage);
     arena_free(&arena);
     return ok;
-}
-
-static bool remake_table(Mirror *mirror, Object *object, Arena *arena, TableFacts *facts, Err *err)
-{
-    const Table *table = object->record.table;
-    int64_t live = 0;
-
-    object->ddl.upkeep |= UPKEEP_COMMENTS;
-    object_distrust_events(mirror, object);
-    return mirror_begin(mirror, err) &&
-           sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ENSURE_TABLE, .table = table}, err) &&
-           sink_inspect(mirror->sink, table->name, NULL, arena, facts, err) &&
-           rows_count(mirror->sink, table, &object->record.row_count, &live, err) &&
-           tasks_forget_load(mirror, object, err);
 }
 
 bool stored_tables_mend_table(Mirror *mirror, Object *object, Err *err)
 {
     Arena arena = {0};
-    TableFacts facts = {0};
-    const char *damage = NULL;
-    bool ok = find_damage(mirror, object, &arena, &facts, &damage, err);
+    StoredObject stored;
+    StartupPlan plan = {0};
+    bool ok = stored_object_inspect(mirror, object, &arena, &stored, err);
 
-    if (ok && damage) {
-        log_warn("the table \"%s\" %s, so %s must be loaded again", object->record.table->name, damage,
-                 object_name(object));
-        ok = remake_table(mirror, object, &arena, &facts, err);
-    }
-    if (ok && !text_equal(object->record.table_identity, facts.identity))
-        xreplace(&object->record.table_identity, facts.identity);
+    if (ok)
+        startup_plan_mending(&plan, &stored);
+    ok = ok && carry_out_all(mirror, &plan, err);
+    startup_plan_free(&plan);
     arena_free(&arena);
     return ok;
 }

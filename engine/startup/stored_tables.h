@@ -1,14 +1,17 @@
-/* What may have happened to a mirror's tables while sfmirror was not looking: settings that changed between runs, and
- * tables that somebody dropped, emptied or replaced. */
+/* Carries out those steps of a start-up plan that concern stored tables and need no org: for settings that changed
+ * between runs, and for tables that somebody dropped, emptied or replaced. No value is erased without the flag that
+ * allows it. */
 #pragma once
 
 #include "engine/mirror.h"
+#include "engine/startup/steps.h"
 
-/* Fails with ERR_USAGE if the settings would destroy stored values and the flag that allows it is missing. Writes
- * nothing. */
+/* A step that plan_settings or startup_plan_mending made. The former need an open transaction. */
+bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err);
+
+/* The start of `apply`, in two parts, because it may never have anything to write. The first writes nothing, and fails
+ * with the plan's problem; the second carries the plan out. */
 bool stored_tables_check_settings(Mirror *mirror, Err *err);
-
-/* Clears excluded columns and removes flagged rows, as the settings ask. */
 bool stored_tables_apply_settings(Mirror *mirror, Err *err);
 
 /* Retires each column that joins an excluded part, such as a Name beside an excluded LastName. Its values are cleared

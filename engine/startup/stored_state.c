@@ -1,0 +1,121 @@
+#include "engine/startup/stored_state.h"
+
+#include <assert.h>
+
+#include "base/name_map.h"
+#include "engine/reads/tasks.h"
+#include "state/rows.h"
+
+static StoredObject recorded(const Object *object)
+{
+    StoredObject stored = {.record = &object->record, .contents = STORED_NOTHING};
+
+    if (tasks_have(object, READ_LOAD))
+        stored.contents = STORED_LOADING;
+    else if (object_has_table(object))
+        stored.contents = object->record.loaded_at == TIME_NONE ? STORED_UNLOADED : STORED_LOADED;
+    return stored;
+}
+
+/* A few rows may have arrived since it was emptied, so "has any row" is not enough. */
+static bool looks_emptied(Sink *sink, const ObjectRecord *record, bool *emptied, Err *err)
+{
+    enum { SAMPLE = 1000 };
+    int64_t expected = record->row_count < SAMPLE ? record->row_count : SAMPLE;
+    int64_t found = 0;
+    bool ok = expected <= 0 || rows_count_up_to(sink, record->table, expected, &found, err);
+
+    *emptied = 2 * found < expected;
+    return ok;
+}
+
+/* An excluded column is about to be retired, so it is not missed either. */
+static bool is_needed(const FieldFilter *filter, const Table *table, size_t index)
+{
+    const Column *column = &table->columns[index];
+
+    return index < FIRST_FIELD_COLUMN ||
+           (column->state != COLUMN_RETIRED &&
+            filter_allows(filter, table->object, column->field.name, column->field.compound));
+}
+
+static const char *damage_to_definition(const FieldFilter *filter, const Table *table, const TableFacts *facts,
+                                        Arena *arena)
+{
+    if (!facts->exists || facts->replaced)
+        return facts->exists ? "was replaced" : "was dropped";
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!strlist_has(facts->columns, table->columns[i].name) && is_needed(filter, table, i))
+            return arena_printf(arena, "has lost its column \"%s\"", table->columns[i].name);
+    return NULL;
+}
+
+bool stored_object_inspect(Mirror *mirror, const Object *object, Arena *arena, StoredObject *stored, Err *err)
+{
+    const ObjectRecord *record = &object->record;
+    bool emptied = false;
+
+    *stored = recorded(object);
+    if (!sink_inspect(mirror->sink, record->table->name, record->table_identity, arena, &stored->facts, err))
+        return false;
+    if (stored->contents == STORED_NOTHING)
+        return true;
+    stored->damage = damage_to_definition(&mirror->options->filter, record->table, &stored->facts, arena);
+    if (!stored->damage && !looks_emptied(mirror->sink, record, &emptied, err))
+        return false;
+    if (emptied)
+        stored->damage = "was emptied";
+    return true;
+}
+
+static void add_new_objects(Mirror *mirror, const OrgFacts *org_facts)
+{
+    NameMap known = {0};
+
+    for (size_t i = 0; i < mirror->object_count; i++)
+        name_map_put(&known, mirror->objects[i]->record.table->object, mirror->objects[i]);
+    for (size_t i = 0; i < org_facts->count; i++) {
+        const ObjectFacts *object = &org_facts->objects[i];
+
+        if (object->describe && !name_map_get(&known, object->name))
+            name_map_put(&known, object->name, mirror_add(mirror, object->name));
+    }
+    name_map_free(&known);
+}
+
+/* A run of a few objects leaves the other tables alone, unless it moves the whole mirror to another org. */
+static bool will_be_written(const Mirror *mirror, const NameMap *wanted, const ObjectRecord *record)
+{
+    return name_map_get(wanted, record->table->object) || (mirror->options->new_org && record->state != OBJECT_RETIRED);
+}
+
+bool stored_state_gather(Mirror *mirror, const OrgFacts *org_facts, StoredState *state, Err *err)
+{
+    NameMap wanted = org_facts ? org_facts_by_name(org_facts) : (NameMap){0};
+    WriterRecord writer = {0};
+
+    assert(mirror->sink);
+    if (org_facts)
+        add_new_objects(mirror, org_facts);
+    *state = (StoredState){
+        .checkpoint = &mirror->checkpoint, .count = mirror->object_count, .max_columns = mirror->sink->max_columns};
+    state->objects = arena_calloc(&state->arena, state->count, sizeof *state->objects);
+
+    bool ok = writer_load(mirror->sink, &state->arena, &writer, err);
+    state->had_soft_deletes = text_equal(writer.deletes, "soft");
+    for (size_t i = 0; ok && i < state->count; i++) {
+        const Object *object = mirror->objects[i];
+
+        state->objects[i] = recorded(object);
+        if (will_be_written(mirror, &wanted, &object->record))
+            ok = stored_object_inspect(mirror, object, &state->arena, &state->objects[i], err);
+    }
+    name_map_free(&wanted);
+    return ok;
+}
+
+void stored_state_free(StoredState *state)
+{
+    arena_free(&state->arena);
+    *state = (StoredState){0};
+}
