@@ -4,8 +4,8 @@
 #include <getopt.h>
 
 #include "base/buf.h"
-#include "cli/settings/quote.h"
-#include "cli/settings/suggest.h"
+#include "settings/quote.h"
+#include "settings/suggest.h"
 
 /* What getopt_long returns for a word that is no flag, and for any flag of the table of options. */
 enum { GOT_WORD = 1, GOT_OPTION = 256 };

@@ -2,7 +2,7 @@
  * a flag's value, which may be a secret. */
 #pragma once
 
-#include "cli/settings/given.h"
+#include "settings/given.h"
 
 /* Fails with ERR_USAGE. It uses getopt's globals, so only one thread may call it. */
 bool command_line_parse(int argc, const char *const *argv, Arena *arena, Invocation *out, Err *err);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/settings/options.h"
+#include "settings/options.h"
 
 /* For one command, or for the program if `command` is NULL. */
 void help_print(FILE *file, const Command *command);

@@ -10,8 +10,8 @@
 #include "cli/commands/commands.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"
-#include "cli/settings/load.h"
 #include "cli/target_name.h"
+#include "settings/load.h"
 
 static CommandRun *const runners[COMMAND_COUNT] = {
     [COMMAND_INIT] = cmd_init,     [COMMAND_CHECK] = cmd_check,       [COMMAND_ENABLE] = cmd_enable,

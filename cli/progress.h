@@ -2,7 +2,7 @@
  * with JSON logs, a log line now and then. One at a time in a process. Thread-safe. */
 #pragma once
 
-#include "cli/settings/settings.h"
+#include "settings/settings.h"
 
 typedef struct Progress Progress;
 

@@ -1,8 +1,8 @@
 /* Prints the bash completion script. It needs nothing from the bash-completion package. */
 #include <stdio.h>
 
-#include "cli/settings/options.h"
 #include "packaging/generate.h"
+#include "settings/options.h"
 
 /* compgen's arguments for the flag's value. */
 static void put_value_case(const Option *option, bool file_form)

@@ -1,8 +1,8 @@
 /* Prints the reference tables of docs/settings.md, in Markdown. */
 #include <stdio.h>
 
-#include "cli/settings/options.h"
 #include "packaging/generate.h"
+#include "settings/options.h"
 
 static void put_setting(const Option *option)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/check/results.h"
-#include "cli/settings/settings.h"
+#include "settings/settings.h"
 
 /* Appends to `results`, until `stop` is raised. */
 void check_run(const Settings *settings, const Cancel *stop, CheckResults *results);

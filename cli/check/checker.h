@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/check/results.h"
-#include "cli/settings/settings.h"
 #include "engine/mirror.h"
 #include "engine/startup/org_facts.h"
+#include "settings/settings.h"
 
 /* How far the checks have got with the org. Each stage includes those before it. */
 typedef enum { REACHED_NOTHING, REACHED_SETTINGS, REACHED_LOGIN, REACHED_API, REACHED_OBJECTS } OrgStage;

@@ -7,8 +7,8 @@
 
 #include <assert.h>
 
-#include "cli/settings/command_table.h"
-#include "cli/settings/settings.h"
+#include "settings/command_table.h"
+#include "settings/settings.h"
 
 static inline int command_failure(const Err *err)
 {

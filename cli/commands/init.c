@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
-#include "cli/settings/given.h"
 #include "cli/terminal.h"
+#include "settings/given.h"
 
 enum { COMMENT_ROOM = 77 };
 

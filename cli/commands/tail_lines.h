@@ -1,8 +1,8 @@
 /* Turns delivered events into the lines that `tail` prints. */
 #pragma once
 
-#include "cli/settings/settings.h"
 #include "events/json/print.h"
+#include "settings/settings.h"
 
 typedef struct TailLines TailLines;
 

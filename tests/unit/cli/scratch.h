@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "cli/command_line.h"
-#include "cli/settings/load.h"
+#include "settings/load.h"
 
 /* A group's set-up and tear-down: they enter and remove a new folder. */
 int scratch_enter(void **state);

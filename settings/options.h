@@ -2,7 +2,7 @@
  * the settings reference are all made from it, so they cannot disagree. */
 #pragma once
 
-#include "cli/settings/command_table.h"
+#include "settings/command_table.h"
 
 /* settings.h has the C type of each kind. */
 typedef enum {
@@ -36,7 +36,7 @@ typedef struct {
 /* Each option's place in the table. */
 enum {
 #define OPTION(name, ...) OPTION_AT_##name,
-#include "cli/settings/option_list.h"
+#include "settings/option_list.h"
 #undef OPTION
     OPTION_COUNT
 };

@@ -25,7 +25,7 @@ typedef struct {
 
     /* A member for each setting and flag, of the same name. */
 #define OPTION(name, kind, ...) SETTING_##kind name;
-#include "cli/settings/option_list.h"
+#include "settings/option_list.h"
 #undef OPTION
 } Settings;
 

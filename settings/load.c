@@ -1,13 +1,13 @@
 /* Finds each option's strongest source, and stores its value. */
-#include "cli/settings/load.h"
+#include "settings/load.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text/text.h"
-#include "cli/settings/file.h"
-#include "cli/settings/option_value.h"
+#include "settings/file.h"
+#include "settings/option_value.h"
 
 enum { VALUE_FILE_LIMIT = 64 << 10 };
 

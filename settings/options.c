@@ -1,13 +1,13 @@
 /* The table of settings and of the commands' own flags, and the spellings of their names. */
-#include "cli/settings/options.h"
+#include "settings/options.h"
 
 #include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 
-#include "cli/settings/quote.h"
-#include "cli/settings/settings.h"
 #include "monitor/address.h"
+#include "settings/quote.h"
+#include "settings/settings.h"
 
 #define OF(command) (1U << COMMAND_##command)
 #define OF_ALL ((1U << COMMAND_COUNT) - 1)
@@ -51,7 +51,7 @@ static bool check_org_id(const char *text, Err *err)
 const Option options[OPTION_COUNT] = {
 #define OPTION(field, its_kind, ...)                                                                                   \
     {.name = #field, .offset = offsetof(Settings, field), .kind = OPTION_##its_kind, .placeholder = __VA_ARGS__},
-#include "cli/settings/option_list.h"
+#include "settings/option_list.h"
 #undef OPTION
 };
 

@@ -1,5 +1,5 @@
 /* Tells a mistyped word from what may be a secret. */
-#include "cli/settings/quote.h"
+#include "settings/quote.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What may have been meant by a word that was not understood. A secret is never suggested as a flag. */
 #pragma once
 
-#include "cli/settings/options.h"
+#include "settings/options.h"
 
 /* The nearest command's name, or NULL if none is near. */
 const char *suggest_command(Str typed);

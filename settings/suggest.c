@@ -1,5 +1,5 @@
 /* Did-you-mean, by edit distance. */
-#include "cli/settings/suggest.h"
+#include "settings/suggest.h"
 
 #include "base/text/spelling.h"
 

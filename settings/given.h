@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "cli/settings/options.h"
+#include "settings/options.h"
 
 typedef struct {
     const char *text;  /* NULL if the source is silent; empty to undo a weaker source */

@@ -1,8 +1,8 @@
 /* Turns an option's text into its value in Settings. */
 #pragma once
 
-#include "cli/settings/options.h"
-#include "cli/settings/settings.h"
+#include "settings/options.h"
+#include "settings/settings.h"
 
 /* `text` may be NULL, for an option that is not set. Fails with ERR_USAGE. Of the text, a message repeats only the
  * faulty item of a list. */

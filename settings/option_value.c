@@ -1,5 +1,5 @@
 /* Parses and validates the value of each kind of option. */
-#include "cli/settings/option_value.h"
+#include "settings/option_value.h"
 
 #include <assert.h>
 #include <stdlib.h>

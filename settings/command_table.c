@@ -1,5 +1,5 @@
 /* The table of commands, and what each exit status means. */
-#include "cli/settings/command_table.h"
+#include "settings/command_table.h"
 
 /* clang-format off */
 const Command commands[COMMAND_COUNT] = {

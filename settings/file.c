@@ -1,11 +1,11 @@
 /* Reads a settings file through inih. */
-#include "cli/settings/file.h"
+#include "settings/file.h"
 
 #include <ini.h>
 
 #include "base/text/text.h"
-#include "cli/settings/quote.h"
-#include "cli/settings/suggest.h"
+#include "settings/quote.h"
+#include "settings/suggest.h"
 
 enum { FILE_LIMIT = 1 << 20 };
 

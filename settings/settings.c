@@ -1,5 +1,5 @@
 /* Hands the settings to each layer, in that layer's terms. */
-#include "cli/settings/settings.h"
+#include "settings/settings.h"
 
 #include <unistd.h>
 
