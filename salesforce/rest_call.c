@@ -4,6 +4,9 @@
 #include "base/log.h"
 #include "salesforce/org_refusal.h"
 
+/* An error that is no JSON is a gateway's page, whose start is enough to tell who sent it. */
+enum { ERROR_PAGE_QUOTE_SIZE = 200 };
+
 Allowance rest_parse_limit_info(const char *header)
 {
     static const char KEY[] = "api-usage=";
@@ -46,7 +49,7 @@ void rest_explain(Org *org, HttpReply *reply, RestFailure *failure, Err *err)
     const char *code = member_text(first, "errorCode", "error");
     org_quote(org, str_of(code), found.code, sizeof found.code);
     org_quote(org, json ? str_of(without_query_echo(message)) : buf_str(&reply->body), words,
-              json ? sizeof words : sizeof words / 2);
+              json ? sizeof words : ERROR_PAGE_QUOTE_SIZE);
 
     OrgRefusal refusal = org_refusal_of_call(reply->status, code, message);
     err_record(err, ERR_ORG, refusal.fault, "Salesforce answered HTTP %ld%s%s%s%s", reply->status, *code ? " " : "",

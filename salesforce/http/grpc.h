@@ -2,8 +2,7 @@
 #pragma once
 
 #include "salesforce/http/net.h"
-#include "salesforce/http/net_route.h"
-#include "salesforce/http/net_tcp.h"
+#include "salesforce/http/url.h"
 
 typedef struct GrpcChannel GrpcChannel;
 typedef struct GrpcCall GrpcCall;

@@ -1,11 +1,10 @@
 /* HTTP over libcurl's multi interface, which lets a transfer wait on the cancel flag as well as on its socket. */
 #include "salesforce/http/http.h"
 
-#include <curl/curl.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "salesforce/fault.h"
+#include "salesforce/http/libcurl.h"
 
 enum { CONNECT_TIMEOUT_MS = 20000, LONGEST_POLL_MS = 1000, RECEIVE_BUFFER_BYTES = 128 * 1024 };
 
@@ -25,11 +24,6 @@ typedef struct {
     Millis started_at, active_at, headers_at;
     curl_off_t uploaded;
 } Transfer;
-
-static void start_libcurl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
 
 static size_t on_header(char *line, size_t size, size_t count, void *context)
 {
@@ -65,38 +59,19 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 
 Http *http_new(const char *ca_file, const Cancel *cancel, HttpCookies cookies)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libcurl);
-
     Http *http = xcalloc(1, sizeof *http);
     http->cancel = cancel;
+    CURL *easy = http->easy = libcurl_new_handle(ca_file, http->detail);
     http->multi = curl_multi_init();
-    CURL *easy = http->easy = curl_easy_init();
-    if (!http->multi || !easy)
+    if (!http->multi)
         abort(); /* out of memory */
 
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, http->detail);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "sfmirror/" SFMIRROR_VERSION);
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_BYTES);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* a cancelled request does not wait for a slow name server */
-#endif
-    if (ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-        /* An https:// proxy is verified apart from the server behind it. */
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
-    }
     if (cookies == HTTP_KEEP_COOKIES)
         curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
     return http;
@@ -190,7 +165,7 @@ static bool explain_result(const Transfer *transfer, CURLcode result)
     if (result == CURLE_OK)
         return true;
     Str host = authority_of(transfer->request->url);
-    const char *cause = transfer->http->detail[0] ? transfer->http->detail : curl_easy_strerror(result);
+    const char *cause = libcurl_cause(result, transfer->http->detail);
     if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
         err_record(transfer->err, ERR_ORG, ORG_LASTING, "cannot verify the certificate of %.*s: %s", (int)host.len,
                    host.data, cause);

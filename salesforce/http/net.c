@@ -1,4 +1,4 @@
-/* Stacks a tunnel and TLS on a socket, as a chain of OpenSSL's BIOs. */
+/* Stacks TLS on a TCP connection, as a chain of OpenSSL's BIOs. */
 #include "salesforce/http/net.h"
 
 #include <errno.h>
@@ -7,18 +7,16 @@
 #include <openssl/x509v3.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "salesforce/fault.h"
-
-enum { MAX_TUNNEL_REPLY_BYTES = 64 << 10 };
+#include "salesforce/http/tcp.h"
 
 struct NetConnection {
-    int fd;
-    BIO *top; /* the socket, or the innermost TLS session over it */
+    int fd;   /* only to wait on */
+    BIO *top; /* the TCP connection, or the TLS session over it */
     SSL_CTX *tls;
     const Cancel *cancel;
-    NetAddress peer; /* whom `top` talks to */
+    NetAddress peer;
 };
 
 static void clear_causes(void)
@@ -35,11 +33,26 @@ static const char *last_cause(void)
     return errno ? strerror(errno) : "closed by the other side";
 }
 
+static NetStep wait_for(int fd, short events, Millis deadline, const Cancel *cancel, Err *err)
+{
+    struct pollfd watched[] = {{.fd = fd, .events = events}, {.fd = cancel_fd(cancel), .events = POLLIN}};
+    while (!cancel_raised(cancel)) {
+        Millis left = time_later(deadline - clock_monotonic(), 0);
+        int ready = poll(watched, COUNT_OF(watched), (int)time_earlier(left, HOURS(1)));
+        if (ready > 0 && watched[0].revents)
+            return NET_READY;
+        if (left == 0)
+            return NET_TIMEOUT;
+    }
+    err_record(err, ERR_ORG, ORG_CANCELLED, "cancelled");
+    return NET_FAILED;
+}
+
 /* After an operation on the chain that did not complete: waits until it is worth repeating. */
 static NetStep wait_to_repeat(NetConnection *connection, Millis deadline, Err *err)
 {
     if (BIO_should_retry(connection->top))
-        return net_wait(connection->fd, BIO_should_write(connection->top) ? POLLOUT : POLLIN, deadline,
+        return wait_for(connection->fd, BIO_should_write(connection->top) ? POLLOUT : POLLIN, deadline,
                         connection->cancel, err);
     err_record(err, ERR_ORG, ORG_PASSING, "lost the connection to %s: %s", connection->peer.authority, last_cause());
     return NET_FAILED;
@@ -102,8 +115,9 @@ static bool load_trust(NetConnection *connection, const char *ca_file, Err *err)
 
 static bool expect_host(SSL *session, char *host)
 {
-    if (net_host_is_numeric(host))
-        return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host) == 1;
+    /* This takes only a numeric address, which must not be sent as a server name. */
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host) == 1)
+        return true;
     SSL_set_hostflags(session, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     return SSL_set1_host(session, host) == 1 && SSL_set_tlsext_host_name(session, host) == 1;
 }
@@ -134,7 +148,7 @@ static bool explain_handshake_failure(const NetConnection *connection, const SSL
     return false;
 }
 
-static bool start_tls(NetConnection *connection, bool for_http2, Millis deadline, Err *err)
+static bool start_tls(NetConnection *connection, Millis deadline, Err *err)
 {
     static const unsigned char http2[] = {2, 'h', '2'};
     clear_causes();
@@ -145,7 +159,7 @@ static bool start_tls(NetConnection *connection, bool for_http2, Millis deadline
         BIO_get_ssl(layer, &session);
     }
     if (!session || !expect_host(session, connection->peer.host) ||
-        (for_http2 && SSL_set_alpn_protos(session, http2, sizeof http2) != 0))
+        SSL_set_alpn_protos(session, http2, sizeof http2) != 0)
         return err_set_fault(err, ERR_ORG, ORG_LASTING, "cannot set up TLS: %s", last_cause());
 
     for (clear_causes(); BIO_do_handshake(layer) <= 0; clear_causes())
@@ -155,89 +169,16 @@ static bool start_tls(NetConnection *connection, bool for_http2, Millis deadline
     const unsigned char *protocol = NULL;
     unsigned protocol_length = 0;
     SSL_get0_alpn_selected(session, &protocol, &protocol_length);
-    return !for_http2 || protocol_length > 0 || fail_without_http2(connection, err);
-}
-
-/* A byte at a time, so that nothing behind the header is taken. */
-static bool read_tunnel_reply(NetConnection *connection, Buf *reply, Millis deadline, Err *err)
-{
-    while (!str_ends_with(buf_str(reply), "\n\r\n") && !str_ends_with(buf_str(reply), "\n\n")) {
-        size_t length = 0;
-        if (reply->len >= MAX_TUNNEL_REPLY_BYTES)
-            return err_set_fault(err, ERR_ORG, ORG_PASSING, "the proxy's reply has a header of over %d bytes",
-                                 MAX_TUNNEL_REPLY_BYTES);
-        if (!is_ready(connection, net_read(connection, buf_reserve(reply, 1), 1, &length, deadline, err), err))
-            return false;
-        reply->len += length;
-    }
-    return true;
-}
-
-static bool check_tunnel_reply(const char *reply, const NetAddress *proxy, const NetAddress *destination, Err *err)
-{
-    const char *space = strchr(reply, ' ');
-    long status = str_starts_with(str_of(reply), "HTTP/") && space ? strtol(space, NULL, 10) : 0;
-    if (status / 100 == 2)
-        return true;
-
-    err_record(err, ERR_ORG, status == 407 ? ORG_LASTING : ORG_UNREACHABLE,
-               "the proxy at %s refused a tunnel to %s, with HTTP status %ld", proxy->authority, destination->authority,
-               status);
-    if (status == 407)
-        return err_hint(err, "put the proxy's credentials in its URL: https_proxy=http://USER:PASSWORD@HOST:PORT");
-    return err_hint(err,
-                    "have the proxy allow that host and port, add the host to no_proxy, or set transport = cometd");
-}
-
-static bool open_tunnel(NetConnection *connection, NetProxy *proxy, const NetAddress *destination, Millis deadline,
-                        Err *err)
-{
-    Buf request = {0}, reply = {0};
-    buf_printf(&request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: sfmirror/" SFMIRROR_VERSION "\r\n",
-               destination->authority, destination->authority);
-    if (proxy->credentials.len > 0)
-        buf_printf(&request, "Proxy-Authorization: Basic %s\r\n", buf_text(&proxy->credentials));
-    buf_add_text(&request, "\r\n");
-
-    bool ok = (!proxy->address.tls || start_tls(connection, false, deadline, err)) &&
-              net_write(connection, buf_str(&request), deadline, err) &&
-              read_tunnel_reply(connection, &reply, deadline, err) &&
-              check_tunnel_reply(buf_text(&reply), &proxy->address, destination, err);
-    connection->peer = *destination;
-    buf_free(&request);
-    buf_free(&reply);
-    return ok;
-}
-
-static bool open_socket(NetConnection *connection, const NetProxy *proxy, const NetAddress *destination,
-                        Millis deadline, Err *err)
-{
-    connection->peer = proxy->used ? proxy->address : *destination;
-    connection->fd = net_tcp_connect(&connection->peer, deadline, connection->cancel, err);
-    if (connection->fd >= 0) {
-        connection->top = BIO_new_socket(connection->fd, BIO_NOCLOSE);
-        return connection->top || err_set_fault(err, ERR_ORG, ORG_PASSING, "cannot use a socket: %s", last_cause());
-    }
-    if (!err_is(err, ERR_ORG, ORG_UNREACHABLE))
-        return false;
-    if (proxy->used)
-        return err_hint(err, "that is the proxy: check https_proxy and all_proxy");
-    return err_hint(err, "check pubsub_url and the firewall; behind a proxy, set https_proxy; where the network passes "
-                         "no gRPC, set transport = cometd");
+    return protocol_length > 0 || fail_without_http2(connection, err);
 }
 
 NetConnection *net_open(const NetAddress *address, const char *ca_file, Millis deadline, const Cancel *cancel, Err *err)
 {
     NetConnection *connection = xmalloc(sizeof *connection);
-    *connection = (NetConnection){.fd = -1, .cancel = cancel};
-
-    NetProxy proxy;
-    bool ok = net_proxy_for(address, &proxy, err) && (!address->tls || load_trust(connection, ca_file, err)) &&
-              open_socket(connection, &proxy, address, deadline, err) &&
-              (!proxy.used || open_tunnel(connection, &proxy, address, deadline, err)) &&
-              (!address->tls || start_tls(connection, true, deadline, err));
-    buf_free(&proxy.credentials);
-    if (ok)
+    *connection = (NetConnection){.fd = -1, .cancel = cancel, .peer = *address};
+    if (!address->tls || load_trust(connection, ca_file, err))
+        connection->top = tcp_connect(address, ca_file, deadline, cancel, &connection->fd, err);
+    if (connection->top && (!address->tls || start_tls(connection, deadline, err)))
         return connection;
     net_close(connection);
     return NULL;
@@ -250,7 +191,5 @@ void net_close(NetConnection *connection)
     BIO_free_all(connection->top);
     SSL_CTX_free(connection->tls);
     ERR_clear_error();
-    if (connection->fd >= 0)
-        close(connection->fd);
     free(connection);
 }

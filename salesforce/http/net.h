@@ -1,9 +1,15 @@
-/* A connection for HTTP/2: TCP, a proxy's tunnel where one applies, and verified TLS. Failures are ERR_ORG, except
- * for bad settings. The process must ignore SIGPIPE. */
+/* A connection for HTTP/2: TLS with a verified certificate and host name, over tcp.h. No wait outlasts its deadline
+ * or a cancellation. Failures are ERR_ORG, except for bad settings. The process must ignore SIGPIPE. */
 #pragma once
 
-#include "salesforce/http/net_route.h"
-#include "salesforce/http/net_tcp.h"
+#include "base/cancel.h"
+#include "salesforce/http/url.h"
+
+typedef enum {
+    NET_READY,
+    NET_TIMEOUT, /* the deadline, a reading of clock_monotonic, came first; err is untouched */
+    NET_FAILED,
+} NetStep;
 
 typedef struct NetConnection NetConnection;
 

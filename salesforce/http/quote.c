@@ -1,9 +1,8 @@
-/* Hides secrets in a server's text, strips its markup and shortens it. */
+/* Hides secrets in a server's text, and shortens it. */
 #include "salesforce/http/quote.h"
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/text/codec.h"
 #include "base/text/text.h"
@@ -54,28 +53,15 @@ static size_t token_length(const char *text)
     return length >= SHORTEST_TOKEN && (is_jwt || strchr("!%", text[ORG_ID_LENGTH])) ? length : 0;
 }
 
-/* The length of the tag at the start of text, with its contents if they are not for reading. */
-static size_t markup_length(const char *text)
-{
-    const char *end = text;
-    if (strncasecmp(text, "<style", 6) == 0)
-        end = strcasestr(text, "</style");
-    else if (strncasecmp(text, "<script", 7) == 0)
-        end = strcasestr(text, "</script");
-    end = end ? strchr(end, '>') : NULL;
-    return end ? (size_t)(end - text) + 1 : strlen(text);
-}
-
 static void add_words(Buf *out, const char *text, size_t limit)
 {
-    bool is_html = str_starts_with(str_trim(str_of(text)), "<");
     while (*text && out->len <= limit) {
         size_t token = token_length(text);
         if (token > 0) {
             buf_add_text(out, HIDDEN);
             text += token;
-        } else if (isspace((unsigned char)*text) || (is_html && *text == '<')) {
-            text += *text == '<' ? markup_length(text) : 1;
+        } else if (isspace((unsigned char)*text)) {
+            text++;
             if (out->len > 0 && out->data[out->len - 1] != ' ')
                 buf_add_char(out, ' ');
         } else {
@@ -88,6 +74,7 @@ void quote_text(Str text, StrList secrets, char *out, size_t size)
 {
     Buf safe = {0}, words = {0}, printable = {0};
     buf_add(&safe, text.data, text.len < LONGEST_INPUT ? text.len : LONGEST_INPUT);
+    /* Before shortening, which could leave the start of a secret that no longer matches. */
     hide_secrets(&safe, secrets);
     add_words(&words, buf_text(&safe), size);
     text_add_printable(&printable, str_trim(buf_str(&words)));

@@ -3,6 +3,6 @@
 
 #include "base/str.h"
 
-/* Writes text on one line, shortened to fit, with HTML reduced to its words. It leaves out the secrets (of which any
+/* Writes text on one line, shortened to fit. It leaves out the secrets (of which any
  * may be NULL), whether plain or percent-encoded, and whatever has the shape of a token. */
 void quote_text(Str text, StrList secrets, char *out, size_t size);

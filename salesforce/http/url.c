@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/curl.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/buf.h"
@@ -83,6 +84,22 @@ char *url_origin(const char *url, const char *setting, Err *err)
     }
     url_parts_free(&parts);
     return origin.data;
+}
+
+bool url_address(const char *url, NetAddress *out)
+{
+    UrlParts parts;
+    bool ok = url_split(url, &parts) && strlen(parts.host) < sizeof out->host;
+    out->tls = ok && strcmp(parts.scheme, "https") == 0;
+    ok = out->tls || (ok && strcmp(parts.scheme, "http") == 0);
+    if (ok) {
+        int bracket = parts.host[0] == '[';
+        const char *usual_port = out->tls ? "443" : "80";
+        snprintf(out->host, sizeof out->host, "%.*s", (int)strlen(parts.host) - 2 * bracket, parts.host + bracket);
+        snprintf(out->authority, sizeof out->authority, "%s:%s", parts.host, parts.port ? parts.port : usual_port);
+    }
+    url_parts_free(&parts);
+    return ok;
 }
 
 const char *url_path_on_instance(const char *link, const char *instance_url)

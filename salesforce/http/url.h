@@ -16,3 +16,14 @@ const char *url_path_on_instance(const char *link, const char *instance_url);
 
 /* Whether text is not empty and has only visible ASCII characters, so that it is safe in a request line or header. */
 bool is_visible_ascii(Str text);
+
+enum { NET_HOST_SIZE = 256, NET_AUTHORITY_SIZE = NET_HOST_SIZE + 8 };
+
+typedef struct {
+    bool tls;
+    char host[NET_HOST_SIZE];           /* an IPv6 address has no brackets here */
+    char authority[NET_AUTHORITY_SIZE]; /* host:port, with the brackets */
+} NetAddress;
+
+/* Where an http or https URL leads; without a scheme it is https. False for any other, or a host that is too long. */
+bool url_address(const char *url, NetAddress *out);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "salesforce/http/url.h"
 #include "salesforce/stream/pubsub_message.h"
 #include "salesforce/stream/schema_cache.h"
 
@@ -36,7 +35,7 @@ bool pubsub_address(const OrgOptions *options, const char *instance_url, NetAddr
         return err_hint(err, "set pubsub_url to that org's Pub/Sub endpoint, or set transport = cometd");
     }
     char *origin = url_origin(options->pubsub_url ? options->pubsub_url : DEFAULT_PUBSUB_URL, "pubsub_url", err);
-    bool ok = origin && (net_address_parse(origin, out) || err_set(err, ERR_USAGE, "pubsub_url's host is too long"));
+    bool ok = origin && (url_address(origin, out) || err_set(err, ERR_USAGE, "pubsub_url's host is too long"));
     free(origin);
     return ok;
 }

@@ -1,7 +1,7 @@
 /* Subscribes through the Pub/Sub API. */
 #pragma once
 
-#include "salesforce/http/net_route.h"
+#include "salesforce/http/url.h"
 #include "salesforce/stream/consumer.h"
 
 /* Where the API is. Fails with ERR_USAGE if pubsub_url is malformed, or is unset although the org is on loopback.

@@ -1,7 +1,7 @@
 /* Checks what a subscription is asked for, and runs it on the chosen transport. */
 #include "salesforce/stream/stream.h"
 
-#include "salesforce/http/net_route.h"
+#include "salesforce/http/url.h"
 #include "salesforce/stream/cometd.h"
 #include "salesforce/stream/consumer.h"
 #include "salesforce/stream/pubsub.h"

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/buf.h"
 #include "salesforce/http/grpc.h"
 #include "salesforce/org.h"
 
@@ -59,7 +60,7 @@ static GrpcChannel *open_pair(int *server)
     NetAddress address;
     Err err;
     snprintf(url, sizeof url, "http://127.0.0.1:%d", ntohs(local.sin_port));
-    assert_true(net_address_parse(url, &address));
+    assert_true(url_address(url, &address));
     NetConnection *connection = net_open(&address, NULL, clock_monotonic() + MINUTES(1), NULL, &err);
     assert_non_null(connection);
     *server = accept(listener, NULL, NULL);

@@ -113,8 +113,7 @@ static void test_quotes(void **state)
         {"a token that is not ours", "is 00DAb000000XyZw!AQEAQabc.def_x bad", "is [hidden] bad"},
         {"an assertion", "eyJhbGciOiJSUzI1NiJ9.e30.c2ln?", "[hidden]?"},
         {"an org's id is no secret", "org 00DAb000000XyZwMAK", "org 00DAb000000XyZwMAK"},
-        {"a page's words", "<html><style>p{}</style><h1>Down</h1>for now", "Down for now"},
-        {"a comparison is no tag", "a < b", "a < b"},
+        {"a page is quoted as it is", "<h1>Down</h1>\n<p>s3cret/&=", "<h1>Down</h1> <p>[hidden]"},
         {"cut between characters", "0123456789012345678901234567890123\xE2\x82\xACmore",
          "0123456789012345678901234567890123..."},
     };
