@@ -1,4 +1,5 @@
-/* What the org says about itself. None of these waits for the API reserve. */
+/* What the org says about itself: its objects' fields, and its allowances. Neither waits for the API reserve, since
+ * they are how a mirror learns that it may go on. */
 #pragma once
 
 #include "salesforce/client.h"

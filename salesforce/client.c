@@ -1,6 +1,7 @@
 /* Keeps a thread's connection, cancel flag and deadline. */
 #include "salesforce/client.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "salesforce/http/http.h"
@@ -14,6 +15,7 @@ struct OrgClient {
 
 OrgClient *org_client_new(Org *org, const Cancel *cancel)
 {
+    assert(org);
     OrgClient *client = xmalloc(sizeof *client);
     *client = (OrgClient){org, cancel, http_new(org_settings(org)->ca_file, cancel, HTTP_NO_COOKIES), TIME_NEVER};
     return client;

@@ -1,4 +1,4 @@
-/* Did-you-mean for the name of an object. */
+/* Did-you-mean for the name of an object. It only ever adds to an error's hint. */
 #pragma once
 
 #include "salesforce/client.h"

@@ -159,6 +159,7 @@ Allowance org_api_allowance(Org *org)
 
 void org_hide_token(Org *org, const char *token)
 {
+    assert(token);
     pthread_mutex_lock(&org->lock);
     xreplace(&org->tokens[org->tokens_seen++ % REMEMBERED_TOKENS], token);
     pthread_mutex_unlock(&org->lock);
@@ -166,6 +167,7 @@ void org_hide_token(Org *org, const char *token)
 
 void org_quote(Org *org, Str text, char *out, size_t size)
 {
+    assert(size > 0);
     pthread_mutex_lock(&org->lock);
     const char *secrets[REMEMBERED_TOKENS + 3] = {
         [REMEMBERED_TOKENS] = org->credentials.token, org->options.client_secret, org->options.access_token};
@@ -177,6 +179,7 @@ void org_quote(Org *org, Str text, char *out, size_t size)
 
 Millis org_patience(const Org *org, Millis longest)
 {
+    assert(longest > 0);
     return org->options.stall_after > 0 ? time_earlier(org->options.stall_after, longest) : longest;
 }
 

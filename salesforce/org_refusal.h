@@ -1,4 +1,5 @@
-/* What Salesforce's refusals mean, and what to do about them. */
+/* What Salesforce's refusals mean, and what to do about them. Every refusal gets a class, known or not, and a new
+ * one is one row in a table. No I/O. */
 #pragma once
 
 #include "salesforce/fault.h"

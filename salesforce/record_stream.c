@@ -1,6 +1,8 @@
 /* Splits a JSON reply into its records and the rest. */
 #include "salesforce/record_stream.h"
 
+#include <assert.h>
+
 #include "salesforce/http/http.h"
 #include "salesforce/rest_call.h"
 
@@ -18,7 +20,7 @@ static Str without_last(Str text)
 static bool at_records(RecordStream *stream)
 {
     Str text = str_trim(buf_str(&stream->envelope));
-    if (stream->had_records || json_scan(&stream->envelope_scan, text) != JSON_SCAN_MORE ||
+    if (stream->place != BEFORE_RECORDS || json_scan(&stream->envelope_scan, text) != JSON_SCAN_MORE ||
         stream->envelope_scan.in_string)
         return false;
     Str before = without_last(text);
@@ -28,7 +30,9 @@ static bool at_records(RecordStream *stream)
 
 static void enter_records(RecordStream *stream)
 {
-    stream->in_records = stream->had_records = true;
+    assert(stream->place == BEFORE_RECORDS);
+    stream->place = AMONG_RECORDS;
+    /* Closed for a moment, the envelope so far parses, and may tell the size before the first record is handled. */
     buf_add_text(&stream->envelope, "]}");
     Err ignored;
     Json *head = json_parse(buf_str(&stream->envelope), NULL, &ignored);
@@ -70,6 +74,7 @@ static bool take_record(RecordStream *stream, Str *rest, bool *needs_more, Err *
 bool record_stream_feed(void *context, Str chunk, Err *err)
 {
     RecordStream *stream = context;
+    assert(stream->handler);
     if (stream->pending.len + stream->envelope.len + chunk.len > HTTP_MAX_BUFFERED_BYTES)
         return org_fail(err, ORG_PASSING, "a record is over the limit of %d MB", HTTP_MAX_BUFFERED_BYTES >> 20);
     buf_add(&stream->pending, chunk.data, chunk.len);
@@ -77,10 +82,10 @@ bool record_stream_feed(void *context, Str chunk, Err *err)
     Str rest = buf_str(&stream->pending);
     for (bool needs_more = false; rest.len > 0 && !needs_more;) {
         char next = rest.data[0];
-        if (!stream->in_records)
+        if (stream->place != AMONG_RECORDS)
             take_envelope(stream, &rest);
         else if (next == ']')
-            stream->in_records = false;
+            stream->place = AFTER_RECORDS;
         else if (next && strchr(", \t\r\n", next))
             rest = (Str){rest.data + 1, rest.len - 1};
         else if (!take_record(stream, &rest, &needs_more, err))
@@ -93,12 +98,12 @@ bool record_stream_feed(void *context, Str chunk, Err *err)
 
 Json *record_stream_finish(RecordStream *stream, Err *err)
 {
-    if (stream->in_records) {
+    if (stream->place == AMONG_RECORDS) {
         err_record(err, ERR_ORG, ORG_PASSING, "Salesforce's reply was cut off");
         return NULL;
     }
     Json *envelope = rest_parse(buf_str(&stream->envelope), err);
-    if (envelope && !stream->had_records) {
+    if (envelope && stream->place == BEFORE_RECORDS) {
         fail_malformed(err);
         json_free(envelope);
         return NULL;

@@ -8,6 +8,8 @@
 /* To end the stream, it sets err and returns false. */
 typedef bool (*RecordHandler)(void *context, const Json *record, Err *err);
 
+typedef enum { BEFORE_RECORDS, AMONG_RECORDS, AFTER_RECORDS } RecordPlace;
+
 /* Set the handler and its context, and zero the rest. */
 typedef struct {
     RecordHandler handler;
@@ -19,7 +21,7 @@ typedef struct {
     JsonScan envelope_scan;
     Buf pending; /* the start of a record */
     JsonScan record_scan;
-    bool in_records, had_records;
+    RecordPlace place;
 } RecordStream;
 
 /* An HttpSink. Malformed input is ORG_PASSING. */

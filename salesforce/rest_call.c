@@ -1,6 +1,8 @@
 /* Sends REST calls, notes what every reply tells of the org, and turns refusals into errors. */
 #include "salesforce/rest_call.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "salesforce/org_refusal.h"
 
@@ -82,6 +84,7 @@ static void note_reply(OrgClient *client, const HttpRequest *request, const char
 bool rest_send_as(OrgClient *client, const Credentials *credentials, const RestCall *call, Buf *body,
                   RestFailure *failure, Err *err)
 {
+    assert(call->path && credentials->token && credentials->instance_url);
     Org *org = client_org(client);
     Buf url = {0};
     buf_add_text(&url, credentials->instance_url);
@@ -89,6 +92,7 @@ bool rest_send_as(OrgClient *client, const Credentials *credentials, const RestC
         buf_printf(&url, "/services/data/v%s/", org_api_version(org));
     buf_add_text(&url, call->path);
 
+    /* A timeout of 0 means none, so a client that is out of time gets the shortest there is. */
     Millis time_left = client_time_left(client);
     HttpRequest request = {.method = call->method,
                            .url = buf_text(&url),

@@ -1,6 +1,7 @@
 /* Follows a query from page to page. */
 #include "salesforce/rest_query.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "salesforce/http/url.h"
@@ -15,7 +16,7 @@ RestQuery query_start(QueryApi api, const char *soql, RecordHandler handler, voi
 
 RestQuery query_resume(const char *path, RecordHandler handler, void *context)
 {
-    RestQuery query = {.is_later = true, .total = -1, .records = {.handler = handler, .context = context}};
+    RestQuery query = {.stage = QUERY_LATER_PAGE, .total = -1, .records = {.handler = handler, .context = context}};
     buf_add_text(&query.path, path);
     return query;
 }
@@ -38,7 +39,7 @@ static bool follow_link(OrgClient *client, RestQuery *query, const char *link, E
         return org_fail(err, ORG_PASSING, "a query's page names itself as the next");
     query->path.len = 0;
     buf_add_text(&query->path, path);
-    query->is_later = true;
+    query->stage = QUERY_LATER_PAGE;
     return true;
 }
 
@@ -49,15 +50,16 @@ static bool read_envelope(OrgClient *client, RestQuery *query, const Json *envel
     if (!json_is_true(json_get(envelope, "done")))
         return follow_link(client, query, json_text(json_get(envelope, "nextRecordsUrl")), err);
     /* Over several pages, fewer may rightly come: records that are purged meanwhile are skipped. */
-    if (!query->is_later && query->total >= 0 && query->records.count != query->total)
+    if (query->stage == QUERY_FIRST_PAGE && query->total >= 0 && query->records.count != query->total)
         return org_fail(err, ORG_PASSING, "a query's reply has %" PRId64 " records, but announces %" PRId64,
                         query->records.count, query->total);
-    query->done = true;
+    query->stage = QUERY_FINISHED;
     return true;
 }
 
 bool query_next(OrgClient *client, RestQuery *query, Err *err)
 {
+    assert(query->stage != QUERY_FINISHED && query->path.len > 0);
     RecordStream *records = &query->records;
     *records = (RecordStream){.handler = records->handler, .context = records->context};
     RestCall call = {.path = buf_text(&query->path),
@@ -94,7 +96,7 @@ Json *rest_query(OrgClient *client, QueryApi api, const char *soql, RestFailure 
     buf_add_char(&array, '[');
     RestQuery query = query_start(api, soql, append_record, &array);
     bool ok = true;
-    while (ok && !query.done)
+    while (ok && query.stage != QUERY_FINISHED)
         ok = query_next(client, &query, err);
     buf_add_char(&array, ']');
     Json *records = ok ? rest_parse(buf_str(&array), err) : NULL;

@@ -1,4 +1,5 @@
-/* A REST query, a page at a time. */
+/* A REST query, a page at a time, with one record in memory at once. It finishes only when the org says that it is
+ * done, and follows no link that leaves the org's own address. */
 #pragma once
 
 #include "salesforce/record_stream.h"
@@ -8,10 +9,12 @@
 /* Salesforce itself gives up on a query after two minutes, and then says so. */
 #define QUERY_PATIENCE MINUTES(3)
 
+/* Which page comes next. A failed call leaves it as it was. */
+typedef enum { QUERY_FIRST_PAGE, QUERY_LATER_PAGE, QUERY_FINISHED } QueryStage;
+
 typedef struct {
+    QueryStage stage;
     Buf path;      /* of the next page */
-    bool is_later; /* that page is not the first */
-    bool done;
     int64_t total; /* totalSize, or -1, once a page has come */
     RecordStream records;
     RestFailure failure;

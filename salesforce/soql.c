@@ -1,6 +1,8 @@
 /* Escapes SOQL. */
 #include "salesforce/soql.h"
 
+#include <assert.h>
+
 #include "base/text/codec.h"
 
 void soql_add_string(Buf *out, const char *text)
@@ -19,6 +21,7 @@ void soql_add_string(Buf *out, const char *text)
 
 void soql_make_path(Buf *path, QueryApi api, const char *soql)
 {
+    assert(api <= QUERY_TOOLING);
     static const char *const RESOURCES[] = {
         [QUERY_DATA] = "query", [QUERY_ALL] = "queryAll", [QUERY_TOOLING] = "tooling/query"};
     path->len = 0;

@@ -1,4 +1,4 @@
-/* The signed assertion of a JWT bearer login. */
+/* The signed assertion of a JWT bearer login. The key is read for each signature, and never reaches an error. */
 #pragma once
 
 #include "base/buf.h"

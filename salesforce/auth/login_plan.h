@@ -1,4 +1,5 @@
-/* How to log in, worked out from the settings. */
+/* How to log in, worked out from the settings. Settings that cannot work are refused here, before anything is
+ * dialled. */
 #pragma once
 
 #include "salesforce/auth/credentials.h"

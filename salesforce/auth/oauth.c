@@ -1,6 +1,8 @@
 /* The client credentials and JWT bearer flows. */
 #include "salesforce/auth/oauth.h"
 
+#include <assert.h>
+
 #include "base/text/codec.h"
 #include "salesforce/auth/jwt.h"
 #include "salesforce/http/http.h"
@@ -143,6 +145,7 @@ static bool login_with_jwt(OrgClient *client, const LoginPlan *plan, Login *logi
 
 bool oauth_login(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
 {
+    assert(plan->method != LOGIN_READY_TOKEN && plan->origin);
     return plan->method == LOGIN_JWT ? login_with_jwt(client, plan, login, err)
                                      : login_with_secret(client, plan, login, err);
 }

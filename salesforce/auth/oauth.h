@@ -1,4 +1,5 @@
-/* Logins at the OAuth token endpoint. */
+/* Logins at the OAuth token endpoint. Each flow is one form; a token is accepted only if it is safe in a header,
+ * and its instance only if it is safe to dial. */
 #pragma once
 
 #include "salesforce/client.h"

@@ -1,6 +1,7 @@
 /* gRPC over libnghttp2. */
 #include "salesforce/http/grpc.h"
 
+#include <assert.h>
 #include <nghttp2/nghttp2.h>
 #include <stdlib.h>
 
@@ -23,6 +24,13 @@ struct GrpcChannel {
     char input[READ_BYTES];
 };
 
+/* A call only moves down this list. */
+typedef enum {
+    CALL_OPEN,
+    CALL_ENDED,  /* its status is known, but its HTTP/2 stream must still be reset */
+    CALL_CLOSED, /* the stream is gone too */
+} CallState;
+
 struct GrpcCall {
     GrpcChannel *channel;
     int32_t stream_id;
@@ -34,7 +42,7 @@ struct GrpcCall {
     uint64_t received;
     size_t unacknowledged; /* bytes that the stream's window has not been reopened for */
 
-    bool ended, closed;
+    CallState state;
     int64_t http_status, status;
     Buf message, error_code;
 };
@@ -42,13 +50,14 @@ struct GrpcCall {
 static GrpcCall *call_of(nghttp2_session *session, int32_t stream_id)
 {
     GrpcCall *call = nghttp2_session_get_stream_user_data(session, stream_id);
-    return call && !call->ended ? call : NULL;
+    return call && call->state == CALL_OPEN ? call : NULL;
 }
 
 /* Ends the call for a cause that the server did not put into words; the caller writes them to the returned buffer. */
 static Buf *end_with(GrpcCall *call, GrpcStatus status)
 {
-    call->ended = true;
+    if (call->state == CALL_OPEN)
+        call->state = CALL_ENDED;
     call->status = status;
     call->message.len = 0;
     call->error_code.len = 0;
@@ -123,7 +132,7 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
 
     bool is_last = frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
     if (call->status != NO_STATUS)
-        call->ended = is_last || call->status != GRPC_OK;
+        call->state = is_last || call->status != GRPC_OK ? CALL_ENDED : CALL_OPEN;
     else if (call->http_status > 200)
         buf_printf(end_with(call, status_of_http(call->http_status)), "HTTP status %d in place of a gRPC reply",
                    (int)call->http_status);
@@ -138,10 +147,10 @@ static int on_stream_close(nghttp2_session *session, int32_t stream_id, uint32_t
     GrpcCall *call = nghttp2_session_get_stream_user_data(session, stream_id);
     if (!call)
         return 0;
-    call->closed = true;
-    if (!call->ended)
+    if (call->state == CALL_OPEN)
         buf_printf(end_with(call, cause == NGHTTP2_ENHANCE_YOUR_CALM ? GRPC_RESOURCE_EXHAUSTED : GRPC_UNAVAILABLE),
                    "the stream was reset (%s)", nghttp2_http2_strerror(cause));
+    call->state = CALL_CLOSED;
     return 0;
 }
 
@@ -291,7 +300,7 @@ GrpcCall *grpc_call_new(GrpcChannel *channel, const char *path, const GrpcHeader
     call->stream_id = nghttp2_submit_request(channel->session, NULL, fields, COUNT_OF(standard) + count, &body, call);
     free(fields);
     if (call->stream_id < 0) {
-        call->closed = true;
+        call->state = CALL_CLOSED;
         buf_printf(end_with(call, GRPC_UNAVAILABLE), "cannot start a call: %s", nghttp2_strerror(call->stream_id));
     }
     return call;
@@ -301,7 +310,7 @@ void grpc_call_free(GrpcCall *call)
 {
     if (!call)
         return;
-    if (!call->closed) {
+    if (call->state != CALL_CLOSED) {
         nghttp2_session_set_stream_user_data(call->channel->session, call->stream_id, NULL);
         nghttp2_submit_rst_stream(call->channel->session, NGHTTP2_FLAG_NONE, call->stream_id, NGHTTP2_CANCEL);
     }
@@ -314,7 +323,8 @@ void grpc_call_free(GrpcCall *call)
 
 void grpc_call_send(GrpcCall *call, Str message, bool last)
 {
-    if (call->ended)
+    assert(!call->sent_last);
+    if (call->state != CALL_OPEN)
         return;
     grpc_frame_add(&call->outgoing, message);
     call->sent_last = last;
@@ -327,16 +337,18 @@ GrpcProgress grpc_call_next(GrpcCall *call, Str *message)
     if (split == GRPC_SPLIT_MESSAGE)
         return GRPC_MESSAGE;
 
-    bool has_own_error = call->ended && call->status != GRPC_OK;
+    /* The server's own error says more than the broken framing that came with it. */
+    bool has_own_error = call->state != CALL_OPEN && call->status != GRPC_OK;
     if (split == GRPC_SPLIT_TOO_LARGE)
         buf_printf(end_with(call, GRPC_INTERNAL), "a message is over the limit of %d MB", GRPC_MAX_MESSAGE_BYTES >> 20);
     else if (split == GRPC_SPLIT_BAD_FLAG && !has_own_error)
         buf_add_text(end_with(call, GRPC_INTERNAL), "the reply is compressed, or is not gRPC");
-    else if (split == GRPC_SPLIT_INCOMPLETE && call->ended && !has_own_error)
+    else if (split == GRPC_SPLIT_INCOMPLETE && call->state != CALL_OPEN && !has_own_error)
         buf_add_text(end_with(call, GRPC_INTERNAL), "the last message is cut off");
-    if (call->ended)
+    if (call->state != CALL_OPEN)
         return GRPC_ENDED;
 
+    /* The window reopens only once every whole message is taken, which is what holds a fast server back. */
     if (call->unacknowledged > 0)
         nghttp2_session_consume_stream(call->channel->session, call->stream_id, call->unacknowledged);
     call->unacknowledged = 0;
@@ -345,6 +357,7 @@ GrpcProgress grpc_call_next(GrpcCall *call, Str *message)
 
 GrpcEnding grpc_call_ending(GrpcCall *call)
 {
+    assert(call->state != CALL_OPEN && call->status != NO_STATUS);
     return (GrpcEnding){(int)call->status, buf_text(&call->message), buf_text(&call->error_code)};
 }
 

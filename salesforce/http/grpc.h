@@ -1,4 +1,5 @@
-/* gRPC calls that share one HTTP/2 connection, driven by the caller's thread. */
+/* gRPC calls that share one HTTP/2 connection, driven by the caller's thread. Every message that arrived is given
+ * out before a call's ending, and no ending is a success unless the server said so. */
 #pragma once
 
 #include "salesforce/http/net.h"

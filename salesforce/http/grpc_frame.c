@@ -1,6 +1,8 @@
 /* Adds and removes the prefixes of gRPC messages. */
 #include "salesforce/http/grpc_frame.h"
 
+#include <assert.h>
+
 static size_t announced_length(const char *prefix)
 {
     size_t length = 0;
@@ -20,6 +22,7 @@ void grpc_splitter_add(GrpcSplitter *splitter, Str chunk)
 
 GrpcSplit grpc_splitter_peek(const GrpcSplitter *splitter)
 {
+    assert(splitter->taken <= splitter->bytes.len);
     size_t waiting = splitter->bytes.len - splitter->taken;
     if (waiting == 0)
         return GRPC_SPLIT_EMPTY;

@@ -1,6 +1,7 @@
 /* HTTP over libcurl's multi interface, which lets a transfer wait on the cancel flag as well as on its socket. */
 #include "salesforce/http/http.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "salesforce/fault.h"
@@ -226,6 +227,7 @@ static Millis reply_date(const Transfer *transfer)
 
 bool http_send(Http *http, const HttpRequest *request, HttpReply *reply, Err *err)
 {
+    assert(request->url && request->silence >= 0 && request->timeout >= 0);
     Millis now = clock_monotonic();
     Transfer transfer = {http, request, reply, err, .started_at = now, .active_at = now, .headers_at = TIME_NONE};
     struct curl_slist *headers = make_headers(request);

@@ -1,6 +1,7 @@
 /* Stacks TLS on a TCP connection, as a chain of OpenSSL's BIOs. */
 #include "salesforce/http/net.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -68,6 +69,7 @@ static bool is_ready(const NetConnection *connection, NetStep step, Err *err)
 
 NetStep net_read(NetConnection *connection, char *into, size_t room, size_t *length, Millis deadline, Err *err)
 {
+    assert(room > 0);
     if (cancel_raised(connection->cancel)) {
         err_record(err, ERR_ORG, ORG_CANCELLED, "cancelled");
         return NET_FAILED;

@@ -1,4 +1,4 @@
-/* Makes a server's words fit for an error message. */
+/* Makes a server's words fit for an error message: short, printable, and with no secret in them. */
 #pragma once
 
 #include "base/str.h"

@@ -1,4 +1,4 @@
-/* The addresses that sfmirror may dial. */
+/* The addresses that sfmirror may dial: https, or http on loopback, so that no token travels in the clear. No I/O. */
 #pragma once
 
 #include "base/err.h"

@@ -3,6 +3,8 @@
  */
 #include "salesforce/read/by_ids.h"
 
+#include <assert.h>
+
 #include "salesforce/read/clauses.h"
 #include "salesforce/record_stream.h"
 #include "salesforce/rest.h"
@@ -28,15 +30,21 @@ typedef struct {
     Raw *cells;
 } Wanted;
 
+/* For the records that wait for their other fields. */
+typedef enum {
+    ROOM_UNLIMITED, /* one record is asked for, so fewer cannot be */
+    ROOM_LIMITED,   /* to MOST_BYTES_TO_JOIN */
+    ROOM_OUTGROWN,
+} JoinRoom;
+
 typedef struct {
     Reader *reader;
     Map by_id;
     ReadCall call;       /* CALL_RETRIEVAL or CALL_ID_QUERY */
     RestFailure failure; /* of the latest call */
-    bool may_overfill;   /* more than one record is asked for, so fewer could be */
-    bool is_overfull;    /* the records waiting for their other fields have outgrown MOST_BYTES_TO_JOIN */
-    size_t first, end;   /* the fields, besides Id, that the current request asks for */
-    Arena parts;         /* of records that are not whole yet */
+    JoinRoom room;
+    size_t first, end; /* the fields, besides Id, that the current request asks for */
+    Arena parts;       /* of records that are not whole yet */
 } Fetch;
 
 static size_t smaller(size_t a, size_t b)
@@ -53,9 +61,11 @@ static bool join(Fetch *fetch, Wanted *wanted, const Json *record, Err *err)
 {
     Pager *pager = &fetch->reader->pager;
     size_t field_count = pager->spec->field_count;
-    fetch->is_overfull = fetch->may_overfill && fetch->parts.used > MOST_BYTES_TO_JOIN;
-    if (fetch->is_overfull)
+    if (fetch->room != ROOM_UNLIMITED && fetch->parts.used > MOST_BYTES_TO_JOIN) {
+        fetch->room = ROOM_OUTGROWN;
         return org_fail(err, ORG_PASSING, "the records are too large to join so many at once");
+    }
+    /* A record that missed an earlier group stays unfound. After retrieval, queryAll is asked for it afresh. */
     if (fetch->first == 1)
         wanted->cells = arena_calloc(&fetch->parts, field_count, sizeof *wanted->cells);
     else if (wanted->fields_seen != fetch->first)
@@ -72,7 +82,7 @@ static bool on_record(void *context, const Json *record, Err *err)
     Fetch *fetch = context;
     Pager *pager = &fetch->reader->pager;
     size_t field_count = pager->spec->field_count;
-    if (json_is_null(record))
+    if (json_is_null(record)) /* retrieval's way to say that it does not show this id */
         return true;
     Str id = str_of(json_text(json_get(record, "Id")));
     Wanted *wanted = map_get(&fetch->by_id, (Str){id.data, smaller(id.len, ID_KEY_LENGTH)});
@@ -130,7 +140,7 @@ static bool query_group(Fetch *fetch, Wanted *const *wanted, size_t count, Err *
 
     RestQuery query = query_start(QUERY_ALL, buf_text(&soql), on_record, fetch);
     bool ok = true;
-    while (ok && !query.done)
+    while (ok && query.stage != QUERY_FINISHED)
         ok = reader_may_call(fetch->reader, err) && query_next(fetch->reader->client, &query, err);
     fetch->failure = query.failure;
     query_free(&query);
@@ -157,8 +167,11 @@ static size_t ids_per_call(const Fetch *fetch)
     size_t field_count = reader->spec->field_count, widest = 0;
     if (fetch->call == CALL_RETRIEVAL)
         return batch_size(&reader->memory->ids, smaller(READ_MAX_IDS, CELLS_PER_RETRIEVAL / field_count + 1));
-    for (size_t first = 1, bytes = 0; first<field_count; widest = bytes> widest ? bytes : widest)
+    /* Every group is asked for the same ids, so the widest decides how many fit in a URL. */
+    for (size_t first = 1, bytes = 0; first < field_count;) {
         first = end_in_url(reader, first, &bytes);
+        widest = bytes > widest ? bytes : widest;
+    }
     return batch_size(&reader->memory->ids, (PATH_BYTES_FOR_LISTS - widest) / ENCODED_ID_BYTES);
 }
 
@@ -177,8 +190,7 @@ static bool fetch_groups(Fetch *fetch, Wanted *const *wanted, size_t count, Err 
     arena_reset(&fetch->parts);
     for (size_t i = 0; i < count; i++)
         wanted[i]->fields_seen = 0;
-    fetch->may_overfill = count > 1;
-    fetch->is_overfull = false;
+    fetch->room = count > 1 ? ROOM_LIMITED : ROOM_UNLIMITED;
     fetch->failure = (RestFailure){0};
     fetch->end = 1;
     do {
@@ -204,6 +216,7 @@ static bool names_bad_id(const RestFailure *failure, const Err *err)
 /* One id that cannot be of this object spoils a whole query, so halving finds it. The org has then denied that id. */
 static bool fetch_batch(Fetch *fetch, Wanted *const *wanted, size_t count, Err *err)
 {
+    assert(count > 0);
     if (fetch_groups(fetch, wanted, count, err))
         return true;
     size_t half = count / 2;
@@ -216,7 +229,8 @@ static bool fetch_batch(Fetch *fetch, Wanted *const *wanted, size_t count, Err *
 static bool step_down(Fetch *fetch, size_t count, Err *err)
 {
     Reader *reader = fetch->reader;
-    LadderStep step = fetch->is_overfull ? LADDER_FEWER_IDS : reader_step(reader, fetch->call, &fetch->failure, err);
+    LadderStep step =
+        fetch->room == ROOM_OUTGROWN ? LADDER_FEWER_IDS : reader_step(reader, fetch->call, &fetch->failure, err);
     if (step == LADDER_FEWER_FIELDS)
         return reader_split_group(reader, fetch->first, fetch->end, err);
     if (step == LADDER_FEWER_IDS && count > 1) {
@@ -234,6 +248,7 @@ static bool step_down(Fetch *fetch, size_t count, Err *err)
 
 static bool fetch_by(Fetch *fetch, ReadCall call, Wanted *const *wanted, size_t count, Err *err)
 {
+    assert(call == CALL_RETRIEVAL || call == CALL_ID_QUERY);
     Reader *reader = fetch->reader;
     fetch->call = call;
     for (size_t at = 0; at < count && !(call == CALL_RETRIEVAL && reader->retrieve_refused);) {

@@ -2,6 +2,7 @@
  * each page's records by id. */
 #include "salesforce/read/by_query.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "salesforce/read/by_ids.h"
@@ -47,7 +48,7 @@ static bool on_record(void *context, const Json *record, Err *err)
 {
     Scan *scan = context;
     int64_t total = scan->query.records.early_size;
-    if (!scan->query.is_later && suits_bulk(scan, total))
+    if (scan->query.stage == QUERY_FIRST_PAGE && suits_bulk(scan, total))
         return true; /* Bulk is about to send it again */
     if (total > 0)
         note_total(scan, total);
@@ -70,17 +71,18 @@ static void start_query(Scan *scan, bool ids_only)
 static ReadOutcome explain_failure(Scan *scan, Err *err)
 {
     const RestFailure *failure = &scan->query.failure;
-    scan->step = reader_step(scan->reader, scan->query.is_later ? CALL_QUERY_PAGE : CALL_QUERY, failure, err);
+    scan->step =
+        reader_step(scan->reader, scan->query.stage == QUERY_LATER_PAGE ? CALL_QUERY_PAGE : CALL_QUERY, failure, err);
     if (scan->step == LADDER_FEWER_ROWS)
         return READ_TOO_MANY;
-    if (!scan->query.is_later)
+    if (scan->query.stage == QUERY_FIRST_PAGE)
         return READ_FAILED;
     if (strcmp(failure->code, "INVALID_QUERY_LOCATOR") == 0)
         return READ_CURSOR_DEAD;
     if (rest_was_refused(failure, err))
-        return err->fault == ORG_LASTING ? READ_CURSOR_DEAD : READ_SPOILT;
+        return err->fault == ORG_LASTING ? READ_CURSOR_DEAD : READ_UNRESUMABLE;
     /* A page that came whole and was wrong would come the same way again. */
-    return failure->status / 100 == 2 || err->fault == ORG_BAD_FIELD ? READ_SPOILT : READ_FAILED;
+    return failure->status / 100 == 2 || err->fault == ORG_BAD_FIELD ? READ_UNRESUMABLE : READ_FAILED;
 }
 
 static bool finish_page(Scan *scan, Err *err)
@@ -92,13 +94,13 @@ static bool finish_page(Scan *scan, Err *err)
     ReadCursor cursor = {.kind = scan->ids_only ? CURSOR_REST_IDS : CURSOR_REST,
                          .path = buf_text(&scan->query.path),
                          .range = reader->range};
-    return ok && (scan->query.done || pager_flush(&reader->pager, &cursor, err));
+    return ok && (scan->query.stage == QUERY_FINISHED || pager_flush(&reader->pager, &cursor, err));
 }
 
 static ReadOutcome read_pages(Scan *scan, Err *err)
 {
-    while (!scan->query.done) {
-        bool is_first = !scan->query.is_later;
+    while (scan->query.stage != QUERY_FINISHED) {
+        bool is_first = scan->query.stage == QUERY_FIRST_PAGE;
         if (!reader_may_call(scan->reader, err))
             return READ_FAILED;
         bool ok = query_next(scan->reader->client, &scan->query, err);
@@ -106,8 +108,9 @@ static ReadOutcome read_pages(Scan *scan, Err *err)
             return explain_failure(scan, err);
         reader_call_worked(scan->reader, is_first ? CALL_QUERY : CALL_QUERY_PAGE);
         note_total(scan, scan->query.total);
+        /* A large result is left to Bulk, unless it all came, and was kept, in this one page. */
         bool was_skipped = suits_bulk(scan, scan->query.records.early_size);
-        if (is_first && (was_skipped || (!scan->query.done && suits_bulk(scan, scan->query.total))))
+        if (is_first && (was_skipped || (scan->query.stage != QUERY_FINISHED && suits_bulk(scan, scan->query.total))))
             return READ_TOO_MANY;
         if (!finish_page(scan, err))
             return READ_FAILED;
@@ -121,7 +124,7 @@ static bool step_down_to_ids(Scan *scan, Err *err)
     if (scan->ids_only || (scan->step != LADDER_IDS_FIRST && scan->step != LADDER_FEWER_FIELDS))
         return false;
     if (scan->step == LADDER_FEWER_FIELDS) {
-        reader->bulk_refused = true;
+        reader->bulk_refused = true; /* a job takes all the fields at once, and would be refused alike */
         if (!reader_split_group(reader, 1, reader->spec->field_count, err))
             return false;
     }
@@ -132,6 +135,7 @@ static bool step_down_to_ids(Scan *scan, Err *err)
 
 ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err)
 {
+    assert(cursor->kind != CURSOR_BULK);
     Scan scan = {.reader = reader, .ids_only = cursor->kind == CURSOR_REST_IDS};
     if (cursor->kind != CURSOR_START) {
         scan.query = query_resume(cursor->path, on_record, &scan);

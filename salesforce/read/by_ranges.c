@@ -2,6 +2,8 @@
  * without a gap, and stamps only move up, so no record that was there when the read began is passed over. */
 #include "salesforce/read/by_ranges.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "salesforce/read/by_query.h"
 #include "salesforce/read/clauses.h"
@@ -48,6 +50,7 @@ static Narrowing find_id(Walk *walk, const Range *range, const char *order, Rang
 
 static Narrowing end_at(Walk *walk, RangeKey middle)
 {
+    assert(walk->depth > 0);
     if (walk->depth == COUNT_OF(walk->ends) || range_key_compare(middle, walk->reader->range.after) <= 0 ||
         range_key_compare(middle, walk->ends[walk->depth - 1]) >= 0)
         return CANNOT_NARROW;
@@ -103,6 +106,7 @@ static Narrowing narrow(Walk *walk, Err *err)
 
 static bool move_to_next_range(Walk *walk, Err *err)
 {
+    assert(walk->depth > 0);
     Reader *reader = walk->reader;
     reader->range.after = walk->ends[--walk->depth];
     if (walk->depth == 0)
@@ -137,6 +141,7 @@ static ReadOutcome walk_axis(Reader *reader, const ReadCursor *cursor, Err *err)
 
 static Range all_on_next_axis(const ReadSpec *spec, RangeAxis axis)
 {
+    assert(axis != RANGE_BY_GUESSED_ID);
     Range range = {(RangeAxis)(axis + 1), RANGE_KEY_FIRST, RANGE_KEY_LAST};
     if (range.axis == RANGE_BY_TIME && !spec->stamp_field)
         range.axis = RANGE_BY_GUESSED_ID;

@@ -1,10 +1,13 @@
 /* Writes the clauses of a read's SOQL. */
 #include "salesforce/read/clauses.h"
 
+#include <assert.h>
+
 #include "schema/name.h"
 
 void soql_add_select(Buf *out, const ReadSpec *spec, size_t first, size_t end)
 {
+    assert(first >= 1 && end <= spec->field_count);
     buf_add_text(out, "SELECT Id");
     for (size_t i = first; i < end; i++)
         buf_printf(out, ",%s", spec->fields[i].name);

@@ -1,4 +1,5 @@
-/* Writes the SOQL of a read. Names and ids must have been checked. */
+/* Writes the clauses of a read's SOQL, so that REST, Bulk and the cursor's digest agree on which records are meant.
+ * Names and ids must have been checked. No I/O. */
 #pragma once
 
 #include "base/buf.h"

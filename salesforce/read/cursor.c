@@ -2,6 +2,7 @@
  * by ranges, four more come before them: the axis, the digest and the two bounds. */
 #include "salesforce/read/cursor.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/text/codec.h"
@@ -73,6 +74,8 @@ static const char *axis_name(RangeAxis axis, const ReadSpec *spec, Arena *arena)
 
 const char *read_cursor_format(const ReadCursor *cursor, const ReadSpec *spec, Arena *arena)
 {
+    assert(cursor->kind == CURSOR_START || cursor->path);
+    assert(cursor->kind != CURSOR_BULK || cursor->range.axis == RANGE_WHOLE);
     const Range *range = &cursor->range;
     const char *place = format_place(cursor, spec, arena);
     if (range->axis == RANGE_WHOLE)
@@ -103,7 +106,7 @@ ReadCursor read_cursor_parse(const char *text, const ReadSpec *spec, Arena *aren
     if (!take_range(&rest, spec, arena, &range))
         return parse_place(str_of(text), spec, arena);
     ReadCursor cursor = parse_place(rest, spec, arena);
-    if (cursor.kind == CURSOR_BULK)
+    if (cursor.kind == CURSOR_BULK) /* no job reads a range, so this is not a cursor of ours */
         return READ_FROM_START;
     cursor.range = range;
     return cursor;

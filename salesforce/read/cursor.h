@@ -1,4 +1,5 @@
-/* Where a read stands, as text that can be stored. */
+/* Where a read stands, as text that can be stored. Text that is damaged, or belongs to another read, means starting
+ * over, never skipping. */
 #pragma once
 
 #include "salesforce/read/range.h"

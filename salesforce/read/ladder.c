@@ -1,6 +1,8 @@
 /* The table from error to next step. The first row that matches wins. */
 #include "salesforce/read/ladder.h"
 
+#include <assert.h>
+
 #include "salesforce/rest_query.h"
 
 enum {
@@ -99,6 +101,7 @@ static bool shows(Symptom symptom, const RestFailure *failure, const Err *err)
 
 LadderStep ladder_step(ReadCall call, const RestFailure *failure, const Err *err, unsigned in_a_row)
 {
+    assert(call < CALL_KIND_COUNT);
     if (err->kind != ERR_ORG || err->fault == ORG_CANCELLED || err->fault == ORG_LOGIN || err->fault == ORG_REPLACED)
         return LADDER_NONE;
     for (const Rung *rung = LADDER; rung < LADDER + COUNT_OF(LADDER); rung++) {

@@ -1,6 +1,7 @@
 /* Keeps what reads have learnt in the Org. */
 #include "salesforce/read/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/map.h"
@@ -25,6 +26,7 @@ size_t batch_size(const BatchSize *size, size_t most)
 
 void batch_size_halve(BatchSize *size, size_t failed_at)
 {
+    assert(failed_at > 0);
     size->limit = (failed_at + 1) / 2;
     size->successes = 0;
 }

@@ -1,6 +1,7 @@
 /* Builds ReadPages. */
 #include "salesforce/read/pager.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "salesforce/fault.h"
@@ -57,6 +58,7 @@ Value *pager_begin_row(Pager *pager, Err *err)
 
 bool pager_end_row(Pager *pager, Err *err)
 {
+    assert((pager->row_count + 1) * pager->spec->field_count <= pager->value_capacity);
     Value *id = open_row(pager);
     char full[ID_SIZE];
     if (!record_id_read(id->kind == VALUE_SET ? value_str(*id) : str_of(""), full, err))
@@ -69,6 +71,7 @@ bool pager_end_row(Pager *pager, Err *err)
 
 bool pager_collect(const Pager *pager, const Json *record, size_t first, size_t end, Raw *cells, Arena *arena, Err *err)
 {
+    assert(first >= 1 && first <= end && end <= pager->spec->field_count);
     if (!json_is_object(record))
         return org_fail(err, ORG_PASSING, "Salesforce sent something else in place of a record");
     json_each (member, record) {

@@ -1,4 +1,5 @@
-/* Gathers a read's rows into pages, and hands those over. */
+/* Gathers a read's rows into pages of bounded size, and hands those over. Each row has a valid id, and a cursor is
+ * never handed over before the rows that it has passed. */
 #pragma once
 
 #include "base/map.h"

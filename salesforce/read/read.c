@@ -1,6 +1,8 @@
 /* Chooses how to read, and starts over in the next way when one turns out to be closed. */
 #include "salesforce/read/read.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "salesforce/org_refusal.h"
 #include "salesforce/read/bulk/by_bulk.h"
@@ -115,9 +117,10 @@ static bool read_rows(Reader *reader, Err *err)
         log_info("reading %s from the start again: %s", reader->spec->object, err->message);
         outcome = reader_start_over(reader, err) ? read_from(reader, &READ_FROM_START, err) : READ_FAILED;
     }
+    /* A cursor that dies twice is no lasting refusal, and the next attempt must not meet it again. */
     if (outcome == READ_CURSOR_DEAD)
         err->fault = ORG_PASSING;
-    if (outcome == READ_CURSOR_DEAD || outcome == READ_SPOILT)
+    if (outcome == READ_CURSOR_DEAD || outcome == READ_UNRESUMABLE)
         reader_start_over(reader, err);
     return outcome == READ_DONE && (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, err));
 }
@@ -132,6 +135,7 @@ static bool read_listed(Reader *reader, Err *err)
 
 bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err)
 {
+    assert(spec->object && spec->field_count > 0 && handler);
     if (!check_names(spec, err))
         return false;
     Reader reader = {.client = client,

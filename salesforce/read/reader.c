@@ -1,6 +1,7 @@
 /* Where a read is on the ladder. */
 #include "salesforce/read/reader.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/log.h"
@@ -73,6 +74,7 @@ size_t reader_group_end(const Reader *reader, size_t first)
 
 bool reader_split_group(Reader *reader, size_t first, size_t end, Err *err)
 {
+    assert(first >= 1 && end <= reader->spec->field_count);
     const ReadSpec *spec = reader->spec;
     if (end == first + 1)
         return err_hint(err, "the org refuses even the one field %s: simplify its formula, or set exclude = %s.%s",

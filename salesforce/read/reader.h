@@ -1,4 +1,5 @@
-/* What the ways of reading share. */
+/* One read under way, as the ways of reading (by_*.h) share it: its rows so far, and its place on the ladder. It
+ * holds every request to the API reserve, and never steps down because of an outage. */
 #pragma once
 
 #include "salesforce/read/ladder.h"
@@ -19,7 +20,7 @@ typedef struct {
 typedef enum {
     READ_DONE,
     READ_FAILED,
-    READ_SPOILT,      /* failed, and the next attempt must not resume from the cursor */
+    READ_UNRESUMABLE, /* failed, and the next attempt must not resume from the cursor */
     READ_CURSOR_DEAD, /* the org has forgotten the query or the job */
     READ_TOO_MANY,    /* for one query: use Bulk, or ranges */
     READ_NO_BULK,     /* Bulk does not serve this read: use REST */

@@ -1,6 +1,8 @@
 /* Writes through the Tooling API, and explains its refusals. */
 #include "salesforce/setup/channel.h"
 
+#include <assert.h>
+
 #include "salesforce/rest.h"
 #include "salesforce/rest_query.h"
 #include "salesforce/soql.h"
@@ -104,6 +106,7 @@ static bool channel_is_listed(OrgClient *client, const char *label)
 
 bool setup_create_channel(OrgClient *client, const char *channel, bool *created, Err *err)
 {
+    assert(setup_channel_kind(channel) == CHANNEL_CUSTOM);
     Arena arena = {0};
     const char *name = name_of_channel(channel);
     const char *label = arena_text(&arena, (Str){name, strlen(name) - strlen(CUSTOM_SUFFIX)});

@@ -86,6 +86,7 @@ static Millis longest_silence(const Cometd *cometd)
 {
     Millis silence = ANSWER_TIMEOUT + (is_asking(cometd, CONNECT) ? cometd->hold : 0);
     Millis stall_after = cometd->consumer->stall_after;
+    /* The org may advise a hold longer than the default stall_after, which only a lower setting overrules. */
     return stall_after < DEFAULT_STALL_AFTER ? time_earlier(silence, stall_after) : silence;
 }
 

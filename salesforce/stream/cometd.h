@@ -1,4 +1,5 @@
-/* Subscribes through the Streaming API. */
+/* Subscribes through the Streaming API. The events of a reply are handed over even if an error came with them, and
+ * the session is closed at the end. */
 #pragma once
 
 #include "salesforce/stream/consumer.h"

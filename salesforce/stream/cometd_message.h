@@ -1,4 +1,4 @@
-/* Reads the Bayeux messages of a Streaming API reply. No I/O. */
+/* Reads the Bayeux messages of a Streaming API reply. Events keep their order and their exact text. No I/O. */
 #pragma once
 
 #include "salesforce/stream/reply.h"

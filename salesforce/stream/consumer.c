@@ -1,15 +1,20 @@
 /* Hands replies to the subscriber, explains refusals, and renews its token. */
 #include "salesforce/stream/consumer.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "salesforce/auth/login.h"
 #include "schema/name.h"
 
 bool consumer_deliver(Consumer *consumer, StreamReply *reply, Err *err)
 {
+    assert((reply->kind == REPLY_EVENTS) == (reply->event_count > 0));
+    assert(!reply->position || reply->kind == REPLY_IDLE);
     if (reply->kind == REPLY_PENDING && consumer->is_pending)
         return true;
     consumer->is_pending = reply->kind == REPLY_PENDING;
+    /* Being connected does not prove a token: Pub/Sub may accept it for GetTopic, and refuse it for Subscribe. */
     if (reply->kind == REPLY_EVENTS || reply->kind == REPLY_IDLE)
         consumer->renewal = RENEWAL_NONE;
     if (reply->event_count > 0 || reply->position)
@@ -65,6 +70,7 @@ bool consumer_renew(Consumer *consumer, Err *err)
 {
     if (!err_is(err, ERR_ORG, ORG_LOGIN) || consumer->renewal == RENEWAL_FAILED)
         return false;
+    /* A token that is refused while new will not be bettered by another login. */
     if (consumer->renewal == RENEWAL_UNPROVEN) {
         err->fault = ORG_LASTING;
         return false;

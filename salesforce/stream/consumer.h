@@ -1,4 +1,5 @@
-/* What the two transports share: one call of stream_run, and its way of handing over replies. */
+/* Our end of one subscription, as the two transports share it: the handler, the token, and what has been handed
+ * over. A refused token is renewed at most once until events or a keepalive prove the new one. */
 #pragma once
 
 #include "salesforce/client.h"

@@ -1,4 +1,5 @@
-/* Subscribes through the Pub/Sub API. */
+/* Subscribes through the Pub/Sub API. Replies are handed over in order, each once its events' schemas have been
+ * fetched or given up on. */
 #pragma once
 
 #include "salesforce/http/url.h"

@@ -1,6 +1,7 @@
 /* The only file that knows protobuf-c. Replies are unpacked straight into their arena, where the events stay. */
 #include "salesforce/stream/pubsub_message.h"
 
+#include <assert.h>
 #include <pubsub_wire.pb-c.h>
 
 #include "base/text/codec.h"
@@ -32,6 +33,7 @@ bool pubsub_add_subscribe(Buf *out, const char *channel, StreamStart start)
 
 void pubsub_add_credit(Buf *out, const char *channel, size_t delivered)
 {
+    assert(delivered > 0);
     Wire__FetchRequest request = WIRE__FETCH_REQUEST__INIT;
     request.topic_name = (char *)channel;
     request.num_requested = delivered < PUBSUB_MAX_CREDIT ? (int32_t)delivered : PUBSUB_MAX_CREDIT;

@@ -1,4 +1,4 @@
-/* The Pub/Sub API's messages, to and from bytes. No I/O. */
+/* The Pub/Sub API's messages, to and from bytes. No type of protobuf-c shows outside it. No I/O. */
 #pragma once
 
 #include "salesforce/stream/reply.h"

@@ -1,4 +1,5 @@
-/* What each error of the two streaming APIs means for the subscriber. No I/O. */
+/* What each error of the two streaming APIs means for the subscriber. Every error gets a class, known or not, and a
+ * new one is one row in a table. No I/O. */
 #pragma once
 
 #include "salesforce/fault.h"

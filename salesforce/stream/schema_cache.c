@@ -1,6 +1,7 @@
 /* A list in the Org: an org has few schemas, and each is looked up about once a reply. */
 #include "salesforce/stream/schema_cache.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { FAILURES_TO_GIVE_UP = 4 };
@@ -55,6 +56,7 @@ bool schema_cache_find(Org *org, const char *id, const AvroSchema **schema)
 
 const AvroSchema *schema_cache_add(Org *org, const char *id, AvroSchema *schema)
 {
+    assert(schema);
     Entry *entry = lock_entry(org, id);
     if (entry->schema)
         avro_schema_free(schema);

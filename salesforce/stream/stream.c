@@ -1,6 +1,8 @@
 /* Checks what a subscription is asked for, and runs it on the chosen transport. */
 #include "salesforce/stream/stream.h"
 
+#include <assert.h>
+
 #include "salesforce/http/url.h"
 #include "salesforce/stream/cometd.h"
 #include "salesforce/stream/consumer.h"
@@ -43,6 +45,7 @@ static void run_with_renewal(Consumer *consumer, Transport transport, Err *err)
 
         if (!consumer_renew(consumer, err))
             return;
+        /* Only the caller knows where to resume once events have been handed over. */
         if (consumer->has_moved) {
             err_record(err, ERR_ORG, ORG_PASSING, "the access token was refused, and has been renewed");
             return;
@@ -53,6 +56,7 @@ static void run_with_renewal(Consumer *consumer, Transport transport, Err *err)
 void stream_run(OrgClient *client, Transport transport, const char *channel, StreamStart start, StreamHandler handler,
                 void *context, Err *err)
 {
+    assert(handler && (start.kind != START_AFTER || start.replay_id));
     Org *org = client_org(client);
     if (!stream_check(org, transport, channel, err))
         return;

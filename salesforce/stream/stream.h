@@ -1,4 +1,5 @@
-/* One subscription to a channel, over either transport. */
+/* One subscription to a channel, over either transport. Events are handed over in the order in which they came, and
+ * none is passed over: what cannot be read ends the subscription. */
 #pragma once
 
 #include "salesforce/client.h"

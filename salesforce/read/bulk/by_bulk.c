@@ -2,6 +2,7 @@
  * rows may not be stored yet when the read returns, and a restart would need them again. */
 #include "salesforce/read/bulk/by_bulk.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/log.h"
@@ -26,6 +27,7 @@ typedef struct {
 
 static const char *job_id(const Job *job)
 {
+    assert(job->cursor.kind == CURSOR_BULK);
     return strrchr(job->cursor.path, '/') + 1;
 }
 
@@ -80,7 +82,7 @@ static ReadOutcome create_job(Job *job, Err *err)
 static ReadOutcome explain_failed_call(const RestFailure *failure, const Err *err)
 {
     if (err->fault == ORG_BAD_FIELD)
-        return READ_SPOILT;
+        return READ_UNRESUMABLE;
     bool is_gone = rest_was_refused(failure, err) || strcmp(failure->code, "INVALID_QUERY_LOCATOR") == 0;
     return is_gone ? READ_CURSOR_DEAD : READ_FAILED;
 }
@@ -93,7 +95,7 @@ static ReadOutcome explain_failed_job(const Job *job, const Json *info, Err *err
     bool is_bad_field = message && (strstr(message, "INVALID_FIELD") || strstr(message, "No such column"));
     err_record(err, ERR_ORG, is_bad_field ? ORG_BAD_FIELD : ORG_PASSING, "Bulk job %s %s: %s", job_id(job),
                text_equal(json_text(json_get(info, "state")), "Aborted") ? "was aborted" : "failed", words);
-    return READ_SPOILT;
+    return READ_UNRESUMABLE;
 }
 
 static ReadOutcome poll_job(Job *job, bool *is_complete, Err *err)
@@ -141,7 +143,7 @@ static ReadOutcome wait_for_job(Job *job, Err *err)
         if (clock_monotonic() - started_at > HOURS(LONGEST_JOB_HOURS)) {
             err_record(err, ERR_ORG, ORG_PASSING, "Bulk job %s has not finished in %d hours", job_id(job),
                        LONGEST_JOB_HOURS);
-            return READ_SPOILT;
+            return READ_UNRESUMABLE;
         }
         outcome = poll_job(job, &is_complete, err);
     }
@@ -216,11 +218,11 @@ static ReadOutcome read_page(Job *job, Err *err)
     Str locator = str_trim(str_of(http_header(http, "Sforce-Locator")));
     if (locator.len == 0 || str_is(locator, "null")) {
         job->cursor.locator = NULL;
-        return check_count(job, "the result", job->cursor.rows, job->total, err) ? READ_DONE : READ_SPOILT;
+        return check_count(job, "the result", job->cursor.rows, job->total, err) ? READ_DONE : READ_UNRESUMABLE;
     }
     if (!is_visible_ascii(locator) || str_equal(locator, str_of(job->cursor.locator))) {
         err_record(err, ERR_ORG, ORG_PASSING, "a page of Bulk job %s names no usable next page", job_id(job));
-        return READ_SPOILT;
+        return READ_UNRESUMABLE;
     }
     job->cursor.locator = arena_text(&job->arena, locator);
     return pager_flush(&reader->pager, &job->cursor, err) ? READ_DONE : READ_FAILED;
@@ -239,6 +241,7 @@ static ReadOutcome read_pages(Job *job, Err *err)
 
 ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err)
 {
+    assert(reader->range.axis == RANGE_WHOLE);
     Job job = {.reader = reader, .cursor = *cursor};
     ReadOutcome outcome = cursor->kind == CURSOR_BULK ? READ_DONE : create_job(&job, err);
     if (outcome == READ_DONE)
@@ -247,7 +250,7 @@ ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err)
         outcome = read_pages(&job, err);
     if (outcome == READ_DONE)
         reader_call_worked(reader, CALL_JOB);
-    if (outcome == READ_SPOILT || outcome == READ_CURSOR_DEAD)
+    if (outcome == READ_UNRESUMABLE || outcome == READ_CURSOR_DEAD)
         outcome = take_step(&job, reader_step(reader, CALL_JOB, &(RestFailure){0}, err), outcome, err);
     arena_free(&job.arena);
     return outcome;

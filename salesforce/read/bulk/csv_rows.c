@@ -10,16 +10,21 @@ enum { BUFFER_STEP_BYTES = 64 * 1024, MAX_COLUMNS = 32 * 1024 };
 
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
+typedef enum {
+    READING_HEADER,
+    READING_ROWS,
+    READING_FAILED, /* libcsv's callbacks cannot stop it, so they do nothing from then on */
+} CsvStage;
+
 struct CsvRows {
     struct csv_parser parser;
     Pager *pager;
     Err *err;
-    bool failed; /* libcsv's callbacks cannot stop it, so they do nothing from then on */
+    CsvStage stage;
     size_t start_bytes_seen;
 
     size_t *field_of_column;
     size_t column_count, column_capacity;
-    bool has_header;
 
     Value *row;
     size_t column;
@@ -81,7 +86,7 @@ static bool end_header(CsvRows *rows)
         if (column == rows->column_count)
             return org_fail(rows->err, ORG_BAD_FIELD, "a Bulk result lacks the column %s", spec->fields[field].name);
     }
-    rows->has_header = true;
+    rows->stage = READING_ROWS;
     return true;
 }
 
@@ -114,16 +119,16 @@ static void on_cell(void *bytes, size_t length, void *context)
 {
     CsvRows *rows = context;
     Str text = {bytes ? bytes : "", length};
-    if (!rows->failed)
-        rows->failed = !(rows->has_header ? add_cell(rows, text) : add_column(rows, text));
+    if (rows->stage != READING_FAILED && !(rows->stage == READING_ROWS ? add_cell(rows, text) : add_column(rows, text)))
+        rows->stage = READING_FAILED;
 }
 
 static void on_line_end(int terminator, void *context)
 {
     (void)terminator;
     CsvRows *rows = context;
-    if (!rows->failed)
-        rows->failed = !(rows->has_header ? end_row(rows) : end_header(rows));
+    if (rows->stage != READING_FAILED && !(rows->stage == READING_ROWS ? end_row(rows) : end_header(rows)))
+        rows->stage = READING_FAILED;
 }
 
 static Str without_byte_order_mark(CsvRows *rows, Str chunk)
@@ -143,7 +148,7 @@ bool csv_rows_feed(void *context, Str chunk, Err *err)
     rows->err = err;
     chunk = without_byte_order_mark(rows, chunk);
     size_t parsed = csv_parse(&rows->parser, chunk.data, chunk.len, on_cell, on_line_end, rows);
-    if (rows->failed)
+    if (rows->stage == READING_FAILED)
         return false;
     if (parsed != chunk.len)
         return fail_malformed(err, "a quote is out of place");
@@ -156,5 +161,5 @@ bool csv_rows_finish(CsvRows *rows, int64_t *count, Err *err)
     if (csv_fini(&rows->parser, on_cell, on_line_end, rows) != 0)
         return fail_malformed(err, "it ends inside a cell");
     *count = rows->row_count;
-    return !rows->failed;
+    return rows->stage != READING_FAILED;
 }

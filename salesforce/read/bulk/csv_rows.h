@@ -1,4 +1,5 @@
-/* Turns one page of a Bulk job's CSV into rows, as it arrives. */
+/* Turns one page of a Bulk job's CSV into rows, as it arrives. Columns are matched by name, and a row with too few
+ * or too many cells fails the page. */
 #pragma once
 
 #include "salesforce/read/pager.h"
