@@ -55,6 +55,7 @@ class Job:
     version: int
     info: dict
     export: Export
+    created_at: float
     failure: str = None
     state: str = "UploadComplete"
     polls: int = 0
@@ -70,6 +71,9 @@ class Bulk:
         self._org = org
         self.page_size = 50_000
         self.polls_until_complete = 1
+        self.startup_delay = 0
+        self.startup_delays = {}
+        self.most_waiting = 0
         self.allowance = 10_000
         self.used_by_others = 0
         self.is_storage_spent = False
@@ -83,6 +87,11 @@ class Bulk:
     @property
     def remaining(self):
         return max(0, self.allowance - self.used_by_others - len(self.jobs))
+
+    @property
+    def waiting(self):
+        """The jobs whose end no poll has shown yet."""
+        return sum(job.state in RUNNING and not job.deleted for job in list(self.jobs.values()))
 
     def spend_allowance(self, leaving=0):
         self.used_by_others = self.allowance - len(self.jobs) - leaving
@@ -149,7 +158,8 @@ class Bulk:
             "apiVersion": Raw(f"{version}.0"), "lineEnding": line_ending, "columnDelimiter": delimiter}
         failure = (self._failures.pop(0) if self._failures
                    else self._org.refusals.job_failure(query, operation == "queryAll"))
-        job = self.jobs[info["id"]] = Job(text, version, info, export, failure)
+        job = self.jobs[info["id"]] = Job(text, version, info, export, self._org.time(), failure)
+        self.most_waiting = max(self.most_waiting, self.waiting)
         return json_response({**info, "state": job.state})
 
     def _job(self, job_id):
@@ -160,7 +170,8 @@ class Bulk:
     def poll(self, request, version, job_id):
         job = self._job(job_id)
         job.polls += 1
-        if job.state in RUNNING:
+        delay = self.startup_delays.get(job.info["object"], self.startup_delay)
+        if job.state in RUNNING and (not delay or self._org.time() >= job.created_at + delay):
             is_over = job.polls >= self.polls_until_complete
             job.state = "InProgress" if not is_over else "Failed" if job.failure else "JobComplete"
         return json_response({

@@ -3,7 +3,7 @@
 from .model import AUDIT_FIELDS, Field, SObject, address, geolocation, person_name
 
 
-def _lookup(name, *targets, on_delete=None):
+def lookup(name, *targets, on_delete=None):
     return Field(name, "reference", reference_to=targets, on_delete=on_delete)
 
 
@@ -16,7 +16,7 @@ def _derived(name, field_type="string"):
     return Field(name, field_type, in_events=False)
 
 
-def _per_user_dates():
+def per_user_dates():
     return [Field(name, "datetime", in_events=False) for name in ("LastViewedDate", "LastReferencedDate")]
 
 
@@ -36,30 +36,31 @@ def account(person_accounts=False):
     name = person_name(switchable=True)
     return SObject("Account", prefix="001", fields=[
         name if person_accounts else name[:1], Field("Type", "picklist"), _master_record("Account"),
-        _lookup("ParentId", "Account", on_delete="clear"), address("BillingAddress"), address("ShippingAddress"),
+        lookup("ParentId", "Account", on_delete="clear"), address("BillingAddress"), address("ShippingAddress"),
         Field("Phone", "phone"), Field("AccountNumber"),
         Field("Website", "url"), Field("Industry", "picklist"), Field("AnnualRevenue", "currency"),
-        Field("NumberOfEmployees", "int"), Field("Description", "textarea"), _lookup("OwnerId", "User"),
-        Field("LastActivityDate", "date", in_events=False), _per_user_dates(),
+        Field("NumberOfEmployees", "int"), Field("Description", "textarea"), lookup("OwnerId", "User"),
+        Field("LastActivityDate", "date", in_events=False), per_user_dates(),
         person_fields if person_accounts else []])
 
 
 def case():
     return SObject("Case", prefix="500", fields=[
-        Field("CaseNumber", read_only=True), _lookup("AccountId", "Account"), _lookup("ContactId", "Contact"),
+        Field("CaseNumber", read_only=True), lookup("AccountId", "Account"), lookup("ContactId", "Contact"),
         Field("Subject"), Field("Status", "picklist"), Field("Priority", "picklist"), Field("Origin", "picklist"),
         Field("Description", "textarea"), Field("IsClosed", "boolean", read_only=True),
         Field("ClosedDate", "datetime", read_only=True),
-        Field("IsEscalated", "boolean"), _lookup("OwnerId", "Group", "User"), _per_user_dates()])
+        Field("IsEscalated", "boolean"), lookup("OwnerId", "Group", "User"), per_user_dates()])
 
 
 def contact(person_accounts=False):
     person_fields = [Field("IsPersonAccount", "boolean", read_only=True), Field("Nickname__c")]
     return SObject("Contact", prefix="003", fields=[
-        _master_record("Contact"), _lookup("AccountId", "Account", on_delete="cascade"), person_name(),
+        _master_record("Contact"), lookup("AccountId", "Account", on_delete="cascade"), person_name(),
         address("MailingAddress"), Field("Phone", "phone"),
         Field("Email", "email"), Field("Title"), Field("Birthdate", "date"), Field("DoNotCall", "boolean"),
-        Field("Description", "textarea"), _per_user_dates(), Field("Account_Name__c", formula=_account_name),
+        Field("Description", "textarea"), per_user_dates(),
+        Field("Account_Name__c", formula=_account_name, formula_text="Account.Name"),
         person_fields if person_accounts else []])
 
 
@@ -70,7 +71,7 @@ def person_account_objects():
 def employee():
     """A custom object with every type that an admin can choose."""
     return SObject("Employee__c", prefix="a00", fields=[
-        Field("Name"), _lookup("Account__c", "Account", on_delete="clear"), Field("Active__c", "boolean"),
+        Field("Name"), lookup("Account__c", "Account", on_delete="clear"), Field("Active__c", "boolean"),
         Field("Tenure__c", "double"), Field("Salary__c", "currency"), Field("Bonus__c", "percent"),
         Field("Hired__c", "date"),
         Field("Reviewed__c", "datetime"), Field("Shift__c", "time"), Field("Email__c", "email"),
@@ -78,7 +79,8 @@ def employee():
         Field("Skills__c", "multipicklist"), Field("Code__c"), Field("Summary__c", "textarea", length=255),
         Field("Notes__c", "textarea", length=131072), Field("Bio__c", "textarea", extra="richtextarea"),
         Field("Badge__c", "encryptedstring"), geolocation("Desk__c"), address("Home__c"),
-        Field("Annual_Salary__c", "currency", formula=_annual_salary), _per_user_dates()])
+        Field("Annual_Salary__c", "currency", formula=_annual_salary, formula_text="Salary__c * 12"),
+        per_user_dates()])
 
 
 def standard_objects():
@@ -88,7 +90,7 @@ def standard_objects():
 def attachment():
     """No CDC, and a base64 field."""
     return SObject("Attachment", prefix="00P", cdc=False, fields=[
-        Field("Name"), _lookup("ParentId", "Account", "Case", on_delete="cascade"), Field("BodyLength", "int"),
+        Field("Name"), lookup("ParentId", "Account", "Case", on_delete="cascade"), Field("BodyLength", "int"),
         Field("Body", "base64")])
 
 
@@ -102,7 +104,8 @@ def account_history():
     """No CDC, CreatedDate as its only timestamp, and anyType fields."""
     return SObject(
         "AccountHistory", prefix="017", cdc=False, without=["SystemModstamp", "LastModifiedDate", "LastModifiedById"],
-        fields=[_lookup("AccountId", "Account"), Field("Field", "picklist", read_only=True),
+        flags={"associateEntityType": "History", "associateParentEntity": "Account"},
+        fields=[lookup("AccountId", "Account"), Field("Field", "picklist", read_only=True),
                 Field("OldValue", "anyType", read_only=True),
                 Field("NewValue", "anyType", read_only=True)])
 
@@ -129,22 +132,22 @@ def many_formulas(count=12, name="Score__c"):
 def invoice():
     """A detail of Account."""
     return SObject("Invoice__c", prefix="a01", fields=[
-        Field("Name"), _lookup("Account__c", "Account", on_delete="master_detail")])
+        Field("Name"), lookup("Account__c", "Account", on_delete="master_detail")])
 
 
 def invoice_line():
     """A detail of a detail."""
     return SObject("Invoice_Line__c", prefix="a02", fields=[
-        Field("Name"), _lookup("Invoice__c", "Invoice__c", on_delete="master_detail"), Field("Amount__c", "currency")])
+        Field("Name"), lookup("Invoice__c", "Invoice__c", on_delete="master_detail"), Field("Amount__c", "currency")])
 
 
 # Activities: no View All Records, and old ones are archived
 
 def _activity(name, prefix, fields):
     return SObject(name, prefix=prefix, seen_whole_with="view_all_data", fields=[
-        Field("Subject", "combobox"), _lookup("WhoId", "Contact", on_delete="cascade"),
-        _lookup("WhatId", "Account", "Case", on_delete="cascade"),
-        Field("ActivityDate", "date"), Field("Description", "textarea"), _lookup("OwnerId", "User"),
+        Field("Subject", "combobox"), lookup("WhoId", "Contact", on_delete="cascade"),
+        lookup("WhatId", "Account", "Case", on_delete="cascade"),
+        Field("ActivityDate", "date"), Field("Description", "textarea"), lookup("OwnerId", "User"),
         Field("IsArchived", "boolean", in_events=False), fields])
 
 
@@ -160,13 +163,13 @@ def event():
 
 def content_document():
     return SObject("ContentDocument", prefix="069", cdc=False, seen_whole_with="query_all_files", fields=[
-        Field("Title"), Field("ContentSize", "int", read_only=True), _lookup("OwnerId", "User")])
+        Field("Title"), Field("ContentSize", "int", read_only=True), lookup("OwnerId", "User")])
 
 
 def content_version():
     return SObject("ContentVersion", prefix="068", seen_whole_with="query_all_files", fields=[
-        _lookup("ContentDocumentId", "ContentDocument"), Field("Title"), Field("PathOnClient"),
-        Field("VersionData", "base64"), _lookup("OwnerId", "User")])
+        lookup("ContentDocumentId", "ContentDocument"), Field("Title"), Field("PathOnClient"),
+        Field("VersionData", "base64"), lookup("OwnerId", "User")])
 
 
 def content_document_link():
@@ -174,7 +177,7 @@ def content_document_link():
         "ContentDocumentLink", prefix="06A", cdc=False, seen_whole_with="view_all_data",
         needs_filter=("Id", "ContentDocumentId", "LinkedEntityId"),
         without=["CreatedDate", "CreatedById", "LastModifiedDate", "LastModifiedById"],
-        fields=[_lookup("ContentDocumentId", "ContentDocument"), _lookup("LinkedEntityId", "Account", "Case", "User"),
+        fields=[lookup("ContentDocumentId", "ContentDocument"), lookup("LinkedEntityId", "Account", "Case", "User"),
                 Field("ShareType", "picklist")])
 
 
@@ -183,7 +186,7 @@ def content_document_link():
 def login_history():
     """LoginTime is its only timestamp."""
     return SObject("LoginHistory", prefix="0Ya", cdc=False, without=AUDIT_FIELDS, seen_whole_with="view_all_data",
-                   fields=[_lookup("UserId", "User"), Field("LoginTime", "datetime", read_only=True, nillable=False),
+                   fields=[lookup("UserId", "User"), Field("LoginTime", "datetime", read_only=True, nillable=False),
                            Field("SourceIp", read_only=True), Field("Status", read_only=True, filterable=False)])
 
 
@@ -207,7 +210,7 @@ def setup_audit_trail():
 def contract(writable_status=False):
     """With `writable_status`, nothing in the describe sets Status apart from an ordinary picklist."""
     return SObject("Contract", prefix="800", fields=[
-        _lookup("AccountId", "Account"), Field("Status", "picklist", read_only=not writable_status),
+        lookup("AccountId", "Account"), Field("Status", "picklist", read_only=not writable_status),
         Field("StartDate", "date"), Field("ContractTerm", "int"), Field("Description", "textarea")])
 
 
@@ -218,17 +221,17 @@ def service_contract():
 
 def contract_line_item():
     return SObject("ContractLineItem", prefix="811", fields=[
-        _lookup("ServiceContractId", "ServiceContract", on_delete="master_detail"),
+        lookup("ServiceContractId", "ServiceContract", on_delete="master_detail"),
         Field("Status", "picklist", read_only=True), Field("Quantity", "double"), Field("EndDate", "date")])
 
 
 def pricebook_entry():
     """Its CREATE events lack the audit fields."""
     return SObject("PricebookEntry", prefix="01u", fields=[
-        _derived("Name"), _lookup("Product2Id", "Product2"), Field("UnitPrice", "currency"),
+        _derived("Name"), lookup("Product2Id", "Product2"), Field("UnitPrice", "currency"),
         Field("IsActive", "boolean")])
 
 
 def campaign_member():
     return SObject("CampaignMember", prefix="00v", seen_whole_with="view_all_data", fields=[
-        _lookup("ContactId", "Contact"), Field("Status", "picklist"), _derived("Email", "email")])
+        lookup("ContactId", "Contact"), Field("Status", "picklist"), _derived("Email", "email")])

@@ -20,6 +20,11 @@ class Field:
     extra: Optional[str] = None         # describe's extraTypeInfo
     encrypted: bool = False             # by Shield
     label: Optional[str] = None
+    help: Optional[str] = None
+    formula_text: str = "SIMULATED()"   # what describe shows of `formula`
+    picklist: tuple = ()                # each a value, (value, label) or (value, label, active)
+    precision: int = 18                 # with `scale`, described only for numbers that have fractions
+    scale: int = 2
     read_only: bool = False             # described as neither createable nor updateable; tests may still set it
     nillable: bool = True
     filterable: bool = True
@@ -37,6 +42,12 @@ class Field:
         return self.part is None and self.extra in ("personname", "switchablepersonname")
 
     @property
+    def relationship_name(self):
+        if self.type != "reference":
+            return None
+        return self.name[:-1] + "r" if self.name.endswith("__c") else self.name.removesuffix("Id")
+
+    @property
     def is_sent_in_events(self):
         return self.in_events and self.type != "base64"
 
@@ -49,11 +60,12 @@ def _compound(name, compound_type, parts):
     return fields + [Field(name, compound_type)]
 
 
-def address(name):
-    """The fields of an address such as BillingAddress, Address or Site__c."""
+def address(name, codes=False):
+    """The fields of an address such as BillingAddress, Address or Site__c. `codes`: state and country picklists."""
     state, country = ("StateCode", "CountryCode") if name.endswith("__c") else ("State", "Country")
     return _compound(name, "address", {
         "Street": "textarea", "City": "string", state: "string", "PostalCode": "string", country: "string",
+        **({"StateCode": "picklist", "CountryCode": "picklist"} if codes else {}),
         "Latitude": "double", "Longitude": "double", "GeocodeAccuracy": "picklist"})
 
 
@@ -85,8 +97,10 @@ class SObject:
     """An object's definition and rows. A stored row is never changed, only replaced, so snapshots are cheap."""
 
     def __init__(self, name, fields, prefix=None, cdc=True, bulk=True, without=(), needs_filter=(), has_ids=True,
-                 seen_whole_with="view_all_records", needs_view_setup=False):
+                 seen_whole_with="view_all_records", needs_view_setup=False, label=None, flags=()):
         self.name = name
+        self.label = label
+        self.flags = dict(flags)                # keys of the describe, in place of the usual values
         self.prefix = prefix
         self.cdc = cdc
         self.bulk = bulk
@@ -113,6 +127,10 @@ class SObject:
     @property
     def event_name(self):
         return (self.name[:-1] if self.name.endswith("__c") else self.name) + "ChangeEvent"
+
+    @property
+    def is_queryable(self):
+        return self.flags.get("queryable", True)
 
     @property
     def visible_fields(self):

@@ -3,6 +3,8 @@
 import re
 
 from . import soql
+from .composite import Composite
+from .conditional import ConditionalReplies
 from .describe import event_summary, summary
 from .ids import long_form, make_id
 from .model import COMPOUND_TYPES
@@ -23,10 +25,14 @@ class Rest:
         self.used_by_others = 0
         self.calls = 0
         self.queries = []
+        self.record_counts = {}
+        self._composite = Composite(org)
+        self._conditional = ConditionalReplies(org)
         self._cursors = {}
         self._cursors_opened = 0
         self._routes = [
             ("GET", "limits", self._limits),
+            ("GET", "limits/recordCount", self._record_count),
             ("GET", "sobjects", self._list_objects),
             ("GET", r"sobjects/(\w+)/describe", self._describe),
             ("GET", r"sobjects/(\w+)/eventSchema", self._schema_by_name),
@@ -66,33 +72,53 @@ class Rest:
                                   for number in range(OLDEST_VERSION, self.newest_version + 1)])
         if not self._org.oauth.is_valid(self._org.oauth.bearer_token(request)):
             return ApiError(401, "INVALID_SESSION_ID", "Session expired or invalid").response()
-        with self._org.lock:
-            try:
-                response = self._route(request)
-            except ApiError as error:
-                response = error.response()
+        try:
+            if request.is_composite:
+                self._split_path(request)
+                response = self._composite.handle(request, is_batch=request.path.rstrip("/").endswith("/batch"))
+            else:
+                response = self.answer(request)
+        except ApiError as error:
+            response = error.response()
+        if response:
             response.headers["Sforce-Limit-Info"] = f"api-usage={self.allowance - self.remaining}/{self.allowance}"
         return response
 
-    def _route(self, request):
-        if not self._org.permissions.api_enabled:
-            raise ApiError(403, "API_DISABLED_FOR_ORG", "The REST API is not enabled for this Organization.")
-        if not self.remaining:
-            raise ApiError(403, "REQUEST_LIMIT_EXCEEDED", "TotalRequests Limit exceeded.")
-        self.calls += 1
+    def admit(self, counts=True):
+        with self._org.lock:
+            if not self._org.permissions.api_enabled:
+                raise ApiError(403, "API_DISABLED_FOR_ORG", "The REST API is not enabled for this Organization.")
+            if not self.remaining:
+                raise ApiError(403, "REQUEST_LIMIT_EXCEEDED", "TotalRequests Limit exceeded.")
+            self.calls += counts
+
+    def answer(self, request, counts=True):
+        with self._org.lock:
+            try:
+                if counts:
+                    self.admit()
+                return self._route(request)
+            except ApiError as error:
+                return error.response()
+
+    def _split_path(self, request):
         versioned = re.fullmatch(r"/services/data/v(\d+)\.0/(.*?)/?", request.path)
         if not versioned or int(versioned[1]) > self.newest_version:
             raise not_found()
         if int(versioned[1]) < OLDEST_VERSION:
             raise ApiError(410, "UNSUPPORTED_API_VERSION", "The requested API version is no longer supported")
+        return int(versioned[1]), versioned[2]
+
+    def _route(self, request):
+        version, resource = self._split_path(request)
         matches = {method: (handler, match) for method, pattern, handler in self._routes
-                   if (match := re.fullmatch(pattern, versioned[2]))}
+                   if (match := re.fullmatch(pattern, resource))}
         if not matches:
             raise not_found()
         if request.method not in matches:
             raise ApiError(405, "METHOD_NOT_ALLOWED", f"HTTP Method '{request.method}' not allowed.")
         handler, match = matches[request.method]
-        return handler(request, int(versioned[1]), *match.groups())
+        return handler(request, version, *match.groups())
 
     def _require_object(self, name):
         sobject = self._org.find_object(name)
@@ -114,14 +140,28 @@ class Rest:
             ("MonthlyPlatformEventsUsageEntitlement" if version >= 48 else "MonthlyPlatformEvents",
              monthly, monthly and monthly - org.bus.used_this_month)) if maximum is not None})
 
+    def _record_count(self, request, version):
+        if not self._org.permissions.view_setup:
+            raise ApiError(403, "API_DISABLED_FOR_ORG", "limits resource is not enabled")
+        asked = set(filter(None, request.parameters.get("sObjects", "").lower().split(",")))
+        counts = {name: self.record_counts.get(name, sum(not soql.needs_query_all(row) for row in each.rows.values()))
+                  for name, each in self._org.objects.items()
+                  if self._org.may_read(each) and not each.flags.get("associateEntityType")
+                  and not name.endswith(("__x", "__b")) and (not asked or name.lower() in asked)}
+        return json_response({"sObjects": [{"count": count, "name": name} for name, count in counts.items() if count]})
+
     def _list_objects(self, request, version):
         readable = [sobject for sobject in self._org.objects.values() if self._org.may_read(sobject)]
         entries = [*map(summary, readable), *(event_summary(sobject) for sobject in readable if sobject.cdc)]
-        return json_response({"encoding": "UTF-8", "maxBatchSize": 200,
-                              "sobjects": sorted(entries, key=lambda entry: entry["name"])})
+        for entry in entries:
+            url = f"/services/data/v{version}.0/sobjects/{entry['name']}"
+            entry["urls"] = {"rowTemplate": url + "/{ID}", "describe": url + "/describe", "sobject": url}
+        return self._conditional.reply(request, version, {
+            "encoding": "UTF-8", "maxBatchSize": 200, "sobjects": sorted(entries, key=lambda entry: entry["name"])})
 
     def _describe(self, request, version, name):
-        return json_response(self._org.describe(self._require_object(name).name))
+        name = self._require_object(name).name
+        return self._conditional.reply(request, name, self._org.describe(name))
 
     def _schema_by_name(self, request, version, event_name):
         sobject = self._org.bus.object_of("/data/" + event_name)

@@ -159,6 +159,8 @@ class _Parser:
             raise ApiError(400, "INVALID_TYPE", (
                 f"\nERROR at Row:1:Column:1\nsObject type '{object_name}' is not supported. If you are attempting to "
                 "use a custom object, be sure to append the '__c' after the entity name."))
+        if not sobject.is_queryable:
+            raise ApiError(400, "INVALID_TYPE_FOR_OPERATION", f"entity type {sobject.name} does not support query")
         query = Query(self._org, sobject, [require_field(sobject, name) for name in names])
         if len({name.lower() for name in names}) < len(names):
             raise malformed("duplicate field selected")

@@ -48,6 +48,7 @@ class OrgState:
         self.schemas = {}
         self.bus = Bus(self)
         self._numbers = itertools.count(1)
+        self._object_numbers = itertools.count()
         self._commit_number = 0
         self._stale_describes = {}
         for sobject in catalog.standard_objects() if objects is None else objects:
@@ -150,7 +151,11 @@ class OrgState:
                 **{name: value for name, value in audit.items() if sobject.has(name)}}
 
     def object_of(self, record_id):
-        return {sobject.prefix: sobject for sobject in self.objects.values()}[record_id[:3]]
+        """Companions, such as field histories, share a prefix."""
+        candidates = [sobject for sobject in list(self.objects.values()) if sobject.prefix == record_id[:3]]
+        if not candidates:
+            raise KeyError(record_id[:3])
+        return next((sobject for sobject in candidates if record_id in sobject.rows), candidates[-1])
 
     def value(self, field, row):
         if field.type == "id":
@@ -175,11 +180,18 @@ class OrgState:
 
     def add_object(self, sobject, select=True):
         with self.lock:
-            sobject.prefix = sobject.prefix or "a1" + BASE62[len(self.objects)]
+            high, low = divmod(next(self._object_numbers), len(BASE62))
+            sobject.prefix = sobject.prefix or "a" + BASE62[1 + high] + BASE62[low]
             self.objects[sobject.name] = sobject
             if sobject.cdc and select:
                 self.bus.select(sobject.name)
             return sobject
+
+    def remove_object(self, name):
+        with self.lock:
+            for channel in list(self.bus.channels):
+                self.bus.deselect(name, channel=channel)
+            del self.objects[name]
 
     def find_object(self, name):
         """The object as the API user finds it: by any case of its name, and only if readable."""

@@ -21,6 +21,7 @@ class Request:
     headers: dict = dataclasses.field(default_factory=dict)  # by lower-case name
     body: bytes = b""
     status: Optional[int] = None
+    outer: Optional["Request"] = None                        # the composite call that carried this one
 
     @property
     def path(self):
@@ -39,9 +40,15 @@ class Request:
         return self.headers.get("content-type", "").startswith("application/json")
 
     @property
+    def is_composite(self):
+        """Its subrequests are logged, and struck by faults, on their own."""
+        return self.method == "POST" and self.path.rstrip("/").endswith(("/composite", "/composite/batch"))
+
+    @property
     def text(self):
         """What the patterns of faults and of the request log are matched against."""
-        return f"{self.method} {unquote_plus(self.target)} {self.body.decode(errors='replace')}".rstrip()
+        body = "" if self.is_composite else self.body.decode(errors="replace")
+        return f"{self.method} {unquote_plus(self.target)} {body}".rstrip()
 
     def json(self):
         if not self.has_json:
