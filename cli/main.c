@@ -1,4 +1,5 @@
 /* The program: sets the process up, runs one command, and turns its outcome into a message and an exit status. */
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -7,7 +8,14 @@
 
 #include "base/log.h"
 #include "cli/command_line.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/apply.h"
+#include "cli/commands/check.h"
+#include "cli/commands/enable.h"
+#include "cli/commands/follow.h"
+#include "cli/commands/init.h"
+#include "cli/commands/status.h"
+#include "cli/commands/tail.h"
+#include "cli/commands/verify.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"
 #include "cli/target_name.h"
@@ -104,6 +112,7 @@ static int run(int argc, const char *const *argv, Invocation *invocation, Settin
     log_configure((LogLevel)settings->log_level, settings->log_format == LOG_FORMAT_JSON);
     if (!loaded || !log_start(invocation->command, settings, err))
         return command_failure(err);
+    assert(runners[invocation->command - commands]);
     return runners[invocation->command - commands](settings, stop, err);
 }
 

@@ -1,6 +1,8 @@
 /* Works out a read's rate and time left, and lays them out. */
 #include "cli/progress_bar.h"
 
+#include <assert.h>
+
 #include "base/text/count.h"
 #include "cli/terminal.h"
 
@@ -39,6 +41,7 @@ void progress_bar_describe(Buf *out, const ProgressBar *bar, Millis now)
 
 static void add_gauge(Buf *out, double share, size_t length)
 {
+    assert(share <= 1);
     size_t filled = (size_t)(share * (double)length);
     buf_add_text(out, " [");
     for (size_t i = 0; i < length; i++)

@@ -1,4 +1,5 @@
-/* One long read's progress, as words and as a bar. */
+/* One long read's progress, as words and as a bar. It does no I/O, and a bar never passes the width that it is given.
+ */
 #pragma once
 
 #include "base/buf.h"

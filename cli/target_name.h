@@ -1,4 +1,5 @@
-/* Notices a target whose name promises something other than the SQLite file that it would become. */
+/* Notices a target whose name promises something other than the SQLite file that it would become. It only ever leads
+ * to a warning. */
 #pragma once
 
 #define TARGET_NAME_FIX "name it .db or .sqlite, or give a postgresql:// URL: there is no other kind of target"

@@ -88,6 +88,7 @@ void terminal_wrap(const Terminal *terminal, Style style, size_t indent, const c
     add_printable(&text, format, arguments);
     va_end(arguments);
 
+    /* With hardly any room, or no terminal, one long line reads better. */
     size_t room = terminal->width >= indent + LEAST_ROOM ? terminal->width - indent : SIZE_MAX;
     buf_printf(&line_break, "\n%*s", (int)indent, "");
     wrap_add(&wrapped, buf_text(&text), room, buf_text(&line_break));

@@ -1,6 +1,7 @@
 /* Parses and binds an address to listen on. */
 #include "monitor/address.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -58,6 +59,7 @@ static int port_of(int fd)
 
 int address_listen(Address *address, Err *err)
 {
+    assert(address->port >= 0 && address->port <= PORT_MAX);
     char port[INT64_TEXT_SIZE];
     int64_to_text(address->port, port);
     struct addrinfo *places = NULL;
@@ -67,6 +69,7 @@ int address_listen(Address *address, Err *err)
         return -1;
     }
 
+    /* A port in use ends the search: on the host's other address, scrapes would reach whoever has the first. */
     int fd = -1, cause = 0;
     for (const struct addrinfo *place = places; place && fd < 0 && cause != EADDRINUSE; place = place->ai_next) {
         fd = listen_on(place);

@@ -1,4 +1,4 @@
-/* An address to listen on. */
+/* An address to listen on. One that names no host is loopback, so nothing is exposed by accident. */
 #pragma once
 
 #include "base/err.h"

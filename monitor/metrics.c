@@ -1,6 +1,7 @@
 /* The HTTP side of monitoring, on libmicrohttpd. The writer leaves its text here, so a scrape never waits. */
 #include "monitor/metrics.h"
 
+#include <assert.h>
 #include <microhttpd.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -88,6 +89,7 @@ static void forget_connection(Metrics *metrics, const struct MHD_Connection *con
 
 static void drop_oldest_connection(Metrics *metrics)
 {
+    assert(metrics->connection_count > 0);
     struct MHD_Connection *oldest = metrics->connections[0];
     const union MHD_ConnectionInfo *info = MHD_get_connection_info(oldest, MHD_CONNECTION_INFO_CONNECTION_FD);
     if (info)
@@ -107,6 +109,7 @@ static void track_connection(void *context, struct MHD_Connection *connection, v
     }
     if (metrics->connection_count == MOST_CONNECTIONS)
         drop_oldest_connection(metrics);
+    assert(metrics->connection_count < MOST_CONNECTIONS);
     metrics->connections[metrics->connection_count++] = connection;
 }
 

@@ -1,4 +1,5 @@
-/* Serves /metrics and /healthz, from a thread of its own. */
+/* Serves /metrics and /healthz, from a thread of its own. A scrape reads only the last snapshot, so it never waits for
+ * the target or the org. */
 #pragma once
 
 #include "engine/snapshot.h"

@@ -1,6 +1,7 @@
 /* Writes a snapshot in Prometheus's text format. Labels are API names or our own words, so need no escaping. */
 #include "monitor/metrics_text.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #define LONGEST_SILENCE SECONDS(30)
@@ -40,6 +41,7 @@ static void add_plain(Family metric, double value)
 
 static void add_labelled(Family metric, const char *label, const char *label_value, double value)
 {
+    assert(!strpbrk(label_value, "\"\\\n"));
     buf_printf(metric.out, "sfmirror_%s{%s=\"%s\"} %.15g\n", metric.name, label, label_value, value);
 }
 

@@ -1,4 +1,5 @@
-/* What /metrics and /healthz say. */
+/* What /metrics and /healthz say, as functions of a snapshot with no I/O. Users' alerts depend on the names, so only
+ * add to them. */
 #pragma once
 
 #include "engine/snapshot.h"

@@ -1,18 +1,17 @@
 #include "cli/check/print.h"
 
-#include "base/json/json.h"
 #include "base/text/count.h"
 
 enum { LEVEL_WIDTH = 8, NAME_WIDTH = 13, TEXT_COLUMN = LEVEL_WIDTH + NAME_WIDTH };
 
 static const struct {
-    const char *shown, *in_json;
+    const char *shown;
     Style style;
 } LEVELS[CHECK_LEVEL_COUNT] = {
-    [CHECK_OK] = {"ok", "ok", STYLE_GOOD},
-    [CHECK_WARNING] = {"warning", "warning", STYLE_WARNING},
-    [CHECK_FAILED] = {"FAILED", "failed", STYLE_BAD},
-    [CHECK_SKIPPED] = {"skipped", "skipped", STYLE_DIM},
+    [CHECK_OK] = {"ok", STYLE_GOOD},
+    [CHECK_WARNING] = {"warning", STYLE_WARNING},
+    [CHECK_FAILED] = {"FAILED", STYLE_BAD},
+    [CHECK_SKIPPED] = {"skipped", STYLE_DIM},
 };
 
 void check_print_result(const Terminal *terminal, const CheckResult *result)
@@ -44,21 +43,4 @@ void check_print_summary(const Terminal *terminal, const CheckResults *results)
         terminal_print(terminal, STYLE_PLAIN, ", with %zu warning%s", warnings, plural((int64_t)warnings));
     terminal_print(terminal, STYLE_PLAIN, ".");
     terminal_newline(terminal);
-}
-
-void check_add_json(Buf *out, const CheckResults *results)
-{
-    buf_printf(out, "{\"ok\":%s,\"checks\":[", check_results_count(results, CHECK_FAILED) == 0 ? "true" : "false");
-    for (size_t i = 0; i < results->count; i++) {
-        const CheckResult *result = &results->items[i];
-
-        buf_printf(out, "%s{\"check\":\"%s\",\"result\":\"%s\",\"message\":", i > 0 ? "," : "", result->name,
-                   LEVELS[result->level].in_json);
-        json_add_string(out, str_of(result->message));
-        buf_add_text(out, result->fix ? ",\"fix\":" : ",\"fix\":null");
-        if (result->fix)
-            json_add_string(out, str_of(result->fix));
-        buf_add_char(out, '}');
-    }
-    buf_add_text(out, "]}");
 }

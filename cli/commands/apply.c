@@ -1,6 +1,7 @@
 /* `apply`: applies recorded events, and prints what became of them. */
+#include "cli/commands/apply.h"
+
 #include "base/text/count.h"
-#include "cli/commands/commands.h"
 #include "cli/terminal.h"
 #include "run/recorded.h"
 

@@ -1,22 +1,14 @@
 /* The `check` command: a line for each result as it comes, or one JSON document at the end. */
-#include "cli/check/check.h"
+#include "cli/commands/check.h"
 
 #include "base/log.h"
+#include "cli/check/check.h"
+#include "cli/check/document.h"
 #include "cli/check/print.h"
-#include "cli/commands/commands.h"
 
 static void print_result(void *terminal, const CheckResult *result)
 {
     check_print_result(terminal, result);
-}
-
-static void print_json(const CheckResults *results)
-{
-    Buf json = {0};
-
-    check_add_json(&json, results);
-    puts(buf_text(&json));
-    buf_free(&json);
 }
 
 int cmd_check(const Settings *settings, const Cancel *stop, Err *err)
@@ -29,7 +21,7 @@ int cmd_check(const Settings *settings, const Cancel *stop, Err *err)
     if (cancel_raised(stop))
         log_warn("stopped on request before all checks were made");
     else if (settings->json)
-        print_json(&results);
+        json_document_print(check_document(&results), stdout);
     else
         check_print_summary(&terminal, &results);
 

@@ -1,6 +1,7 @@
 /* The `enable` command: turns Change Data Capture on for objects, by adding them to the channel. */
+#include "cli/commands/enable.h"
+
 #include "base/log.h"
-#include "cli/commands/commands.h"
 #include "cli/terminal.h"
 #include "engine/startup/channel_notices.h"
 #include "salesforce/auth/login.h"

@@ -1,7 +1,8 @@
 /* `follow` and `backfill`: runs the engine, with progress and metrics looking on. */
+#include "cli/commands/follow.h"
+
 #include <stdio.h>
 
-#include "cli/commands/commands.h"
 #include "cli/progress.h"
 #include "monitor/metrics.h"
 

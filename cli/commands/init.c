@@ -1,9 +1,10 @@
 /* `init`: writes an annotated settings file. */
+#include "cli/commands/init.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/commands/commands.h"
 #include "cli/terminal.h"
 #include "settings/given.h"
 

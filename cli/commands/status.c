@@ -1,5 +1,6 @@
 /* `status`: reads the target, and nothing else. */
-#include "cli/commands/commands.h"
+#include "cli/commands/status.h"
+
 #include "cli/commands/status_text.h"
 #include "monitor/status_json.h"
 

@@ -1,4 +1,4 @@
-/* `status` for people: one screen. */
+/* `status` for people: one screen, with control characters from the mirror escaped. */
 #pragma once
 
 #include "cli/terminal.h"

@@ -1,4 +1,6 @@
 /* The tail command: prints a channel's events, and keeps its place across lost connections. */
+#include "cli/commands/tail.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -8,7 +10,6 @@
 
 #include "base/backoff.h"
 #include "base/log.h"
-#include "cli/commands/commands.h"
 #include "cli/commands/tail_lines.h"
 #include "salesforce/auth/login.h"
 

@@ -1,7 +1,8 @@
 /* The `verify` command: runs the comparison and any repair, and prints the result as text or JSON. */
+#include "cli/commands/verify.h"
+
 #include "base/log.h"
 #include "base/text/count.h"
-#include "cli/commands/commands.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "verify/result.h"

@@ -2,7 +2,7 @@
 #include "tests/unit/base/check.h"
 
 #include "base/backoff.h"
-#include "base/json/json.h"
+#include "base/json/document.h"
 #include "base/json/scan.h"
 
 static const char SAMPLE[] = "{\"a\":[1,-2.5e+3,true,false,null],\"b\\\"}\":{\"c\":\"\xc3\xa9\\u00e9\\\\\"},\"d\":[]}";
@@ -161,6 +161,20 @@ TEST(walks_find_pieces_and_breaks)
     }
 }
 
+TEST(documents_keep_numbers_exact_and_text_safe)
+{
+    Json *document = json_document_new();
+    json_put_int(document, "most", INT64_MAX);
+    json_put_text(document, "none", NULL);
+    json_put_text(json_put_array(document, "texts"), NULL, "\"\x1b\x7f\xff\xe2\x80\xa8\xc3\xa9");
+    Buf out = {0};
+    json_add_document(&out, document);
+    assert_string_equal(buf_text(&out), "{\"most\":9223372036854775807,\"none\":null,"
+                                        "\"texts\":[\"\\\"\\u001b\\u007f\xef\xbf\xbd\\u2028\xc3\xa9\"]}");
+    buf_free(&out);
+    json_free(document);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +185,7 @@ int main(void)
         cmocka_unit_test(whatever_damaged_text_parses_is_valid_to_cjson_too),
         cmocka_unit_test(scalars_keep_their_kinds),
         cmocka_unit_test(written_strings_are_safe),
+        cmocka_unit_test(documents_keep_numbers_exact_and_text_safe),
         cmocka_unit_test(walks_find_pieces_and_breaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -86,6 +86,9 @@ TEST(decoders_undo_encoders_and_refuse_the_rest)
             assert_true(pairs[i].decode(&back, buf_str(&text)));
             assert_false(pairs[i].decode(&back, str_of("ab!d")));
             assert_false(pairs[i].decode(&back, str_of("a")));
+            assert_false(pairs[i].decode(&back, str_of("ab=d")));
+            assert_false(pairs[i].decode(&back, str_of("    abcd")));
+            assert_false(pairs[i].decode(&back, (Str){"ab\0\0", 4}));
             assert_true(str_equal(buf_str(&back), (Str){bytes, len}));
             buf_free(&text);
             buf_free(&back);

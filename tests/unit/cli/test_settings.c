@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/init.h"
 
 #define SECRET "S3CR3T99"
 

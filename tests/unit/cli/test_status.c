@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/json/json.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/status.h"
 #include "cli/commands/status_text.h"
 #include "monitor/status_json.h"
 #include "sinks/portable_sql.h"

@@ -1,5 +1,5 @@
-/* The commands. When one starts, the settings are valid, the log is configured, and the target (if the command has one)
- * has been logged. `stop` is raised by TERM or INT.
+/* What every command is given and gives back. When one starts, the settings are valid, the log is configured, and the
+ * target (if the command has one) has been logged. `stop` is raised by TERM or INT.
  *
  * Each returns the exit status: EXIT_DONE, EXIT_PROBLEM, or command_failure(err), in which case the caller logs the
  * error. Results go to standard output through stdio; the caller flushes it, and fails if a write did. */
@@ -17,5 +17,3 @@ static inline int command_failure(const Err *err)
 }
 
 typedef int CommandRun(const Settings *settings, const Cancel *stop, Err *err);
-
-CommandRun cmd_follow, cmd_backfill, cmd_apply, cmd_status, cmd_verify, cmd_check, cmd_enable, cmd_tail, cmd_init;
