@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "salesforce/catalog.h"
-#include "schema/filter.h"
+#include "schema/projection.h"
 
 /* An object as it was described when an event schema was first seen. */
 typedef struct Shape {
@@ -100,7 +100,8 @@ static ChangeField with_type(ChangeField field, FieldType type, Arena *arena)
 }
 
 /* With no describe of its own, `apply` could not tell a cleared compound from a field. False if it is no compound. */
-static bool keep_cleared_parts(TailLines *lines, const Describe *describe, const ChangeField *cleared)
+static bool keep_cleared_parts(TailLines *lines, const Projection *projection, const Describe *describe,
+                               const ChangeField *cleared)
 {
     bool is_compound = false;
     for (size_t i = 0; i < describe->field_count; i++) {
@@ -108,13 +109,13 @@ static bool keep_cleared_parts(TailLines *lines, const Describe *describe, const
         if (!part->compound || strcasecmp(part->compound, cleared->path) != 0)
             continue;
         is_compound = true;
-        if (filter_allows(&lines->filter, describe->name, part->name, part->compound))
+        if (projection_keeps(projection, part->name, part->compound))
             keep(lines, (ChangeField){part->name, part->type, cleared->value});
     }
     return is_compound;
 }
 
-static void keep_if_allowed(TailLines *lines, const char *object, const Shape *shape, ChangeField field)
+static void keep_if_allowed(TailLines *lines, const Projection *projection, const Shape *shape, ChangeField field)
 {
     const char *name = field.path, *compound = NULL, *dot = strchr(field.path, '.');
     if (dot) {
@@ -128,10 +129,10 @@ static void keep_if_allowed(TailLines *lines, const char *object, const Shape *s
         if (field.type == TYPE_UNKNOWN)
             field = with_type(field, described->type, &lines->arena);
     } else if (shape && shape->describe && field.value.kind == RAW_NULL &&
-               keep_cleared_parts(lines, shape->describe, &field)) {
+               keep_cleared_parts(lines, projection, shape->describe, &field)) {
         return;
     }
-    if (filter_allows(&lines->filter, object, name, compound))
+    if (projection_keeps(projection, name, compound))
         keep(lines, field);
 }
 
@@ -152,9 +153,10 @@ static bool prepare_fields(TailLines *lines, Change *change, Err *err)
             return false;
     }
 
+    Projection projection = {.filter = &lines->filter, .object = change->object};
     lines->kept_count = 0;
     for (size_t i = 0; i < change->field_count; i++)
-        keep_if_allowed(lines, change->object, shape, change->fields[i]);
+        keep_if_allowed(lines, &projection, shape, change->fields[i]);
     change->fields = lines->kept;
     change->field_count = lines->kept_count;
     return true;

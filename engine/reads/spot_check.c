@@ -5,17 +5,18 @@
 #include "engine/reads/tasks.h"
 #include "engine/rows/pending_write.h"
 #include "schema/person.h"
+#include "schema/projection.h"
 #include "state/repair.h"
 
 typedef struct {
     Mirror *mirror;
     Object *object;
     Arena *arena;
-    ReadFields asked;
+    ReadFields layout;
     PersonColumns person;
     size_t compared;   /* rows */
-    size_t *differing; /* how many of them, for each field of the asked */
-} Comparison;
+    size_t *differing; /* how many of them, for each of the fields */
+} SpotCheck;
 
 static bool is_first(const Object *object)
 {
@@ -79,31 +80,32 @@ StrList spot_check_ids(const Object *object, Arena *arena)
     return (StrList){ids, chosen.count};
 }
 
-static bool is_settled_record(const Comparison *comparison, const Value *record)
+static bool is_settled_record(const SpotCheck *check, const Value *record)
 {
-    const ReadFields *asked = &comparison->asked;
-    Millis stamp = asked->stamp == NO_COLUMN ? TIME_NONE : value_time(record[asked->stamp]);
+    const ReadFields *layout = &check->layout;
+    Millis stamp = layout->stamp == NO_COLUMN ? TIME_NONE : value_time(record[layout->stamp]);
 
-    return stamp != TIME_NONE && stamp < settled_before(comparison->object) &&
-           !(asked->is_deleted != NO_COLUMN && value_is_true(record[asked->is_deleted]));
+    return stamp != TIME_NONE && stamp < settled_before(check->object) &&
+           !(layout->is_deleted != NO_COLUMN && value_is_true(record[layout->is_deleted]));
 }
 
-static void compare_row(Comparison *comparison, const Value *record, const Value *stored)
+static void compare_row(SpotCheck *check, const Value *record, const Value *stored)
 {
-    const ReadFields *asked = &comparison->asked;
+    const ReadFields *layout = &check->layout;
+    Projection projection = projection_of(&check->mirror->options->filter, check->object->record.table);
+    const Value *values = projection_record(&projection, record, layout->columns, layout->field_count, check->arena);
 
-    comparison->compared++;
-    for (size_t i = 0; i < asked->field_count; i++) {
-        size_t index = asked->columns[i];
+    check->compared++;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        size_t index = layout->columns[i];
 
-        if (index == NO_COLUMN || record[i].kind == VALUE_MISFIT)
+        if (index == NO_COLUMN || values[index].kind == VALUE_MISFIT)
             continue;
 
-        const Column *column = &comparison->object->record.table->columns[index];
-        if (sample_covers(column) && !value_equal(column->field.type, record[i], stored[index], true) &&
-            !(index == comparison->person.name &&
-              person_name_is_joined(&comparison->person, stored, comparison->arena)))
-            comparison->differing[i]++;
+        const Column *column = &check->object->record.table->columns[index];
+        if (sample_covers(column) && !value_equal(column->field.type, values[index], stored[index], true) &&
+            !(index == check->person.name && person_name_is_joined(&check->person, stored, check->arena)))
+            check->differing[i]++;
     }
 }
 
@@ -114,86 +116,86 @@ static void pass_over(PendingWrites *pending, StrList ids)
 }
 
 /* Marks as touched the rows that have changed since the request, or are known to need a repair. */
-static bool fetch_rows(const Comparison *comparison, PendingWrites *pending, const Str *ids, size_t count, Err *err)
+static bool fetch_rows(const SpotCheck *check, PendingWrites *pending, const Str *ids, size_t count, Err *err)
 {
-    Sink *sink = comparison->mirror->sink;
-    const char *name = object_name(comparison->object);
+    Sink *sink = check->mirror->sink;
+    const char *name = object_name(check->object);
     StrList touched = {0};
     StrList queued = {0};
 
-    for (size_t i = 0; i < comparison->asked.field_count; i++)
-        pending_want(pending, comparison->asked.columns[i]);
+    for (size_t i = 0; i < check->layout.field_count; i++)
+        pending_want(pending, check->layout.columns[i]);
     for (size_t i = 0; i < count; i++)
-        pending_row(pending, ids[i])->wants_values = true;
-    if (!pending_fetch(pending, comparison->mirror, err) ||
-        !touched_among(sink, name, ids, count, comparison->arena, &touched, err) ||
-        !repairs_among(sink, name, ids, count, comparison->arena, &queued, err))
+        pending_row(pending, ids[i])->look_up = LOOK_UP_VALUES;
+    if (!pending_fetch(pending, check->mirror, err) ||
+        !touched_among(sink, name, ids, count, check->arena, &touched, err) ||
+        !repairs_among(sink, name, ids, count, check->arena, &queued, err))
         return false;
     pass_over(pending, touched);
     pass_over(pending, queued);
     return true;
 }
 
-static bool compare_page(Comparison *comparison, const ReadPage *page, Err *err)
+static bool compare_page(SpotCheck *check, const ReadPage *page, Err *err)
 {
-    const Value **records = arena_alloc(comparison->arena, page->row_count * sizeof(Value *));
-    Str *ids = arena_alloc(comparison->arena, page->row_count * sizeof *ids);
+    const Value **records = arena_alloc(check->arena, page->row_count * sizeof(Value *));
+    Str *ids = arena_alloc(check->arena, page->row_count * sizeof *ids);
     size_t count = 0;
 
     for (size_t i = 0; i < page->row_count; i++) {
-        records[count] = page->values + i * comparison->asked.field_count;
+        records[count] = page->values + i * check->layout.field_count;
         ids[count] = value_str(records[count][0]);
-        count += is_settled_record(comparison, records[count]);
+        count += is_settled_record(check, records[count]);
     }
 
-    PendingWrites pending = pending_start(comparison->object, comparison->arena);
-    bool ok = count == 0 || fetch_rows(comparison, &pending, ids, count, err);
+    PendingWrites pending = pending_start(check->object, check->arena);
+    bool ok = count == 0 || fetch_rows(check, &pending, ids, count, err);
     for (size_t i = 0; ok && i < count; i++) {
         const PendingRow *row = pending_row(&pending, ids[i]);
 
-        if (row->exists && !row->touched && row->version.commit_at < settled_before(comparison->object))
-            compare_row(comparison, records[i], row->stored);
+        if (row->state == ROW_LIVE && !row->touched && row->version.commit_at < settled_before(check->object))
+            compare_row(check, records[i], row->stored);
     }
     pending_free(&pending);
     return ok;
 }
 
-static bool reload_differing(const Comparison *comparison, Err *err)
+static bool reload_differing(const SpotCheck *check, Err *err)
 {
-    Table *table = comparison->object->record.table;
+    Table *table = check->object->record.table;
     bool any = false;
 
-    for (size_t i = 0; i < comparison->asked.field_count; i++) {
-        if (comparison->differing[i] == 0)
+    for (size_t i = 0; i < check->layout.field_count; i++) {
+        if (check->differing[i] == 0)
             continue;
 
-        Column *column = &table->columns[comparison->asked.columns[i]];
+        Column *column = &table->columns[check->layout.columns[i]];
         log_warn("%s.%s differs from the org in %zu of %zu rows of a spot check, with no event or new %s to say so;"
                  " the column is loaded again",
-                 table->object, column->field.name, comparison->differing[i], comparison->compared,
-                 comparison->object->record.stamp_field);
+                 table->object, column->field.name, check->differing[i], check->compared,
+                 check->object->record.stamp_field);
         column->state = COLUMN_LOADING;
         any = true;
     }
     if (!any)
         return true;
     /* Events that are still to come may hold values of the field that was replaced. */
-    object_distrust_events(comparison->mirror, comparison->object);
-    return columns_save(comparison->mirror->sink, table, err) &&
-           tasks_add(comparison->mirror, comparison->object, READ_COLUMN_LOAD, err);
+    object_distrust_events(check->mirror, check->object);
+    return columns_save(check->mirror->sink, table, err) &&
+           tasks_add(check->mirror, check->object, READ_COLUMN_LOAD, err);
 }
 
 bool spot_check_page(Mirror *mirror, Object *object, const ReadPage *page, Arena *scratch, Err *err)
 {
-    Comparison comparison = {.mirror = mirror,
-                             .object = object,
-                             .arena = scratch,
-                             .asked = read_fields_parse(&object->record, object->reads.tasks[0].fields, scratch),
-                             .person = person_columns(object->record.table)};
+    SpotCheck check = {.mirror = mirror,
+                       .object = object,
+                       .arena = scratch,
+                       .layout = read_fields_parse(&object->record, object->reads.tasks[0].fields, scratch),
+                       .person = person_columns(object->record.table)};
 
-    comparison.differing = arena_calloc(scratch, comparison.asked.field_count, sizeof *comparison.differing);
+    check.differing = arena_calloc(scratch, check.layout.field_count, sizeof *check.differing);
 
-    bool ok = !is_worthwhile(object) || (compare_page(&comparison, page, err) && reload_differing(&comparison, err));
+    bool ok = !is_worthwhile(object) || (compare_page(&check, page, err) && reload_differing(&check, err));
     arena_reset(scratch);
     return ok;
 }

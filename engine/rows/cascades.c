@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "engine/rows/observer.h"
 #include "sinks/portable_sql.h"
 
 struct Cascade {
@@ -146,7 +147,7 @@ static bool repair_object(Cascades *cascades, Mirror *mirror, Object *object, De
         if (fetch.rows[i])
             continue;
         delete_watch_expect(watch, mirror, object);
-        object->record.row_count--;
+        observer_rows_lost(object, 1);
     }
     return object->record.state == OBJECT_RETIRED ||
            mirror_queue_repairs(mirror, object, "cascade", ids, fetch.id_count, err);

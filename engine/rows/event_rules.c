@@ -2,6 +2,8 @@
  * or equal across several, and replay ids are opaque. Whatever an event cannot settle is left to a repair. */
 #include "engine/rows/event_rules.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "engine/reads/tasks.h"
 #include "events/diff.h"
@@ -15,13 +17,12 @@ EventRows event_rows_start(const Mirror *mirror, Object *object, Arena *arena)
 {
     const Table *table = object->record.table;
 
-    return (EventRows){pending_start(object, arena), mirror, person_columns(table), table_find(table, "SystemModstamp"),
+    return (EventRows){pending_start(object, arena),
+                       mirror,
+                       projection_of(&mirror->options->filter, table),
+                       person_columns(table),
+                       table_find(table, "SystemModstamp"),
                        table_find(table, MERGED_INTO_FIELD)};
-}
-
-static bool is_written(const Table *table, const Binding *binding)
-{
-    return binding->allowed && binding->column != NO_COLUMN && column_is_written(&table->columns[binding->column]);
 }
 
 size_t event_rules_prepare(EventRows *events, PendingRow *row, const Entry *entry)
@@ -33,16 +34,17 @@ size_t event_rules_prepare(EventRows *events, PendingRow *row, const Entry *entr
     for (size_t i = 0; i < entry->field_count; i++) {
         Binding *binding = entry->fields[i].binding;
 
-        binding_refresh(binding, table, &events->mirror->options->filter);
-        if (entry->fields[i].value.kind == RAW_DIFF && is_written(table, binding)) {
+        binding_refresh(binding, table, events->projection.filter);
+        if (entry->fields[i].value.kind == RAW_DIFF &&
+            projection_event_column(&events->projection, binding) != NO_COLUMN) {
             pending_want(pending, binding->column);
             pending_want(pending, events->stamp_column);
             bytes += LONG_TEXT_BYTES;
-            row->wants_values = true;
+            row->look_up = LOOK_UP_VALUES;
         } else if (binding->is_name_part && entry->type == CHANGE_UPDATE) {
             for (size_t part = 0; part < PERSON_JOINED_PARTS; part++)
                 pending_want(pending, events->person.parts[part]);
-            row->wants_values = true;
+            row->look_up = LOOK_UP_VALUES;
         }
     }
     return bytes;
@@ -66,13 +68,14 @@ static Order compare_versions(const RowVersion *event, const RowVersion *stored)
     return event->commit_number != 0 && event->commit_number < stored->commit_number ? EVENT_IS_OLDER : EVENT_IS_NEWER;
 }
 
+/* The first reason stands, unless it is OUT_OF_ORDER, which take_version may withdraw. */
 static void queue_repair(PendingRow *row, const char *reason)
 {
     if (!row->repair || row->repair == OUT_OF_ORDER)
         row->repair = reason;
 }
 
-static void patch_text(EventRows *events, PendingRow *row, const Entry *entry, const EntryField *field)
+static void patch_text(EventRows *events, PendingRow *row, const Entry *entry, const BoundValue *field)
 {
     size_t column = field->binding->column;
     Value old = pending_value(row, column);
@@ -85,13 +88,12 @@ static void patch_text(EventRows *events, PendingRow *row, const Entry *entry, c
                                 events->pending.arena);
     if (patched.kind == VALUE_SET || patched.kind == VALUE_NULL)
         row->write[column] = patched;
-    /* A row that was read after this commit holds its text already. Stamps are whole seconds, so a tie proves nothing.
-     */
+    /* A row read after this commit holds its text already. Stamps are whole seconds, so a tie proves nothing. */
     else if (value_time(pending_value(row, events->stamp_column)) <= entry->version.commit_at)
         queue_repair(row, "diff_mismatch");
 }
 
-static void set_value(EventRows *events, PendingRow *row, const EntryField *field)
+static void set_value(EventRows *events, PendingRow *row, const BoundValue *field)
 {
     Arena *arena = events->pending.arena;
     size_t column = field->binding->column;
@@ -154,6 +156,7 @@ static void set_fields(EventRows *events, PendingRow *row, const Entry *entry)
     bool has_name_part = false;
     Value *values = pending_store(&events->pending, row);
 
+    /* A create or an undelete carries the whole record, so what it does not name is empty. */
     if (!is_update && !entry->lists_empty_fields && may_have_values)
         clear_columns(table, values, NULL);
     for (size_t i = 0; is_update && i < entry->field_count; i++)
@@ -161,12 +164,12 @@ static void set_fields(EventRows *events, PendingRow *row, const Entry *entry)
             clear_columns(table, values, entry->fields[i].binding->field);
 
     for (size_t i = 0; i < entry->field_count; i++) {
-        const EntryField *field = &entry->fields[i];
-        size_t column = field->binding->column;
+        const BoundValue *field = &entry->fields[i];
+        size_t column = projection_event_column(&events->projection, field->binding);
         bool is_null = field->value.kind == RAW_NULL;
 
         /* An event's schema can list a formula that the event never fills. */
-        if (!is_written(table, field->binding) || column == events->stamp_column ||
+        if (column == NO_COLUMN || column == events->stamp_column ||
             (is_null && !is_update && table->columns[column].field.derived))
             continue;
         if (field->value.kind == RAW_DIFF)
@@ -210,7 +213,7 @@ static bool take_version(const EventRows *events, PendingRow *row, const Entry *
     Order order = compare_versions(&entry->version, &row->version);
 
     if (order == EVENT_IS_NEWER)
-        row->version = entry->version;
+        pending_advance(row, &entry->version);
     else if (order == EVENT_IS_OLDER && !row->repair)
         row->repair = OUT_OF_ORDER;
     /* A file that goes on to the stored version is being applied again, and had nothing out of order. */
@@ -223,16 +226,20 @@ bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
 {
     const Object *object = events->pending.object;
 
+    assert(events->pending.phase == PENDING_LOOKED_UP && entry->object == object && !entry->rejection);
+    /* A gap has no values, so it must not take the version from an event that has. */
     if (entry->type > CHANGE_UNDELETE) {
         queue_repair(row, entry->type == CHANGE_UNKNOWN ? "unknown_change_type" : "gap");
         return true;
     }
     if (!take_version(events, row, entry))
         return false;
+    /* It may be older than what a read has stored, and the events between the two may never come. */
     if (entry->version.commit_at <= object->record.trusted_after && object_is_loaded_or_loading(object))
         queue_repair(row, "before_trusted");
-    if (row->is_tombstone && (entry->type == CHANGE_CREATE || entry->type == CHANGE_UPDATE)) {
-        row->tombstone_changed = true;
+    /* Only an undelete or the org itself can say that a deleted record is back. */
+    if (row->state == ROW_DELETED && (entry->type == CHANGE_CREATE || entry->type == CHANGE_UPDATE)) {
+        pending_renew_tombstone(row);
         queue_repair(row, "after_delete");
         return true;
     }
@@ -245,7 +252,7 @@ bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
         pending_delete(row, entry->version.commit_at, entry->version.commit_user);
         return true;
     }
-    if (entry->type == CHANGE_UPDATE && !row->exists)
+    if (entry->type == CHANGE_UPDATE && row->state != ROW_LIVE)
         queue_repair(row, "missing_row");
     set_fields(events, row, entry);
     if (entry->type != CHANGE_UPDATE)

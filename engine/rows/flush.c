@@ -1,7 +1,37 @@
 /* One write a row, and the bookkeeping that goes with it. */
+#include "engine/rows/flush.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
 #include "engine/reads/tasks.h"
-#include "engine/rows/pending_write.h"
+#include "engine/rows/held_writes.h"
 #include "engine/rows/read_back.h"
+
+struct Flush {
+    Mirror *mirror;
+    RowOrigin origin;
+    HeldWrites held;
+};
+
+Flush *flush_new(Mirror *mirror, RowOrigin origin)
+{
+    Flush *flush = xmalloc(sizeof *flush);
+
+    *flush = (Flush){.mirror = mirror, .origin = origin};
+    return flush;
+}
+
+void flush_free(Flush *flush)
+{
+    held_free(&flush->held);
+    free(flush);
+}
+
+size_t flush_held_bytes(const Flush *flush)
+{
+    return flush->held.arena.used;
+}
 
 static void put_version(Value *values, const RowVersion *version, Arena *arena)
 {
@@ -17,24 +47,26 @@ static void put_version(Value *values, const RowVersion *version, Arena *arena)
 /* False if the table needs no write for this row. */
 static bool plan_write(PendingWrites *pending, PendingRow *row, bool soft_deletes, RowWrite *write)
 {
+    bool is_deleted = row->state == ROW_DELETED;
     bool was_live = row->stored && !value_is_true(row->stored[COLUMN_IS_DELETED]);
 
-    if (row->is_tombstone ? !(was_live || row->write) : !row->write)
+    if (!row->write && !(is_deleted && was_live))
         return false;
 
     Value *values = pending_values(pending, row);
-    if (row->is_tombstone && !soft_deletes) {
+    if (is_deleted && !soft_deletes) {
         *write = (RowWrite){.kind = WRITE_DELETE, .values = values};
+        /* One that came and went within the batch leaves only its tombstone. */
         return row->stored != NULL;
     }
-    if (row->is_tombstone)
+    if (is_deleted)
         values[COLUMN_IS_DELETED] = value_bool(true);
     put_version(values, &row->version, pending->arena);
     *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT, .values = values, .address = row->address};
     return true;
 }
 
-bool row_reject(Mirror *mirror, const Object *object, const Value *values, const char *reason, Err *err)
+bool flush_reject_row(Mirror *mirror, const Object *object, const Value *values, const char *reason, Err *err)
 {
     const Table *table = object->record.table;
     Buf payload = {0};
@@ -56,108 +88,86 @@ bool row_reject(Mirror *mirror, const Object *object, const Value *values, const
     return ok;
 }
 
-/* What a held write still needs of its row, which may be gone by then. */
-static PendingRow *copy_for_tombstone(const PendingRow *row, Arena *arena)
+static RowOutcome outcome_of_made(const RowWrite *write)
 {
-    PendingRow *copy = arena_alloc(arena, sizeof *copy);
-    const char **texts[] = {&copy->deleted_by, &copy->version.transaction_key, &copy->version.commit_user};
-
-    *copy = (PendingRow){.id = str_of(arena_text(arena, row->id)),
-                         .is_tombstone = row->is_tombstone,
-                         .was_tombstone = row->was_tombstone,
-                         .tombstone_changed = row->tombstone_changed,
-                         .deleted_at = row->deleted_at,
-                         .deleted_by = row->deleted_by,
-                         .version = row->version};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (*texts[i])
-            *texts[i] = arena_strdup(arena, *texts[i]);
-    return copy;
+    assert(!write->refusal);
+    if (write->kind == WRITE_UPDATE)
+        return write->was_missing ? OUTCOME_RECREATED : OUTCOME_UPDATED;
+    return write->kind == WRITE_INSERT ? OUTCOME_INSERTED : OUTCOME_DELETED;
 }
 
-static void hold(PendingWrites *pending, const RowWrite *write, HeldWrites *held)
+/* For a row that needs no write. Where row security limits what the writer sees, one that was not found may be there,
+ * so nothing is settled about it. */
+static bool pass_over(Flush *flush, PendingWrites *pending, PendingRow *row, const TableRules *rules, Err *err)
 {
-    PendingRow *row = pending_row(pending, value_str(write->values[COLUMN_ID]));
+    static const char HIDDEN[] =
+        "a row security policy may hide the row that is to be deleted; let the writer's role see all rows";
 
-    held_add(held, pending->object, write, copy_for_tombstone(row, &held->arena));
-    row->held = true;
-}
-
-static bool count_write(Mirror *mirror, Object *object, const RowWrite *write, Err *err)
-{
-    Str id = value_str(write->values[COLUMN_ID]);
-
-    if (write->kind != WRITE_UPDATE)
-        object->record.row_count += write->kind == WRITE_INSERT ? 1 : -1;
-    return !write->was_missing || mirror_queue_repairs(mirror, object, "missing_row", &id, 1, err);
-}
-
-/* Where row security limits what the writer sees, a row that was not found may be there. Nothing is settled about it.
- */
-static bool doubt_unseen(PendingWrites *pending, Mirror *mirror, PendingRow *row, Err *err)
-{
-    if (row->stored || row->was_tombstone)
+    if (!rules->hides_rows || row->stored || pending_has_stored_tombstone(row)) {
+        row->outcome = pending_owes_tombstone(row) ? OUTCOME_TOMBSTONED : OUTCOME_UNCHANGED;
         return true;
-    row->refused = true;
-    return !row->tombstone_changed ||
-           row_reject(
-               mirror, pending->object, pending_values(pending, row),
-               "a row security policy may hide the row that is to be deleted; let the writer's role see all rows", err);
+    }
+    row->outcome = OUTCOME_REFUSED;
+    return !pending_owes_tombstone(row) ||
+           flush_reject_row(flush->mirror, pending->object, pending_values(pending, row), HIDDEN, err);
 }
 
-static bool write_rows(PendingWrites *pending, Mirror *mirror, HeldWrites *held, Err *err)
+static void hold(Flush *flush, Object *object, PendingRow *row, WriteKind kind, bool stored_in_part)
 {
+    row->outcome = OUTCOME_HELD;
+    held_add(&flush->held, object, row, kind)->stored_in_part = stored_in_part;
+}
+
+/* Gives each row an outcome. */
+static bool write_rows(Flush *flush, PendingWrites *pending, Err *err)
+{
+    Mirror *mirror = flush->mirror;
     Object *object = pending->object;
     const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
     RowWrite *writes = arena_alloc(pending->arena, pending->count * sizeof *writes);
+    PendingRow **written = arena_alloc(pending->arena, pending->count * sizeof(PendingRow *));
     size_t count = 0;
 
     if (!rules)
         return false;
     for (size_t i = 0; i < pending->count; i++) {
-        if (!plan_write(pending, pending->rows[i], mirror->options->soft_deletes, &writes[count])) {
-            if (rules->hides_rows && !doubt_unseen(pending, mirror, pending->rows[i], err))
+        PendingRow *row = pending->rows[i];
+
+        if (!plan_write(pending, row, mirror->options->soft_deletes, &writes[count])) {
+            if (!pass_over(flush, pending, row, rules, err))
                 return false;
         } else if (writes[count].kind == WRITE_DELETE && rules->watches_deletes) {
-            hold(pending, &writes[count], held);
+            /* Rows that refer to it may be moved away later in the batch. */
+            hold(flush, object, row, WRITE_DELETE, false);
         } else {
-            count++;
+            written[count++] = row;
         }
     }
-    if (!cascades_foresee(&held->cascades, mirror, object, writes, count, err) ||
+    if (!cascades_foresee(&flush->held.cascades, mirror, object, writes, count, err) ||
         !write_and_read_back(mirror, object, writes, count, pending->arena, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (writes[i].refusal)
-            hold(pending, &writes[i], held);
-        else if (!count_write(mirror, object, &writes[i], err))
-            return false;
+            hold(flush, object, written[i], writes[i].kind, !written[i]->stored && writes[i].kind == WRITE_UPDATE);
+        else
+            written[i]->outcome = outcome_of_made(&writes[i]);
     }
     return true;
 }
 
-static bool write_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
+/* Tells the observer of those rows whose outcome took effect. */
+static bool report(Flush *flush, Object *object, PendingRow *const *rows, size_t count, Arena *arena, Err *err)
 {
-    const char *object = object_name(pending->object);
-    Tombstone *saved = NULL;
-    Str *lifted = arena_alloc(pending->arena, pending->count * sizeof *lifted);
-    size_t saved_count = 0;
-    size_t lifted_count = 0;
+    StoredRows stored = {object, flush->origin, arena_alloc(arena, count * sizeof(PendingRow *)), 0};
 
-    for (size_t i = 0; i < pending->count; i++) {
-        const PendingRow *row = pending->rows[i];
-
-        if (row->refused || row->held)
-            continue;
-        if (row->is_tombstone && row->tombstone_changed) {
-            saved = saved ? saved : arena_alloc(pending->arena, (pending->count - i) * sizeof *saved);
-            saved[saved_count++] = (Tombstone){row->id, row->deleted_at, row->deleted_by, row->version};
-        } else if (row->was_tombstone && !row->is_tombstone) {
-            lifted[lifted_count++] = row->id;
-        }
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i]->outcome >= OUTCOME_TOMBSTONED)
+            stored.rows[stored.count++] = rows[i];
+        if (rows[i]->outcome == OUTCOME_RECREATED &&
+            !mirror_queue_repairs(flush->mirror, object, "missing_row", &rows[i]->id, 1, err))
+            return false;
     }
-    return tombstones_save(mirror->sink, object, saved, saved_count, err) &&
-           tombstones_remove(mirror->sink, object, lifted, lifted_count, err);
+    return observer_rows_stored(flush->mirror, &stored, arena, err);
 }
 
 static bool write_touches(PendingWrites *pending, Mirror *mirror, Str *ids, Err *err)
@@ -192,73 +202,64 @@ static bool write_repairs(PendingWrites *pending, Mirror *mirror, Str *ids, Err 
     return true;
 }
 
-bool pending_write_part(PendingWrites *pending, Mirror *mirror, HeldWrites *held, Err *err)
+bool flush_part(Flush *flush, PendingWrites *pending, Err *err)
 {
     Str *ids = arena_alloc(pending->arena, pending->count * sizeof *ids);
 
-    return write_rows(pending, mirror, held, err) && write_tombstones(pending, mirror, err) &&
-           write_touches(pending, mirror, ids, err) && write_repairs(pending, mirror, ids, err);
+    assert(pending->phase == PENDING_LOOKED_UP);
+    pending->phase = PENDING_FLUSHED;
+    return write_rows(flush, pending, err) &&
+           report(flush, pending->object, pending->rows, pending->count, pending->arena, err) &&
+           write_touches(pending, flush->mirror, ids, err) && write_repairs(pending, flush->mirror, ids, err);
 }
 
-/* Does for one object's held writes what was left undone when they were held. */
-static bool account_for(const HeldWrite *writes, size_t count, Mirror *mirror, Arena *arena, Err *err)
+/* Gives one object's held writes their final outcomes, once they have been tried. */
+static bool conclude_held(Flush *flush, const HeldWrite *items, size_t count, Err *err)
 {
-    Object *object = writes[0].object;
-    PendingWrites made = {.object = object, .arena = arena, .rows = arena_calloc(arena, count, sizeof(PendingRow *))};
+    Object *object = items[0].object;
+    PendingRow **rows = arena_alloc(&flush->held.arena, count * sizeof(PendingRow *));
 
     for (size_t i = 0; i < count; i++) {
-        const RowWrite *write = &writes[i].write;
+        const RowWrite *write = &items[i].write;
 
-        if (writes[i].made)
-            made.rows[made.count++] = writes[i].context;
-        if (!(writes[i].made ? count_write(mirror, object, write, err)
-                             : row_reject(mirror, object, write->values, write->refusal, err)))
+        rows[i] = items[i].row;
+        rows[i]->outcome = items[i].made ? outcome_of_made(write) : OUTCOME_REFUSED;
+        if (items[i].stored_in_part && !observer_row_stored_in_part(flush->mirror, object, flush->origin, err))
+            return false;
+        if (!items[i].made && !flush_reject_row(flush->mirror, object, write->values, write->refusal, err))
             return false;
     }
-    return write_tombstones(&made, mirror, err);
+    return report(flush, object, rows, count, &flush->held.arena, err);
 }
 
-static bool write_held(HeldWrites *held, Mirror *mirror, Err *err)
+static bool write_held(Flush *flush, Err *err)
 {
-    bool ok = held_write(held, mirror, err);
+    HeldWrites *held = &flush->held;
+    bool ok = held_write(held, flush->mirror, err);
 
     for (size_t from = 0, until = 0; ok && from < held->count; from = until) {
         while (until < held->count && held->items[until].object == held->items[from].object)
             until++;
-        ok = account_for(held->items + from, until - from, mirror, &held->arena, err);
+        ok = conclude_held(flush, held->items + from, until - from, err);
     }
     return ok;
 }
 
-bool pending_finish(HeldWrites *held, Mirror *mirror, Err *err)
+bool flush_held(Flush *flush, Err *err)
 {
-    bool ok = write_held(held, mirror, err);
+    bool ok = write_held(flush, err);
 
-    held_free(held);
+    held_free(&flush->held);
     return ok;
 }
 
-static bool note_changed_keys(const PendingWrites *pending, Mirror *mirror, int64_t rows_before, Err *err)
+bool flush_all(PendingWrites *pending, Mirror *mirror, RowOrigin origin, Err *err)
 {
-    Object *object = pending->object;
-    const TableRules *rules = sink_rules(mirror->sink, object->record.table->name, err);
+    Flush flush = {.mirror = mirror, .origin = origin};
+    bool ok = flush_part(&flush, pending, err) && write_held(&flush, err);
 
-    if (!rules || !rules->has_foreign_keys)
-        return rules != NULL;
-    object->history.changed_keys |= object->record.row_count != rows_before;
-    for (size_t i = 0; i < pending->count; i++)
-        object->history.changed_keys |= pending->rows[i]->write && !pending->rows[i]->refused;
-    return true;
-}
-
-bool pending_write(PendingWrites *pending, Mirror *mirror, Err *err)
-{
-    int64_t rows_before = pending->object->record.row_count;
-    HeldWrites held = {0};
-    bool ok = pending_write_part(pending, mirror, &held, err) && write_held(&held, mirror, err);
-
-    for (size_t i = 0; ok && i < held.count; i++)
-        pending_row(pending, value_str(held.items[i].write.values[COLUMN_ID]))->refused = !held.items[i].made;
-    held_free(&held);
-    return ok && note_changed_keys(pending, mirror, rows_before, err);
+    for (size_t i = 0; ok && i < flush.held.count; i++)
+        flush.held.items[i].original->outcome = flush.held.items[i].row->outcome;
+    held_free(&flush.held);
+    return ok;
 }

@@ -10,7 +10,7 @@
 /* Each can cost a statement for every row, so there are few. A longer chain of rows is left to the trials. */
 enum { MOST_PASSES = 4, MOST_TRIALS = 4 };
 
-typedef enum { STEP_CLEAR, STEP_UPSERT, STEP_DELETE } Step;
+typedef enum { STAGE_CLEAR, STAGE_UPSERT, STAGE_DELETE } Stage;
 
 /* The held writes that are still in the running. */
 typedef struct {
@@ -21,18 +21,14 @@ typedef struct {
     bool is_trial;
 } Attempt;
 
-void held_add(HeldWrites *held, Object *object, const RowWrite *write, void *context)
+HeldWrite *held_add(HeldWrites *held, Object *object, PendingRow *row, WriteKind kind)
 {
-    size_t width = object->record.table->column_count;
-    Value *values = arena_calloc(&held->arena, width, sizeof *values);
+    PendingRow *copy = pending_row_copy(row, object->record.table, &held->arena);
 
-    for (size_t i = 0; i < width; i++) {
-        values[i] = write->values[i];
-        if (values[i].kind == VALUE_SET)
-            values[i].data = arena_text(&held->arena, value_str(values[i]));
-    }
     held->items = xgrow(held->items, &held->capacity, held->count + 1, sizeof(HeldWrite));
-    held->items[held->count++] = (HeldWrite){object, {.kind = write->kind, .values = values}, context, false};
+    held->items[held->count] =
+        (HeldWrite){.object = object, .write = {.kind = kind, .values = copy->write}, .row = copy, .original = row};
+    return &held->items[held->count++];
 }
 
 /* The write with NULL in each tied column that it sets. NULL if it sets none. */
@@ -53,18 +49,19 @@ static const Value *cleared_values(const HeldWrite *held, const TableRules *rule
 }
 
 /* A refusal in a trial may be the detour's own doing, so the row keeps the reason that it had before. */
-static void take_outcome(Attempt *attempt, Step step, HeldWrite *held, const RowWrite *write)
+static void take_outcome(Attempt *attempt, Stage stage, HeldWrite *held, const RowWrite *write)
 {
     held->write.was_missing |= write->was_missing && held->write.kind == WRITE_UPDATE;
-    if (step != STEP_CLEAR)
+    if (stage != STAGE_CLEAR)
         held->made = !write->refusal;
     if (attempt->is_trial)
         return;
+    held->stored_in_part |= held->write.kind == WRITE_INSERT && write->kind == WRITE_UPDATE;
     held->write.kind = write->kind;
     held->write.refusal = write->refusal ? arena_strdup(&attempt->held->arena, write->refusal) : NULL;
 }
 
-static bool take_step_on(Attempt *attempt, Step step, HeldWrite **group, size_t size, Arena *arena, Err *err)
+static bool run_stage_on(Attempt *attempt, Stage stage, HeldWrite **group, size_t size, Arena *arena, Err *err)
 {
     Object *object = group[0]->object;
     const TableRules *rules = sink_rules(attempt->mirror->sink, object->record.table->name, err);
@@ -74,9 +71,9 @@ static bool take_step_on(Attempt *attempt, Step step, HeldWrite **group, size_t 
 
     for (size_t i = 0; rules && i < size; i++) {
         const RowWrite *write = &group[i]->write;
-        const Value *values = step == STEP_CLEAR ? cleared_values(group[i], rules, arena) : write->values;
+        const Value *values = stage == STAGE_CLEAR ? cleared_values(group[i], rules, arena) : write->values;
 
-        if (values && (write->kind == WRITE_DELETE) == (step == STEP_DELETE)) {
+        if (values && (write->kind == WRITE_DELETE) == (stage == STAGE_DELETE)) {
             sources[count] = group[i];
             writes[count++] = (RowWrite){.kind = write->kind, .values = values};
         }
@@ -85,11 +82,11 @@ static bool take_step_on(Attempt *attempt, Step step, HeldWrite **group, size_t 
         !write_and_read_back(attempt->mirror, object, writes, count, arena, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        take_outcome(attempt, step, sources[i], &writes[i]);
+        take_outcome(attempt, stage, sources[i], &writes[i]);
     return true;
 }
 
-static bool take_step(Attempt *attempt, Step step, Err *err)
+static bool run_stage(Attempt *attempt, Stage stage, Err *err)
 {
     Arena arena = {0};
     bool ok = true;
@@ -97,7 +94,7 @@ static bool take_step(Attempt *attempt, Step step, Err *err)
     for (size_t from = 0, until = 0; ok && from < attempt->count; from = until) {
         while (until < attempt->count && attempt->writes[until]->object == attempt->writes[from]->object)
             until++;
-        ok = take_step_on(attempt, step, attempt->writes + from, until - from, &arena, err);
+        ok = run_stage_on(attempt, stage, attempt->writes + from, until - from, &arena, err);
         arena_reset(&arena);
     }
     arena_free(&arena);
@@ -120,11 +117,12 @@ static size_t narrow(Attempt *attempt, bool made)
 static bool try_in_turn(Attempt *attempt, Err *err)
 {
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        if (!take_step(attempt, STEP_UPSERT, err))
+        if (!run_stage(attempt, STAGE_UPSERT, err))
             return false;
+        /* The last two passes take the deletes whatever happens, so that they, and what they free, get their turn. */
         if (narrow(attempt, false) > 0 && pass < MOST_PASSES - 2)
             continue;
-        if (!take_step(attempt, STEP_DELETE, err))
+        if (!run_stage(attempt, STAGE_DELETE, err))
             return false;
         if (narrow(attempt, false) == 0 && pass < MOST_PASSES - 2)
             break;
@@ -141,9 +139,10 @@ static bool try_together(Attempt attempt, TrialKind kind, Err *err)
 
     attempt.writes = memcpy(arena_alloc(&attempt.held->arena, size), attempt.writes, size);
     attempt.is_trial = true;
+    /* A write that is left alone has been tried alone already. */
     for (int trial = 0; trial < MOST_TRIALS && attempt.count > 1; trial++) {
-        if (!trial_begin(sink, kind, err) || (kind == TRIAL_IMMEDIATE && !take_step(&attempt, STEP_CLEAR, err)) ||
-            !take_step(&attempt, STEP_UPSERT, err) || !take_step(&attempt, STEP_DELETE, err))
+        if (!trial_begin(sink, kind, err) || (kind == TRIAL_IMMEDIATE && !run_stage(&attempt, STAGE_CLEAR, err)) ||
+            !run_stage(&attempt, STAGE_UPSERT, err) || !run_stage(&attempt, STAGE_DELETE, err))
             return false;
 
         bool is_whole = narrow(&attempt, true) == 0;
@@ -196,7 +195,7 @@ static bool open_key_cycle(HeldWrites *held, Mirror *mirror, HeldWrite *item, Er
     RowWrite write = {.kind = WRITE_INSERT, .values = cleared_values(item, rules, &held->arena)};
     if (write.values && !write_and_read_back(mirror, object, &write, 1, &held->arena, err))
         return false;
-    object->record.row_count += write.values && !write.refusal;
+    item->stored_in_part |= write.values && (!write.refusal || write.kind == WRITE_UPDATE);
     return true;
 }
 

@@ -6,12 +6,15 @@
 #pragma once
 
 #include "engine/rows/cascades.h"
+#include "engine/rows/pending_write.h"
 
 typedef struct {
     Object *object;
-    RowWrite write; /* once tried: `refusal` is NULL if it was made */
-    void *context;  /* the caller's */
+    RowWrite write;       /* once tried: `refusal` is NULL if it was made */
+    PendingRow *row;      /* a copy, which `write` borrows */
+    PendingRow *original; /* for a caller who knows that it still lives */
     bool made;
+    bool stored_in_part; /* an insert that was refused has left a row all the same */
 } HeldWrite;
 
 /* A zeroed one is empty. */
@@ -22,8 +25,8 @@ typedef struct {
     Cascades cascades;
 } HeldWrites;
 
-/* Copies the write. Its row must not be held already. */
-void held_add(HeldWrites *held, Object *object, const RowWrite *write, void *context);
+/* Copies the row, which must not be held already. The result is valid until the next call. */
+HeldWrite *held_add(HeldWrites *held, Object *object, PendingRow *row, WriteKind kind);
 
 /* Inside a transaction: makes all of the writes that the target will take, and has the rows repaired that foreign keys
  * changed meanwhile. */

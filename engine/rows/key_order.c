@@ -1,57 +1,91 @@
-/* Sorts each event's rows, and takes them through pending writes a stretch at a time. */
+/* Sorts each event's rows, and takes them through pending writes a slice at a time. */
 #include "engine/rows/key_order.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "engine/rows/event_rules.h"
+#include "engine/rows/flush.h"
 
 /* One event at one of its rows. */
-struct Visit {
-    uint32_t object, entry; /* places in the walk */
+typedef struct {
+    uint32_t object, entry; /* places in `objects` and `entries` */
     char id[ID_SIZE];
+} Visit;
+
+/* Under way at once: one is gathered, one looked up, and one written. */
+enum { SLICES = 3 };
+
+struct KeyOrder {
+    OrderedEntry *entries;
+    size_t count, capacity;
+    size_t bytes;
+
+    Visit *visits;
+    size_t visit_count, visit_capacity;
+    Object **objects; /* in order of first appearance */
+    size_t object_count, object_capacity;
+    Arena arenas[SLICES];
 };
 
-typedef struct Step {
+/* A visit, unpacked. */
+typedef struct RowEvent {
     Entry entry;
     PendingRow *row;
     bool *is_new;
-    struct Step *next;
-} Step;
+    struct RowEvent *next;
+} RowEvent;
 
-/* Consecutive visits to one object. It is empty if it has no steps. */
+/* Consecutive visits to one object. It is empty if it has no row_events. */
 typedef struct {
     Arena *arena;
     EventRows events;
-    Step *steps;
-    bool shares_row; /* its first row is the last of the stretch before */
-} Stretch;
+    RowEvent *row_events;
+    bool shares_row; /* its first row is the last of the slice before */
+} Slice;
 
-static uint32_t place_of(KeyOrder *walk, Object *object)
+KeyOrder *key_order_new(void)
 {
-    for (uint32_t i = 0; i < walk->object_count; i++)
-        if (walk->objects[i] == object)
-            return i;
-    walk->objects = xgrow(walk->objects, &walk->object_capacity, walk->object_count + 1, sizeof(Object *));
-    walk->objects[walk->object_count] = object;
-    return (uint32_t)walk->object_count++;
+    return xcalloc(1, sizeof(KeyOrder));
 }
 
-void key_order_add(KeyOrder *walk, Str packed)
+size_t key_order_bytes(const KeyOrder *order)
+{
+    return order->bytes;
+}
+
+const OrderedEntry *key_order_entries(const KeyOrder *order, size_t *count)
+{
+    *count = order->count;
+    return order->entries;
+}
+
+static uint32_t place_of(KeyOrder *order, Object *object)
+{
+    for (uint32_t i = 0; i < order->object_count; i++)
+        if (order->objects[i] == object)
+            return i;
+    order->objects = xgrow(order->objects, &order->object_capacity, order->object_count + 1, sizeof(Object *));
+    order->objects[order->object_count] = object;
+    return (uint32_t)order->object_count++;
+}
+
+void key_order_add(KeyOrder *order, Str packed)
 {
     Entry entry = entry_unpack_header(packed);
     size_t rows = entry_has_table(&entry) && !entry.rejection ? entry.id_count : 0;
 
-    walk->visits = xgrow(walk->visits, &walk->visit_capacity, walk->visit_count + rows + 1, sizeof(Visit));
+    order->visits = xgrow(order->visits, &order->visit_capacity, order->visit_count + rows + 1, sizeof(Visit));
     for (size_t i = 0; i < rows; i++) {
-        Visit *visit = &walk->visits[walk->visit_count++];
+        Visit *visit = &order->visits[order->visit_count++];
 
-        visit->object = place_of(walk, entry.object);
-        visit->entry = (uint32_t)walk->count;
+        visit->object = place_of(order, entry.object);
+        visit->entry = (uint32_t)order->count;
         memcpy(visit->id, entry.ids[i], ID_SIZE);
     }
-    walk->entries = xgrow(walk->entries, &walk->capacity, walk->count + 1, sizeof(WalkEntry));
-    walk->entries[walk->count++] = (WalkEntry){.packed = packed};
-    walk->bytes += packed.len + sizeof(WalkEntry) + 2 * rows * sizeof(Visit); /* sorting copies them */
+    order->entries = xgrow(order->entries, &order->capacity, order->count + 1, sizeof(OrderedEntry));
+    order->entries[order->count++] = (OrderedEntry){.packed = packed};
+    order->bytes += packed.len + sizeof(OrderedEntry) + 2 * rows * sizeof(Visit); /* sorting copies them */
 }
 
 static int compare_visits(const void *left, const void *right)
@@ -72,97 +106,104 @@ static bool is_at_same_row(const Visit *a, const Visit *b)
 }
 
 /* A row's events stay together, so that it is written once, unless they alone would fill PENDING_BYTES. */
-static bool stretch_ends_before(const Visit *visit, size_t bytes)
+static bool slice_ends_before(const Visit *visit, size_t bytes)
 {
     return visit->object != visit[-1].object ||
            bytes >= (is_at_same_row(visit, visit - 1) ? 2 * PENDING_BYTES : PENDING_BYTES);
 }
 
-/* Fills an empty stretch with the visits from `next` onwards. Returns the first that is left. */
-static size_t gather(KeyOrder *walk, const Mirror *mirror, size_t next, Stretch *stretch)
+/* Fills an empty slice with the visits from `next` onwards. Returns the first that is left. */
+static size_t gather(KeyOrder *order, const Mirror *mirror, size_t next, Slice *slice)
 {
-    const Visit *visit = &walk->visits[next];
-    const Visit *end = walk->visits + walk->visit_count;
+    const Visit *visit = &order->visits[next];
+    const Visit *end = order->visits + order->visit_count;
     size_t bytes = 0;
-    Step **link = &stretch->steps;
+    RowEvent **link = &slice->row_events;
 
-    stretch->events = event_rows_start(mirror, walk->objects[visit->object], stretch->arena);
-    stretch->shares_row = next > 0 && is_at_same_row(visit, visit - 1);
+    assert(!slice->row_events && next < order->visit_count);
+    slice->events = event_rows_start(mirror, order->objects[visit->object], slice->arena);
+    slice->shares_row = next > 0 && is_at_same_row(visit, visit - 1);
     do {
-        WalkEntry *source = &walk->entries[visit->entry];
-        Step *step = arena_alloc(stretch->arena, sizeof *step);
+        OrderedEntry *source = &order->entries[visit->entry];
+        RowEvent *event = arena_alloc(slice->arena, sizeof *event);
 
-        *step = (Step){.entry = entry_unpack(source->packed, stretch->arena),
-                       .row = pending_row(&stretch->events.pending, (Str){visit->id, ID_LENGTH}),
-                       .is_new = &source->is_new};
-        bytes += source->packed.len + event_rules_prepare(&stretch->events, step->row, &step->entry);
-        *link = step;
-        link = &step->next;
-    } while (++visit < end && !stretch_ends_before(visit, bytes));
-    return (size_t)(visit - walk->visits);
+        *event = (RowEvent){.entry = entry_unpack(source->packed, slice->arena),
+                            .row = pending_row(&slice->events.pending, (Str){visit->id, ID_LENGTH}),
+                            .is_new = &source->is_new};
+        bytes += source->packed.len + event_rules_prepare(&slice->events, event->row, &event->entry);
+        *link = event;
+        link = &event->next;
+    } while (++visit < end && !slice_ends_before(visit, bytes));
+    return (size_t)(visit - order->visits);
 }
 
-static bool land(Stretch *stretch, Mirror *mirror, HeldWrites *held, Err *err)
+static bool apply_slice(Slice *slice, Mirror *mirror, Flush *flush, Err *err)
 {
     enum { MOST_HELD_BYTES = 8 * PENDING_BYTES };
 
-    if ((stretch->shares_row || held->arena.used > MOST_HELD_BYTES) && !pending_finish(held, mirror, err))
+    /* A row's earlier write must be made before the row is looked up again. */
+    if ((slice->shares_row || flush_held_bytes(flush) > MOST_HELD_BYTES) && !flush_held(flush, err))
         return false;
-    if (!pending_fetch(&stretch->events.pending, mirror, err))
+    if (!pending_fetch(&slice->events.pending, mirror, err))
         return false;
-    for (const Step *step = stretch->steps; step; step = step->next)
-        *step->is_new |= event_rules_apply(&stretch->events, step->row, &step->entry);
-    return pending_write_part(&stretch->events.pending, mirror, held, err);
+    for (const RowEvent *event = slice->row_events; event; event = event->next)
+        *event->is_new |= event_rules_apply(&slice->events, event->row, &event->entry);
+    return flush_part(flush, &slice->events.pending, err);
 }
 
-static void empty(Stretch *stretch)
+static void empty_slice(Slice *slice)
 {
-    pending_free(&stretch->events.pending);
-    arena_reset(stretch->arena);
-    *stretch = (Stretch){.arena = stretch->arena};
+    pending_free(&slice->events.pending);
+    arena_reset(slice->arena);
+    *slice = (Slice){.arena = slice->arena};
 }
 
-/* The target looks one stretch up while the one after it is gathered and the one before it is folded. */
-bool key_order_apply(KeyOrder *walk, Mirror *mirror, Err *err)
+/* The target looks one slice up while the one after it is gathered and the one before it is folded. */
+bool key_order_apply(KeyOrder *order, Mirror *mirror, Err *err)
 {
-    Stretch due = {.arena = &walk->arenas[0]};
-    Stretch asked = {.arena = &walk->arenas[1]};
-    Stretch gathered = {.arena = &walk->arenas[2]};
-    HeldWrites held = {0};
+    Slice due = {.arena = &order->arenas[0]};
+    Slice prefetched = {.arena = &order->arenas[1]};
+    Slice gathered = {.arena = &order->arenas[2]};
+    Flush *flush = flush_new(mirror, ORIGIN_EVENT);
     size_t next = 0;
     bool ok = true;
 
-    if (walk->visit_count > 1)
-        qsort(walk->visits, walk->visit_count, sizeof(Visit), compare_visits);
-    while (ok && (next < walk->visit_count || asked.steps || due.steps)) {
-        ok = !asked.steps || asked.shares_row || pending_prefetch(&asked.events.pending, mirror, err);
-        if (next < walk->visit_count)
-            next = gather(walk, mirror, next, &gathered);
-        ok = ok && (!due.steps || land(&due, mirror, &held, err));
-        empty(&due);
+    if (order->visit_count > 1)
+        qsort(order->visits, order->visit_count, sizeof(Visit), compare_visits);
+    while (ok && (next < order->visit_count || prefetched.row_events || due.row_events)) {
+        /* A shared row is about to be written by the slice before, so a prefetch would find it out of date. */
+        ok = !prefetched.row_events || prefetched.shares_row ||
+             pending_prefetch(&prefetched.events.pending, mirror, err);
+        if (next < order->visit_count)
+            next = gather(order, mirror, next, &gathered);
+        ok = ok && (!due.row_events || apply_slice(&due, mirror, flush, err));
+        empty_slice(&due);
 
-        Stretch spare = due;
-        due = asked;
-        asked = gathered;
+        Slice spare = due;
+        due = prefetched;
+        prefetched = gathered;
         gathered = spare;
     }
-    empty(&due);
-    empty(&asked);
-    ok = ok && pending_finish(&held, mirror, err);
-    held_free(&held);
+    empty_slice(&due);
+    empty_slice(&prefetched);
+    ok = ok && flush_held(flush, err);
+    flush_free(flush);
     return ok;
 }
 
-void key_order_clear(KeyOrder *walk)
+void key_order_clear(KeyOrder *order)
 {
-    walk->count = walk->bytes = walk->visit_count = walk->object_count = 0;
+    order->count = order->bytes = order->visit_count = order->object_count = 0;
 }
 
-void key_order_free(KeyOrder *walk)
+void key_order_free(KeyOrder *order)
 {
-    free(walk->entries);
-    free(walk->visits);
-    free(walk->objects);
-    for (size_t i = 0; i < WALK_STRETCHES; i++)
-        arena_free(&walk->arenas[i]);
+    if (!order)
+        return;
+    free(order->entries);
+    free(order->visits);
+    free(order->objects);
+    for (size_t i = 0; i < SLICES; i++)
+        arena_free(&order->arenas[i]);
+    free(order);
 }

@@ -8,31 +8,23 @@
 typedef struct {
     Str packed;
     bool is_new; /* set by key_order_apply: some row had neither this event nor a later one */
-} WalkEntry;
+} OrderedEntry;
 
-typedef struct Visit Visit;
+typedef struct KeyOrder KeyOrder;
 
-/* Of rows under way at once: one is gathered, one looked up, and one written. */
-enum { WALK_STRETCHES = 3 };
-
-/* A zeroed KeyOrder is empty. */
-typedef struct {
-    WalkEntry *entries; /* in the order added */
-    size_t count, capacity;
-    size_t bytes; /* that it borrows and needs, apart from the rows */
-
-    Visit *visits;
-    size_t visit_count, visit_capacity;
-    Object **objects; /* in order of first appearance */
-    size_t object_count, object_capacity;
-    Arena arenas[WALK_STRETCHES];
-} KeyOrder;
+KeyOrder *key_order_new(void);
+void key_order_free(KeyOrder *order); /* NULL is allowed */
 
 /* Borrows the entry until key_order_clear. One that changes no row is only kept in its place. */
-void key_order_add(KeyOrder *walk, Str packed);
+void key_order_add(KeyOrder *order, Str packed);
+
+/* What it borrows and needs, apart from the rows. */
+size_t key_order_bytes(const KeyOrder *order);
 
 /* Inside a transaction. */
-bool key_order_apply(KeyOrder *walk, Mirror *mirror, Err *err);
+bool key_order_apply(KeyOrder *order, Mirror *mirror, Err *err);
 
-void key_order_clear(KeyOrder *walk);
-void key_order_free(KeyOrder *walk);
+/* In the order added. */
+const OrderedEntry *key_order_entries(const KeyOrder *order, size_t *count);
+
+void key_order_clear(KeyOrder *order);

@@ -1,6 +1,7 @@
 /* Looks rows up, and changes them in memory. */
 #include "engine/rows/pending_write.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 size_t pending_row_bytes(const Object *object)
@@ -28,6 +29,7 @@ PendingRow *pending_row(PendingWrites *pending, Str id)
     PendingRow *row = map_get(&pending->by_id, id);
 
     if (!row) {
+        assert(pending->phase == PENDING_GATHERING);
         row = arena_calloc(pending->arena, 1, sizeof *row);
         row->id = id;
         pending->rows = xgrow(pending->rows, &pending->capacity, pending->count + 1, sizeof(PendingRow *));
@@ -39,6 +41,7 @@ PendingRow *pending_row(PendingWrites *pending, Str id)
 
 void pending_want(PendingWrites *pending, size_t column)
 {
+    assert(column == NO_COLUMN || column < pending->object->record.table->column_count);
     if (column != NO_COLUMN)
         pending->wanted[column] = true;
 }
@@ -55,8 +58,7 @@ static void take_stored(PendingRow *row, const Value *stored, Arena *arena)
     Millis commit_at = value_time(stored[COLUMN_COMMIT_AT]);
 
     row->stored = stored;
-    row->is_tombstone = value_is_true(stored[COLUMN_IS_DELETED]);
-    row->exists = !row->is_tombstone;
+    row->state = value_is_true(stored[COLUMN_IS_DELETED]) ? ROW_DELETED : ROW_LIVE;
     row->deleted_at = commit_at;
     if (stored[COLUMN_TRANSACTION_KEY].kind == VALUE_SET)
         row->version = (RowVersion){.transaction_key = arena_text(arena, value_str(stored[COLUMN_TRANSACTION_KEY])),
@@ -68,8 +70,9 @@ static void take_stored(PendingRow *row, const Value *stored, Arena *arena)
 }
 
 /* Rows are fetched in two groups, so that one diff does not bring the long text of every other row. */
-static Fetch plan_group(PendingWrites *pending, bool with_values)
+static Fetch plan_group(PendingWrites *pending, LookUp look_up)
 {
+    bool with_values = look_up == LOOK_UP_VALUES;
     const Table *table = pending->object->record.table;
     size_t *columns = arena_alloc(pending->arena, table->column_count * sizeof *columns);
     Str *ids = arena_alloc(pending->arena, pending->count * sizeof *ids);
@@ -82,21 +85,21 @@ static Fetch plan_group(PendingWrites *pending, bool with_values)
             columns[fetch.column_count++] = i;
     }
     for (size_t i = 0; i < pending->count; i++)
-        if (pending->rows[i]->wants_values == with_values)
+        if (pending->rows[i]->look_up == look_up)
             ids[fetch.id_count++] = pending->rows[i]->id;
     return fetch;
 }
 
-static bool fetch_group(PendingWrites *pending, Mirror *mirror, bool with_values, Err *err)
+static bool fetch_group(PendingWrites *pending, Mirror *mirror, LookUp look_up, Err *err)
 {
-    Fetch fetch = with_values ? plan_group(pending, true) : pending->versions;
+    Fetch fetch = look_up == LOOK_UP_VALUES ? plan_group(pending, look_up) : pending->versions;
 
     if (!sink_fetch(mirror->sink, &fetch, pending->arena, err))
         return false;
     for (size_t i = 0, fetched = 0; i < pending->count; i++) {
         PendingRow *row = pending->rows[i];
 
-        if (row->wants_values != with_values)
+        if (row->look_up != look_up)
             continue;
         if (fetch.rows[fetched])
             take_stored(row, fetch.rows[fetched], pending->arena);
@@ -113,7 +116,7 @@ static bool fetch_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
     size_t found_count = 0;
 
     for (size_t i = 0; i < pending->count; i++)
-        if (!pending->rows[i]->exists)
+        if (pending->rows[i]->state != ROW_LIVE)
             ids[id_count++] = pending->rows[i]->id;
     if (!tombstones_find(mirror->sink, object_name(pending->object), ids, id_count, pending->arena, &found,
                          &found_count, err))
@@ -121,7 +124,8 @@ static bool fetch_tombstones(PendingWrites *pending, Mirror *mirror, Err *err)
     for (size_t i = 0; i < found_count; i++) {
         PendingRow *row = pending_row(pending, found[i].id);
 
-        row->is_tombstone = row->was_tombstone = true;
+        row->state = ROW_DELETED;
+        row->tombstone = TOMBSTONE_STORED;
         row->deleted_at = found[i].deleted_at;
         row->deleted_by = found[i].deleted_by;
         row->version = found[i].version;
@@ -142,21 +146,39 @@ static void plan_fetch(PendingWrites *pending)
     /* In the key's order, one row's pages are often the last one's. */
     if (pending->count > 1)
         qsort(pending->rows, pending->count, sizeof(PendingRow *), compare_ids);
-    pending->versions = plan_group(pending, false);
+    pending->versions = plan_group(pending, LOOK_UP_VERSION);
 }
 
 bool pending_prefetch(PendingWrites *pending, Mirror *mirror, Err *err)
 {
+    assert(pending->phase == PENDING_GATHERING);
+    pending->phase = PENDING_PREFETCHING;
     plan_fetch(pending);
     return sink_prefetch(mirror->sink, &pending->versions, err);
 }
 
 bool pending_fetch(PendingWrites *pending, Mirror *mirror, Err *err)
 {
-    if (!pending->versions.table)
+    assert(pending->phase == PENDING_GATHERING || pending->phase == PENDING_PREFETCHING);
+    if (pending->phase == PENDING_GATHERING)
         plan_fetch(pending);
-    return fetch_group(pending, mirror, false, err) && fetch_group(pending, mirror, true, err) &&
+    pending->phase = PENDING_LOOKED_UP;
+    return fetch_group(pending, mirror, LOOK_UP_VERSION, err) && fetch_group(pending, mirror, LOOK_UP_VALUES, err) &&
            fetch_tombstones(pending, mirror, err);
+}
+
+void pending_assume_absent(PendingWrites *pending, const Str *ids, size_t count)
+{
+    PendingRow *rows = arena_calloc(pending->arena, count, sizeof *rows);
+
+    assert(pending->phase == PENDING_GATHERING && pending->count == 0);
+    pending->rows = xgrow(pending->rows, &pending->capacity, count + 1, sizeof(PendingRow *));
+    for (size_t i = 0; i < count; i++) {
+        rows[i].id = ids[i];
+        pending->rows[i] = &rows[i];
+    }
+    pending->count = count;
+    pending->phase = PENDING_LOOKED_UP;
 }
 
 Value pending_value(const PendingRow *row, size_t column)
@@ -177,21 +199,67 @@ Value *pending_values(PendingWrites *pending, PendingRow *row)
     return row->write;
 }
 
+void pending_advance(PendingRow *row, const RowVersion *version)
+{
+    assert(version->transaction_key);
+    row->version = *version;
+}
+
 Value *pending_store(PendingWrites *pending, PendingRow *row)
 {
+    assert(pending->phase == PENDING_LOOKED_UP);
     Value *values = pending_values(pending, row);
 
-    if (!row->exists)
+    if (row->state != ROW_LIVE)
         values[COLUMN_IS_DELETED] = value_bool(false);
-    row->exists = true;
-    row->is_tombstone = false;
+    row->state = ROW_LIVE;
     return values;
+}
+
+void pending_store_values(PendingWrites *pending, PendingRow *row, Value *values)
+{
+    /* Nearly every row of a read comes once, and so is spared a copy. */
+    if (!row->write)
+        row->write = values;
+    else
+        for (size_t i = FIRST_FIELD_COLUMN; i < pending->object->record.table->column_count; i++)
+            if (values[i].kind != VALUE_ABSENT)
+                row->write[i] = values[i];
+    pending_store(pending, row);
 }
 
 void pending_delete(PendingRow *row, Millis deleted_at, const char *deleted_by)
 {
-    row->exists = false;
-    row->is_tombstone = row->tombstone_changed = true;
+    row->state = ROW_DELETED;
     row->deleted_at = deleted_at;
     row->deleted_by = deleted_by;
+    pending_renew_tombstone(row);
+}
+
+void pending_renew_tombstone(PendingRow *row)
+{
+    assert(row->state == ROW_DELETED);
+    row->tombstone = pending_has_stored_tombstone(row) ? TOMBSTONE_OUTDATED : TOMBSTONE_NEW;
+}
+
+PendingRow *pending_row_copy(const PendingRow *row, const Table *table, Arena *arena)
+{
+    PendingRow *copy = arena_alloc(arena, sizeof *copy);
+    const char **texts[] = {&copy->deleted_by, &copy->version.transaction_key, &copy->version.commit_user};
+
+    assert(row->write);
+    *copy = *row;
+    copy->id = str_of(arena_text(arena, row->id));
+    copy->stored = NULL;
+    copy->address = 0;
+    copy->write = arena_alloc(arena, table->column_count * sizeof(Value));
+    for (size_t i = 0; i < table->column_count; i++) {
+        copy->write[i] = row->write[i];
+        if (row->write[i].kind == VALUE_SET)
+            copy->write[i].data = arena_text(arena, value_str(row->write[i]));
+    }
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = arena_strdup(arena, *texts[i]);
+    return copy;
 }

@@ -40,7 +40,7 @@ static const char *difference(const Sink *sink, const Fetch *fetch, const RowWri
     return NULL;
 }
 
-bool write_and_read_back(Mirror *mirror, Object *object, RowWrite *writes, size_t count, Arena *arena, Err *err)
+bool write_and_read_back(Mirror *mirror, const Object *object, RowWrite *writes, size_t count, Arena *arena, Err *err)
 {
     const Table *table = object->record.table;
 
@@ -62,10 +62,8 @@ bool write_and_read_back(Mirror *mirror, Object *object, RowWrite *writes, size_
         if (write->refusal)
             continue;
         write->refusal = difference(mirror->sink, &fetch, write, fetch.rows[i], arena);
-        if (write->refusal && write->kind == WRITE_INSERT && fetch.rows[i]) {
+        if (write->refusal && write->kind == WRITE_INSERT && fetch.rows[i])
             write->kind = WRITE_UPDATE;
-            object->record.row_count++;
-        }
     }
     return true;
 }

@@ -5,5 +5,5 @@
 #include "engine/mirror.h"
 
 /* sink_write, after which a row that is not as it was written has a refusal too. An insert whose row is there, though
- * altered, is counted and becomes an update. */
-bool write_and_read_back(Mirror *mirror, Object *object, RowWrite *writes, size_t count, Arena *arena, Err *err);
+ * altered, becomes an update, which is how the caller can tell. */
+bool write_and_read_back(Mirror *mirror, const Object *object, RowWrite *writes, size_t count, Arena *arena, Err *err);

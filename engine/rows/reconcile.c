@@ -3,8 +3,11 @@
  * back up to date. */
 #include "engine/rows/reconcile.h"
 
-#include "engine/rows/pending_write.h"
+#include <assert.h>
+
+#include "engine/rows/flush.h"
 #include "schema/person.h"
+#include "schema/projection.h"
 #include "state/rejected.h"
 #include "state/repair.h"
 
@@ -13,16 +16,19 @@ typedef struct {
     Mirror *mirror;
     Object *object;
     const ReadTask *task;
-    const ReadFields *asked;
+    const ReadFields *layout;
     bool whole_rows;
+    Projection projection;
+    PersonColumns person;
     Arena *arena;
 
     const Value **records;
     Str *ids;
     size_t count;
-    Str *settled; /* ids whose row is now what the org says */
+    PendingWrites pending;
+    PendingRow **settled; /* rows that are now what the org says */
     size_t settled_count;
-} Landing;
+} RecordBatch;
 
 bool read_is_of_all_records(const ReadTask *task)
 {
@@ -30,14 +36,14 @@ bool read_is_of_all_records(const ReadTask *task)
            task->window_until == TIME_NONE;
 }
 
-static bool is_deleted(const Landing *landing, const Value *record)
+static bool is_deleted(const RecordBatch *batch, const Value *record)
 {
-    return landing->asked->is_deleted != NO_COLUMN && value_is_true(record[landing->asked->is_deleted]);
+    return batch->layout->is_deleted != NO_COLUMN && value_is_true(record[batch->layout->is_deleted]);
 }
 
-static Millis stamp_of(const Landing *landing, const Value *record)
+static Millis stamp_of(const RecordBatch *batch, const Value *record)
 {
-    return landing->asked->stamp == NO_COLUMN ? TIME_NONE : value_time(record[landing->asked->stamp]);
+    return batch->layout->stamp == NO_COLUMN ? TIME_NONE : value_time(record[batch->layout->stamp]);
 }
 
 static Map map_of(StrList ids)
@@ -50,248 +56,236 @@ static Map map_of(StrList ids)
     return map;
 }
 
-/* An audit drops them, since their events have just come. Any other read owes their other fields, so it repairs them.
- */
-static bool set_touched_aside(Landing *landing, Err *err)
+/* An audit drops them, since their events have just come. Any other read owes their other fields, and repairs them. */
+static bool set_touched_aside(RecordBatch *batch, Err *err)
 {
     StrList touched = {0};
 
-    if (landing->task->kind == READ_REPAIR || !landing->object->first_read.any_touched)
+    if (batch->task->kind == READ_REPAIR || !batch->object->first_read.any_touched)
         return true;
-    if (!touched_among(landing->mirror->sink, object_name(landing->object), landing->ids, landing->count,
-                       landing->arena, &touched, err))
+    if (!touched_among(batch->mirror->sink, object_name(batch->object), batch->ids, batch->count, batch->arena,
+                       &touched, err))
         return false;
 
     Map is_touched = map_of(touched);
-    Str *aside = arena_alloc(landing->arena, landing->count * sizeof *aside);
+    Str *aside = arena_alloc(batch->arena, batch->count * sizeof *aside);
     size_t aside_count = 0;
     size_t kept = 0;
-    for (size_t i = 0; i < landing->count; i++) {
-        if (map_get(&is_touched, landing->ids[i])) {
-            aside[aside_count++] = landing->ids[i];
+    for (size_t i = 0; i < batch->count; i++) {
+        if (map_get(&is_touched, batch->ids[i])) {
+            aside[aside_count++] = batch->ids[i];
         } else {
-            landing->records[kept] = landing->records[i];
-            landing->ids[kept++] = landing->ids[i];
+            batch->records[kept] = batch->records[i];
+            batch->ids[kept++] = batch->ids[i];
         }
     }
-    landing->count = kept;
+    batch->count = kept;
     map_free(&is_touched);
-    return landing->task->kind == READ_AUDIT ||
-           mirror_queue_repairs(landing->mirror, landing->object, "changed_during_read", aside, aside_count, err);
+    return batch->task->kind == READ_AUDIT ||
+           mirror_queue_repairs(batch->mirror, batch->object, "changed_during_read", aside, aside_count, err);
 }
 
-/* Copies the values that fit. Returns the first field whose value does not, or NO_COLUMN. */
-static size_t copy_values(const Landing *landing, const Value *record, Value *row)
+/* Leaves out the values that the target cannot hold. Returns the first such field, or NO_COLUMN. */
+static size_t drop_misfits(const RecordBatch *batch, Value *values)
 {
-    const ReadFields *asked = landing->asked;
-    bool as_doubles = landing->mirror->sink->fractions_are_doubles;
+    const ReadFields *layout = batch->layout;
+    bool as_doubles = batch->mirror->sink->fractions_are_doubles;
     size_t misfit = NO_COLUMN;
 
-    for (size_t i = asked->field_count; i-- > 0;) {
-        if (asked->columns[i] == NO_COLUMN)
-            continue;
-        if (value_within_range(asked->fields[i].type, record[i], as_doubles).kind == VALUE_MISFIT)
+    for (size_t i = layout->field_count; i-- > 0;) {
+        size_t column = layout->columns[i];
+
+        if (column != NO_COLUMN &&
+            value_within_range(layout->fields[i].type, values[column], as_doubles).kind == VALUE_MISFIT) {
+            values[column] = (Value){.kind = VALUE_ABSENT};
             misfit = i;
-        else
-            row[asked->columns[i]] = record[i];
+        }
     }
     return misfit;
 }
 
-static bool reject_misfit(Landing *landing, const Value *row, size_t misfit, Err *err)
+static bool reject_misfit(RecordBatch *batch, const Value *row, size_t misfit, Err *err)
 {
-    const ReadField *field = &landing->asked->fields[misfit];
-    const char *reason = arena_printf(
-        landing->arena, "the org's value of %s is no %s%s, so only the other fields are stored", field->name,
-        type_name(field->type), field->type == TYPE_NUMBER ? " that the target can hold" : "");
+    const ReadField *field = &batch->layout->fields[misfit];
+    const char *reason =
+        arena_printf(batch->arena, "the org's value of %s is no %s%s, so only the other fields are stored", field->name,
+                     type_name(field->type), field->type == TYPE_NUMBER ? " that the target can hold" : "");
 
     /* The likeliest cause is a field retyped since it was described. */
-    object_want_describe(landing->object);
-    return row_reject(landing->mirror, landing->object, row, reason, err);
+    object_want_describe(batch->object);
+    return flush_reject_row(batch->mirror, batch->object, row, reason, err);
 }
 
-/* A first load has nothing to compare with, so its rows go straight in. */
-static bool insert_all(Landing *landing, Err *err)
-{
-    Object *object = landing->object;
-    const Table *table = object->record.table;
-    RowWrite *writes = arena_alloc(landing->arena, landing->count * sizeof *writes);
-    size_t count = 0;
-
-    for (size_t i = 0; i < landing->count; i++) {
-        if (is_deleted(landing, landing->records[i]))
-            continue;
-
-        Value *row = arena_calloc(landing->arena, table->column_count, sizeof *row);
-        size_t misfit = copy_values(landing, landing->records[i], row);
-        row[COLUMN_ID] = value_of(landing->ids[i]);
-        row[COLUMN_IS_DELETED] = value_bool(false);
-        writes[count++] = (RowWrite){.kind = WRITE_INSERT, .values = row};
-        if (misfit != NO_COLUMN && !reject_misfit(landing, row, misfit, err))
-            return false;
-    }
-    if (count > 0 && !sink_write(landing->mirror->sink, table, writes, count, landing->arena, err))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        if (!writes[i].refusal)
-            object->record.row_count++;
-        else if (!row_reject(landing->mirror, object, writes[i].values, writes[i].refusal, err))
-            return false;
-    }
-    return true;
-}
-
-typedef struct {
-    bool any;
-    bool unannounced; /* in a value that an event should have brought */
+typedef enum {
+    DIFFERENCE_NONE,
+    DIFFERENCE_EXPECTED,    /* only in what events do not keep current, or carry less exactly */
+    DIFFERENCE_UNANNOUNCED, /* an event should have prevented it */
 } Difference;
 
-static Difference compare(const Landing *landing, const PersonColumns *person, const Value *record, const Value *stored)
+static Difference compare(const RecordBatch *batch, const Value *values, const Value *stored)
 {
-    const ReadFields *asked = landing->asked;
-    Difference difference = {0};
+    const ReadFields *layout = batch->layout;
+    Difference difference = DIFFERENCE_NONE;
 
-    for (size_t i = 0; i < asked->field_count && !difference.unannounced; i++) {
-        size_t index = asked->columns[i];
+    for (size_t i = 0; i < layout->field_count; i++) {
+        size_t index = layout->columns[i];
 
         if (index == NO_COLUMN)
             continue;
 
-        const Column *column = &landing->object->record.table->columns[index];
-        if (value_equal(column->field.type, record[i], stored[index], landing->mirror->sink->fractions_are_doubles))
+        const Column *column = &batch->object->record.table->columns[index];
+        if (value_equal(column->field.type, values[index], stored[index], batch->mirror->sink->fractions_are_doubles))
             continue;
-        difference.any = true;
-        difference.unannounced = !column->field.derived && column->state == COLUMN_LIVE &&
-                                 !value_equal(column->field.type, record[i], stored[index], true) &&
-                                 !(index == person->name && person_name_is_joined(person, stored, landing->arena));
+        if (!column->field.derived && column->state == COLUMN_LIVE &&
+            !value_equal(column->field.type, values[index], stored[index], true) &&
+            !(index == batch->person.name && person_name_is_joined(&batch->person, stored, batch->arena)))
+            return DIFFERENCE_UNANNOUNCED;
+        difference = DIFFERENCE_EXPECTED;
     }
     return difference;
 }
 
 /* A record that was merged into another names the winner only once it is deleted, and no event says so. */
-static void note_merge(const Landing *landing, PendingWrites *pending, PendingRow *row, const Value *record)
+static void note_merge(RecordBatch *batch, PendingRow *row, const Value *values)
 {
-    size_t field = landing->asked->merged_into;
-
-    if (!landing->mirror->options->soft_deletes || !row->stored || field == NO_COLUMN ||
-        record[field].kind != VALUE_SET)
+    if (!batch->mirror->options->soft_deletes || !row->stored || batch->layout->merged_into == NO_COLUMN)
         return;
 
-    size_t column = landing->asked->columns[field];
-    if (value_equal(TYPE_ID, record[field], row->stored[column], false))
+    size_t column = batch->layout->columns[batch->layout->merged_into];
+    if (values[column].kind != VALUE_SET || value_equal(TYPE_ID, values[column], row->stored[column], false))
         return;
-    pending_store(pending, row)[column] = record[field];
-    pending_delete(row, row->deleted_at, row->deleted_by);
+    pending_values(&batch->pending, row)[column] = values[column];
+    pending_renew_tombstone(row);
 }
 
-/* Sets *unannounced if the mirror was wrong about the record in a way that an event should have prevented. */
-static bool merge_record(Landing *landing, PendingWrites *pending, const PersonColumns *person, size_t index,
-                         bool *unannounced, Err *err)
+/* Changes the row to what the record says, and sets how the two differed. */
+static bool merge_record(RecordBatch *batch, const Value *record, PendingRow *row, Difference *difference, Err *err)
 {
-    const Value *record = landing->records[index];
-    PendingRow *row = pending_row(pending, landing->ids[index]);
-    Difference difference = {true, true};
+    const ReadFields *layout = batch->layout;
+    Value *values = projection_record(&batch->projection, record, layout->columns, layout->field_count, batch->arena);
 
-    row->touched = landing->task->kind == READ_REPAIR;
-    if (is_deleted(landing, record)) {
-        Millis stamp = stamp_of(landing, record);
+    row->touched = batch->task->kind == READ_REPAIR;
+    if (is_deleted(batch, record)) {
+        Millis stamp = stamp_of(batch, record);
 
-        *unannounced = row->exists;
-        if (row->exists)
-            pending_delete(row, stamp != TIME_NONE ? stamp : landing->mirror->org_time, NULL);
-        note_merge(landing, pending, row, record);
-    } else if (!row->exists && !landing->whole_rows) {
+        *difference = row->state == ROW_LIVE ? DIFFERENCE_UNANNOUNCED : DIFFERENCE_NONE;
+        if (row->state == ROW_LIVE)
+            pending_delete(row, stamp != TIME_NONE ? stamp : batch->mirror->org_time, NULL);
+        note_merge(batch, row, values);
+    } else if (row->state != ROW_LIVE && !batch->whole_rows) {
+        /* A few columns would make a row that only looks whole. */
+        *difference = DIFFERENCE_NONE;
         row->repair = "missing_row";
-        return true;
     } else {
-        if (row->exists && row->stored)
-            difference = compare(landing, person, record, row->stored);
-        *unannounced = difference.unannounced;
+        *difference =
+            row->state == ROW_LIVE && row->stored ? compare(batch, values, row->stored) : DIFFERENCE_UNANNOUNCED;
+        if (*difference != DIFFERENCE_NONE) {
+            size_t misfit = drop_misfits(batch, values);
 
-        size_t misfit = difference.any ? copy_values(landing, record, pending_store(pending, row)) : NO_COLUMN;
-        if (misfit != NO_COLUMN)
-            return reject_misfit(landing, row->write, misfit, err);
+            pending_store_values(&batch->pending, row, values);
+            if (misfit != NO_COLUMN)
+                return reject_misfit(batch, row->write, misfit, err);
+        }
     }
-    if (landing->whole_rows)
-        landing->settled[landing->settled_count++] = row->id;
+    if (batch->whole_rows)
+        batch->settled[batch->settled_count++] = row;
     return true;
 }
 
-/* Leaves out rows whose event did come, and asked for a repair. */
-static bool count_finds(Landing *landing, const Str *finds, size_t count, Err *err)
+/* Leaves out rows whose event did come, and layout for a repair. */
+static bool count_finds(RecordBatch *batch, const Str *finds, size_t count, Err *err)
 {
-    ObjectRecord *record = &landing->object->record;
+    ObjectRecord *record = &batch->object->record;
     StrList queued = {0};
 
-    if (count == 0 || landing->task->kind != READ_AUDIT)
+    if (count == 0 || batch->task->kind != READ_AUDIT)
         return true;
-    if (!repairs_among(landing->mirror->sink, object_name(landing->object), finds, count, landing->arena, &queued, err))
+    if (!repairs_among(batch->mirror->sink, object_name(batch->object), finds, count, batch->arena, &queued, err))
         return false;
     record->audit_finds += (int64_t)(count - queued.count);
     record->unheard += (int64_t)(count - queued.count);
     return true;
 }
 
-static bool resolve_rejections(Mirror *mirror, PendingWrites *pending, Str *ids, size_t count, Err *err)
+/* Of rows that are now what the org says, unless their writes were refused. */
+static bool resolve_rejections(Mirror *mirror, const PendingWrites *pending, PendingRow *const *rows, size_t count,
+                               Err *err)
 {
-    size_t stored = 0;
-
+    assert(pending->phase == PENDING_FLUSHED);
     if (mirror->unresolved == 0 && !mirror->rejections_changed)
         return true;
+
+    Str *ids = arena_alloc(pending->arena, count * sizeof *ids);
+    size_t stored = 0;
     for (size_t i = 0; i < count; i++)
-        if (!pending_row(pending, ids[i])->refused)
-            ids[stored++] = ids[i];
+        if (rows[i]->outcome != OUTCOME_REFUSED)
+            ids[stored++] = rows[i]->id;
     mirror->rejections_changed = true;
     return rejections_resolve(mirror->sink, object_name(pending->object), ids, stored, err);
 }
 
-static bool merge_all(Landing *landing, PendingWrites *pending, Err *err)
+/* A first load has nothing to compare with: the rows that events have stored are touched, and so were set aside. That
+ * is not relied on once it has resumed, while anything is rejected, or where the user's rules act on the table. */
+static bool finds_no_rows(const RecordBatch *batch, const TableRules *rules)
 {
-    PersonColumns person = person_columns(landing->object->record.table);
-    Str *finds = arena_alloc(landing->arena, landing->count * sizeof *finds);
-    size_t find_count = 0;
-
-    for (size_t i = 0; i < landing->asked->field_count; i++)
-        pending_want(pending, landing->asked->columns[i]);
-    for (size_t i = 0; i < landing->count; i++)
-        pending_row(pending, landing->ids[i])->wants_values = true;
-    if (!pending_fetch(pending, landing->mirror, err))
-        return false;
-
-    landing->settled = arena_alloc(landing->arena, landing->count * sizeof(Str));
-    for (size_t i = 0; i < landing->count; i++) {
-        bool unannounced = false;
-
-        if (!merge_record(landing, pending, &person, i, &unannounced, err))
-            return false;
-        if (unannounced)
-            finds[find_count++] = landing->ids[i];
-    }
-    return count_finds(landing, finds, find_count, err) && pending_write(pending, landing->mirror, err) &&
-           resolve_rejections(landing->mirror, pending, landing->settled, landing->settled_count, err);
+    return batch->task->into_empty && batch->whole_rows && !batch->object->first_read.resumed &&
+           batch->mirror->unresolved == 0 && !rules->any;
 }
 
-static bool land(Landing *landing, Err *err)
+/* The row of each record, or NULL on failure. */
+static PendingRow **look_up(RecordBatch *batch, Err *err)
 {
-    const ReadTask *task = landing->task;
-    Mirror *mirror = landing->mirror;
+    PendingWrites *pending = &batch->pending;
+    const TableRules *rules = sink_rules(batch->mirror->sink, batch->object->record.table->name, err);
 
-    if (read_is_of_all_records(task) && !task->into_empty &&
-        !seen_add(mirror->sink, object_name(landing->object), landing->ids, landing->count, err))
-        return false;
-    if (!set_touched_aside(landing, err))
-        return false;
-
-    const TableRules *rules = sink_rules(mirror->sink, landing->object->record.table->name, err);
     if (!rules)
-        return false;
-    if (task->into_empty && landing->whole_rows && !landing->object->first_read.resumed && mirror->unresolved == 0 &&
-        !rules->any)
-        return insert_all(landing, err);
+        return NULL;
+    if (finds_no_rows(batch, rules)) {
+        pending_assume_absent(pending, batch->ids, batch->count);
+        return pending->rows;
+    }
 
-    PendingWrites pending = pending_start(landing->object, landing->arena);
-    bool ok = merge_all(landing, &pending, err);
-    pending_free(&pending);
+    PendingRow **rows = arena_calloc(batch->arena, batch->count + 1, sizeof(PendingRow *));
+    for (size_t i = 0; i < batch->layout->field_count; i++)
+        pending_want(pending, batch->layout->columns[i]);
+    for (size_t i = 0; i < batch->count; i++) {
+        rows[i] = pending_row(pending, batch->ids[i]);
+        rows[i]->look_up = LOOK_UP_VALUES;
+    }
+    return pending_fetch(pending, batch->mirror, err) ? rows : NULL;
+}
+
+static bool merge_all(RecordBatch *batch, Err *err)
+{
+    PendingRow **rows = look_up(batch, err);
+    Str *finds = arena_alloc(batch->arena, batch->count * sizeof *finds);
+    size_t find_count = 0;
+
+    if (!rows)
+        return false;
+    batch->settled = arena_alloc(batch->arena, batch->count * sizeof(PendingRow *));
+    for (size_t i = 0; i < batch->count; i++) {
+        Difference difference = DIFFERENCE_NONE;
+
+        if (!merge_record(batch, batch->records[i], rows[i], &difference, err))
+            return false;
+        if (difference == DIFFERENCE_UNANNOUNCED)
+            finds[find_count++] = batch->ids[i];
+    }
+    return count_finds(batch, finds, find_count, err) && flush_all(&batch->pending, batch->mirror, ORIGIN_READ, err) &&
+           resolve_rejections(batch->mirror, &batch->pending, batch->settled, batch->settled_count, err);
+}
+
+static bool store_batch(RecordBatch *batch, Err *err)
+{
+    /* Rows that such a read does not see are looked for when it ends. An empty table has none. */
+    if (read_is_of_all_records(batch->task) && !batch->task->into_empty &&
+        !seen_add(batch->mirror->sink, object_name(batch->object), batch->ids, batch->count, err))
+        return false;
+    batch->pending = pending_start(batch->object, batch->arena);
+
+    bool ok = set_touched_aside(batch, err) && merge_all(batch, err);
+    pending_free(&batch->pending);
     return ok;
 }
 
@@ -299,30 +293,33 @@ bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const 
                     Err *err)
 {
     Arena fields_arena = {0};
-    ReadFields asked = read_fields_parse(&object->record, task->fields, &fields_arena);
+    ReadFields layout = read_fields_parse(&object->record, task->fields, &fields_arena);
     size_t most = PENDING_BYTES / pending_row_bytes(object) + 1;
     bool ok = true;
 
+    assert(task->kind != READ_SPOT_CHECK);
     for (size_t next = 0; ok && next < page->row_count;) {
-        Landing landing = {.mirror = mirror,
-                           .object = object,
-                           .task = task,
-                           .asked = &asked,
-                           .whole_rows = read_is_of_whole_rows(&object->record, task->kind),
-                           .arena = scratch,
-                           .records = arena_alloc(scratch, most * sizeof(Value *)),
-                           .ids = arena_alloc(scratch, most * sizeof(Str))};
+        RecordBatch batch = {.mirror = mirror,
+                             .object = object,
+                             .task = task,
+                             .layout = &layout,
+                             .whole_rows = read_is_of_whole_rows(&object->record, task->kind),
+                             .projection = projection_of(&mirror->options->filter, object->record.table),
+                             .person = person_columns(object->record.table),
+                             .arena = scratch,
+                             .records = arena_alloc(scratch, most * sizeof(Value *)),
+                             .ids = arena_alloc(scratch, most * sizeof(Str))};
 
-        for (; next < page->row_count && landing.count < most; next++) {
-            const Value *record = page->values + next * asked.field_count;
+        for (; next < page->row_count && batch.count < most; next++) {
+            const Value *record = page->values + next * layout.field_count;
 
             /* A later page can show a record that changed after the window, whose event has yet to come. */
-            if (task->kind == READ_AUDIT && stamp_of(&landing, record) > task->window_until)
+            if (task->kind == READ_AUDIT && stamp_of(&batch, record) > task->window_until)
                 continue;
-            landing.records[landing.count] = record;
-            landing.ids[landing.count++] = value_str(record[0]);
+            batch.records[batch.count] = record;
+            batch.ids[batch.count++] = value_str(record[0]);
         }
-        ok = landing.count == 0 || land(&landing, err);
+        ok = batch.count == 0 || store_batch(&batch, err);
         arena_reset(scratch);
     }
     arena_free(&fields_arena);
@@ -332,18 +329,18 @@ bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const 
 bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Arena *scratch, Err *err)
 {
     PendingWrites pending = pending_start(object, scratch);
-    Str *settled = arena_alloc(scratch, count * sizeof *settled);
 
     for (size_t i = 0; i < count; i++)
-        settled[i] = pending_row(&pending, ids[i])->id;
+        pending_row(&pending, ids[i]);
 
     bool ok = pending_fetch(&pending, mirror, err);
     for (size_t i = 0; ok && i < pending.count; i++) {
         pending.rows[i]->touched = true;
-        if (pending.rows[i]->exists)
+        if (pending.rows[i]->state == ROW_LIVE)
             pending_delete(pending.rows[i], mirror->org_time, NULL);
     }
-    ok = ok && pending_write(&pending, mirror, err) && resolve_rejections(mirror, &pending, settled, count, err);
+    ok = ok && flush_all(&pending, mirror, ORIGIN_READ, err) &&
+         resolve_rejections(mirror, &pending, pending.rows, pending.count, err);
     pending_free(&pending);
     arena_reset(scratch);
     return ok;

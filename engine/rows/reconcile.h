@@ -1,4 +1,5 @@
-/* Lands what reads of the org return, inside a transaction, without ever undoing a newer event. */
+/* Stores what reads of the org return, inside a transaction, without ever undoing a newer event. Records take the path
+ * that events take: the projection, pending writes, and a flush. A row that is equal already is not written. */
 #pragma once
 
 #include "engine/reads/read_fields.h"

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "engine/reads/tasks.h"
+#include "engine/rows/observer.h"
 
 static int64_t *count_deletes(Mirror *mirror, Arena *arena, Err *err)
 {
@@ -39,7 +40,7 @@ bool delete_watch_finish(DeleteWatch *watch, Mirror *mirror, Arena *arena, Err *
         if (lost <= 0 || !object_has_table(object) || object->record.state == OBJECT_RETIRED)
             continue;
         log_warn("a trigger or rule deleted rows of %s, so they are looked for in the org", object->record.table->name);
-        object->record.row_count -= lost < object->record.row_count ? lost : object->record.row_count;
+        observer_rows_lost(object, lost < object->record.row_count ? lost : object->record.row_count);
         if (object_is_loaded_or_loading(object) && !tasks_add(mirror, object, READ_RECHECK, err))
             return false;
     }

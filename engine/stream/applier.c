@@ -1,6 +1,8 @@
 /* Takes a spool of events to their rows a chunk at a time, and keeps the checkpoint's counts. */
 #include "engine/stream/applier.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "engine/reads/tasks.h"
 
@@ -25,14 +27,14 @@ static void remember_key(Applier *applier, const char *key)
 
 void applier_init(Applier *applier, Mirror *mirror)
 {
-    *applier = (Applier){.mirror = mirror, .applied_before = mirror->checkpoint.commit_at};
+    *applier = (Applier){.mirror = mirror, .order = key_order_new(), .applied_before = mirror->checkpoint.commit_at};
     if (mirror->checkpoint.transaction_key)
         remember_key(applier, mirror->checkpoint.transaction_key);
 }
 
 void applier_free(Applier *applier)
 {
-    key_order_free(&applier->walk);
+    key_order_free(applier->order);
 }
 
 static bool was_recent(const Applier *applier, const char *key)
@@ -106,6 +108,7 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
     }
     if (!entry_has_table(entry))
         return true;
+    /* An event counts as a duplicate until one of its pieces proves to be new. */
     if (!entry->continues) {
         tally->counted_event = false;
         mirror->duplicates++;
@@ -123,27 +126,28 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
     return tasks_reread(mirror, entry->object, READ_LOAD, err);
 }
 
-static bool read_chunk(KeyOrder *walk, SpoolReader *reader, Arena *arena, Err *err)
+static bool read_chunk(KeyOrder *order, SpoolReader *reader, Arena *arena, Err *err)
 {
-    while (walk->bytes < CHUNK_BYTES && !spool_reader_at_end(reader)) {
+    while (key_order_bytes(order) < CHUNK_BYTES && !spool_reader_at_end(reader)) {
         Str packed;
 
         if (!spool_read_lasting(reader, arena, &packed, err))
             return false;
-        key_order_add(walk, packed);
+        key_order_add(order, packed);
     }
     return true;
 }
 
 static bool apply_chunk(Applier *applier, Tally *tally, Err *err)
 {
-    KeyOrder *walk = &applier->walk;
-    bool ok = key_order_apply(walk, applier->mirror, err);
+    size_t count = 0;
+    const OrderedEntry *entries = key_order_entries(applier->order, &count);
+    bool ok = key_order_apply(applier->order, applier->mirror, err);
 
-    for (size_t i = 0; ok && i < walk->count; i++) {
-        Entry entry = entry_unpack_header(walk->entries[i].packed);
+    for (size_t i = 0; ok && i < count; i++) {
+        Entry entry = entry_unpack_header(entries[i].packed);
 
-        ok = settle_entry(applier, tally, &entry, walk->entries[i].is_new, err);
+        ok = settle_entry(applier, tally, &entry, entries[i].is_new, err);
     }
     return ok;
 }
@@ -155,11 +159,12 @@ bool applier_apply(Applier *applier, const EventRun *run, Err *err)
     Tally tally = {0};
     bool ok = true;
 
+    assert(key_order_bytes(applier->order) == 0);
     while (ok && !spool_reader_at_end(&reader)) {
         Arena arena = {0};
 
-        ok = read_chunk(&applier->walk, &reader, &arena, err) && apply_chunk(applier, &tally, err);
-        key_order_clear(&applier->walk);
+        ok = read_chunk(applier->order, &reader, &arena, err) && apply_chunk(applier, &tally, err);
+        key_order_clear(applier->order);
         arena_free(&arena);
     }
     if (tally.in_transaction) {

@@ -1,4 +1,5 @@
-/* Applies finished transactions to a mirror, a chunk at a time, and counts them in its checkpoint. */
+/* Applies finished transactions to a mirror, a chunk at a time, and counts them in its checkpoint. Memory stays
+ * bounded however large a transaction is, and an event that was applied before is not counted again. */
 #pragma once
 
 #include "engine/rows/key_order.h"
@@ -8,7 +9,7 @@ enum { APPLIER_RECENT_KEYS = 64 };
 
 typedef struct {
     Mirror *mirror;
-    KeyOrder walk;
+    KeyOrder *order;
     Millis applied_before;     /* the newest commit time that the checkpoint had when this run began */
     uint64_t event_rejections; /* those of the mirror's rejections that were of bad events */
 

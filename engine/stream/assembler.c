@@ -1,6 +1,7 @@
 /* Transactions, from events. */
 #include "engine/stream/assembler.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 7, FULL_EVENTS = 20000 };
@@ -116,6 +117,7 @@ static bool add_entry(Assembler *assembler, Entry entry, const char *const *ids,
 
 static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change)
 {
+    Projection projection = projection_of(&mirror->options->filter, object->record.table);
     Entry entry = {.object = object,
                    .type = change->type,
                    .version = {change->transaction_key, change->commit_user, change->commit_at, change->commit_number,
@@ -125,14 +127,13 @@ static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object
                    .id_count = change->id_count};
 
     assembler->fields =
-        xgrow(assembler->fields, &assembler->field_capacity, change->field_count + 1, sizeof(EntryField));
+        xgrow(assembler->fields, &assembler->field_capacity, change->field_count + 1, sizeof(BoundValue));
     for (size_t i = 0; i < change->field_count; i++) {
         const ChangeField *field = &change->fields[i];
-        Binding *binding = bindings_get(&object->bindings, field->path, object->record.table, &mirror->options->filter);
 
-        /* A null tells nothing of an excluded field, and may be what clears the allowed parts of a compound. */
-        if (binding->allowed || field->value.kind == RAW_NULL)
-            assembler->fields[entry.field_count++] = (EntryField){binding, field->value};
+        if (projection_event_value(&projection, &object->bindings, field->path, field->value,
+                                   &assembler->fields[entry.field_count]))
+            entry.field_count++;
     }
     entry.fields = assembler->fields;
     return entry;
@@ -151,10 +152,12 @@ bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, c
 bool assembler_add_bad(Assembler *assembler, Object *object, const Change *header, const char *reason, Str payload,
                        Err *err)
 {
+    assert(reason);
     if (!assembler_meet_key(assembler, header->transaction_key, err))
         return false;
     run_extend(&assembler->open, 1, str_of(header->replay_id), TIME_NONE);
 
+    /* Its own number may be unknown, so it keeps its place behind the event before it. */
     Entry entry = {.object = object,
                    .version.sequence_number = assembler->last_sequence,
                    .id_count = object ? header->id_count : 0,

@@ -1,5 +1,6 @@
 /* Groups events into Salesforce's transactions, each in order of sequence number. Salesforce marks no transaction's
- * end, so one ends when another key follows, when an event says so, or when the caller has waited long enough. */
+ * end, so one ends when another key follows, when an event says so, or when the caller has waited long enough.
+ * Values go through the projection before they are spooled, so what is excluded never reaches a temporary file. */
 #pragma once
 
 #include "engine/stream/entry.h"
@@ -21,7 +22,7 @@ typedef struct {
     int64_t last_sequence;
     bool out_of_order;
     Buf packed;
-    EntryField *fields;
+    BoundValue *fields;
     size_t field_capacity;
 } Assembler;
 

@@ -2,6 +2,8 @@
  * then each field's struct and text. */
 #include "engine/stream/entry.h"
 
+#include <assert.h>
+
 static void add_text(Buf *out, const char *text)
 {
     if (text)
@@ -10,6 +12,7 @@ static void add_text(Buf *out, const char *text)
 
 void entry_pack(const Entry *entry, const char *const *ids, Buf *out)
 {
+    assert(entry->id_count <= ENTRY_MAX_IDS && (entry->object || entry->rejection));
     buf_add(out, entry, sizeof *entry);
     for (size_t i = 0; i < entry->id_count; i++)
         buf_add(out, ids[i], ID_SIZE);
@@ -18,7 +21,7 @@ void entry_pack(const Entry *entry, const char *const *ids, Buf *out)
     add_text(out, entry->rejection);
     buf_add(out, entry->payload.data, entry->payload.len);
     for (size_t i = 0; i < entry->field_count; i++) {
-        buf_add(out, &entry->fields[i], sizeof(EntryField));
+        buf_add(out, &entry->fields[i], sizeof(BoundValue));
         buf_add(out, entry->fields[i].value.text.data, entry->fields[i].value.text.len);
     }
 }
@@ -41,6 +44,7 @@ Entry entry_unpack_header(Str packed)
     Entry entry;
     const char *rest = packed.data;
 
+    assert(packed.len >= sizeof entry);
     memcpy(&entry, take(&rest, sizeof entry), sizeof entry);
     entry.ids = (const void *)take(&rest, entry.id_count * ID_SIZE);
     take_text(&entry.version.transaction_key, &rest);
@@ -55,12 +59,13 @@ Entry entry_unpack(Str packed, Arena *arena)
 {
     Entry entry = entry_unpack_header(packed);
     const char *rest = entry.payload.data + entry.payload.len;
-    EntryField *fields = arena_alloc(arena, entry.field_count * sizeof *fields);
+    BoundValue *fields = arena_alloc(arena, entry.field_count * sizeof *fields);
 
     for (size_t i = 0; i < entry.field_count; i++) {
         memcpy(&fields[i], take(&rest, sizeof *fields), sizeof *fields);
         fields[i].value.text.data = take(&rest, fields[i].value.text.len);
     }
+    assert(rest == packed.data + packed.len);
     entry.fields = fields;
     return entry;
 }

@@ -1,17 +1,13 @@
-/* An event that waits to be applied: bound to its object, stripped of excluded fields, and packed for a spool. Packed
+/* An event that waits to be applied: bound to its object, projected, and packed for a spool. Packed
  * entries hold pointers, so they mean nothing outside this process. */
 #pragma once
 
 #include "engine/mirror.h"
+#include "schema/projection.h"
 #include "state/deleted.h"
 
 /* A merged event with more ids is cut into several entries, so that it can be applied in bounded memory. */
 enum { ENTRY_MAX_IDS = 50 };
-
-typedef struct {
-    Binding *binding;
-    Raw value;
-} EntryField;
 
 typedef struct {
     Object *object; /* NULL for a rejection of no mirrored object */
@@ -21,7 +17,7 @@ typedef struct {
     bool continues;             /* it is a further piece of the entry before it */
     const char (*ids)[ID_SIZE]; /* once it is unpacked */
     size_t id_count;
-    const EntryField *fields;
+    const BoundValue *fields;
     size_t field_count;
 
     const char *rejection; /* why the event could not be decoded, or NULL */

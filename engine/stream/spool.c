@@ -1,6 +1,7 @@
 /* A record is its length and then its bytes, and lies wholly in the file or wholly in memory. */
 #include "engine/stream/spool.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -81,6 +82,8 @@ bool spool_add(Spool *spool, Str record, Err *err)
 
 bool spool_move(Spool *to, Spool *from, Err *err)
 {
+    assert(to != from);
+    /* A file changes hands, so that a huge transaction is not copied. */
     if (to->record_count == 0 && from->has_file) {
         spool_free(to);
         *to = *from;
@@ -125,6 +128,7 @@ bool spool_probe(Err *err)
 
 void spool_clear(Spool *spool)
 {
+    assert(bytes_in_files >= spool->file_size);
     bytes_in_files -= spool->file_size;
     if (spool->has_file)
         close(spool->file);
@@ -168,6 +172,7 @@ bool spool_read(SpoolReader *reader, Str *record, Err *err)
 {
     const char *bytes = NULL;
 
+    assert(!spool_reader_at_end(reader));
     if (!look_at(reader, reader->offset, sizeof record->len, &bytes, err))
         return false;
     memcpy(&record->len, bytes, sizeof record->len);

@@ -1,0 +1,57 @@
+/* The one way in for the org's values. Whatever an event, a load or a repair brings passes through here before it is
+ * spooled or stored, and so does what `verify`, a spot check and `tail` look at. So they all agree on what the mirror
+ * keeps of a record, and nothing after this sees a value that the settings leave out. No I/O.
+ *
+ * A value is kept if `include` and `exclude` allow its field, and it has a column that is written. The second condition
+ * also covers the texts that join an excluded part (joined.h), and the fields that are withheld because an exclusion
+ * seems to mistype them: neither is given such a column. */
+#pragma once
+
+#include "schema/binding.h"
+
+/* Of one object. It borrows all three, and is cheap to make where it is needed. */
+typedef struct {
+    const FieldFilter *filter;
+    const char *object;
+    const Table *table; /* NULL where nothing is stored, as in `tail`; then only projection_keeps may be asked */
+} Projection;
+
+static inline Projection projection_of(const FieldFilter *filter, const Table *table)
+{
+    return (Projection){filter, table->object, table};
+}
+
+/* Whether the settings let the field's values through. `compound` is the field that it is a part of, or NULL. */
+bool projection_keeps(const Projection *projection, const char *field, const char *compound);
+
+/* Events. Their values are projected as they arrive, but get their columns only when they are applied, because the
+ * table may change while they wait. */
+
+typedef struct {
+    Binding *binding;
+    Raw value;
+} BoundValue;
+
+/* What is kept of the value at one path of an event. False if nothing is. */
+bool projection_event_value(const Projection *projection, Bindings *bindings, const char *path, Raw value,
+                            BoundValue *kept);
+
+/* The column that takes a binding's values, or NO_COLUMN. The binding must be up to date with the table. */
+static inline size_t projection_event_column(const Projection *projection, const Binding *binding)
+{
+    bool is_stored = binding->allowed && binding->column != NO_COLUMN &&
+                     column_is_written(&projection->table->columns[binding->column]);
+
+    return is_stored ? binding->column : NO_COLUMN;
+}
+
+/* Reads. */
+
+/* The column that takes a described field's values, or NO_COLUMN. */
+size_t projection_field_column(const Projection *projection, const Field *field);
+
+/* A record as the table would hold it: a value for each column, absent where the read says nothing, and a misfit where
+ * it brought one. record[0] is the id, and each further record[i] goes to columns[i], unless that is NO_COLUMN. The row
+ * borrows the record's texts. */
+Value *projection_record(const Projection *projection, const Value *record, const size_t *columns, size_t field_count,
+                         Arena *arena);
