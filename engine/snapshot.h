@@ -31,4 +31,4 @@ typedef struct {
 } Snapshot;
 
 /* Called on the writer's thread, about five times a second and once at the end. The snapshot is only lent. */
-typedef void (*Observer)(void *context, const Snapshot *snapshot);
+typedef void (*SnapshotListener)(void *context, const Snapshot *snapshot);

@@ -51,8 +51,8 @@ static void wait_showing(const Run *run, Millis duration, Snapshot snapshot)
 
     snapshot.lag = TIME_NONE;
     for (Millis end = clock_monotonic() + duration; clock_monotonic() < end && !is_stopping(run);) {
-        if (options->observer)
-            options->observer(options->observer_context, &snapshot);
+        if (options->listener)
+            options->listener(options->listener_context, &snapshot);
         cancel_sleep(options->sink.cancel, time_earlier(end - clock_monotonic(), SECONDS(1)));
     }
 }

@@ -9,8 +9,8 @@ typedef struct {
     SinkOptions sink; /* its `cancel` is the request to stop, which is no failure */
     OrgOptions org;
     bool standby;
-    Observer observer; /* may be NULL */
-    void *observer_context;
+    SnapshotListener listener; /* may be NULL */
+    void *listener_context;
 } FollowOptions;
 
 /* Fails with ERR_LOCKED if another writer holds the mirror, unless it is to stand by. */

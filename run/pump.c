@@ -25,10 +25,10 @@ void pump_observe(const Engine *engine, const FollowOptions *options)
     Arena arena = {0};
     Snapshot snapshot;
 
-    if (!options->observer)
+    if (!options->listener)
         return;
     engine_snapshot(engine, &arena, &snapshot);
-    options->observer(options->observer_context, &snapshot);
+    options->listener(options->listener_context, &snapshot);
     arena_free(&arena);
 }
 

@@ -9,5 +9,5 @@ Now pump_now(Org *org);
 /* Until the engine is done or fails, or a stop is requested. */
 bool pump_run(Engine *engine, Org *org, const FollowOptions *options, Err *err);
 
-/* Shows the observer, if there is one, where the engine stands. */
+/* Shows the listener, if there is one, where the engine stands. */
 void pump_observe(const Engine *engine, const FollowOptions *options);

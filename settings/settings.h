@@ -43,5 +43,5 @@ SinkOptions settings_sink_options(const Settings *settings, const Cancel *stop);
 /* `only` holds the command's arguments, except in MODE_APPLY. */
 EngineOptions settings_engine_options(const Settings *settings, RunMode mode);
 
-/* With no observer. */
+/* With no listener. */
 FollowOptions settings_follow_options(const Settings *settings, RunMode mode, const Cancel *stop);

@@ -16,7 +16,7 @@ static size_t add_field(Comparison *comparison, const char *name, FieldType type
 Comparison comparison_plan(const Table *table, const Describe *describe, const FieldFilter *filter, Arena *arena)
 {
     Comparison plan = {
-        .table = table,
+        .projection = projection_of(filter, table),
         .fields = arena_calloc(arena, describe->field_count + 3, sizeof(ReadField)),
         .columns = arena_calloc(arena, describe->field_count + 1, sizeof(size_t)),
         .deleted_at = NO_COLUMN,
@@ -27,11 +27,9 @@ Comparison comparison_plan(const Table *table, const Describe *describe, const F
     add_field(&plan, "Id", TYPE_ID);
     plan.columns[0] = COLUMN_IS_DELETED;
     for (size_t i = 0; i < describe->field_count; i++) {
-        const Field *field = &describe->fields[i];
-        size_t at = table_find(table, field->name);
+        size_t at = projection_field_column(&plan.projection, &describe->fields[i]);
 
-        if (at != NO_COLUMN && column_is_written(&table->columns[at]) &&
-            filter_allows(filter, table->object, field->name, field->compound))
+        if (at != NO_COLUMN)
             plan.columns[add_field(&plan, table->columns[at].field.name, field_read_type(&table->columns[at].field))] =
                 at;
     }
@@ -89,30 +87,29 @@ static void hash_value(uint64_t *hash, FieldType type, Value value)
     }
 }
 
-/* A record's values are in the order of the fields, and a row's in that of the table's columns. */
-static Digest digest_of(const Comparison *comparison, const Value *values, bool is_row)
+static Digest digest_of(const Comparison *comparison, const Value *row)
 {
     Digest digest = {.present = true};
 
     for (size_t i = 1; i < comparison->column_count; i++) {
         size_t at = comparison->columns[i];
-        const Field *field = &comparison->table->columns[at].field;
+        const Field *field = &comparison->projection.table->columns[at].field;
         uint64_t *hash = field->derived                  ? &digest.derived
                          : at == comparison->person.name ? &digest.person_name
                                                          : &digest.current;
 
-        hash_value(hash, field->type, values[is_row ? at : i]);
+        hash_value(hash, field->type, row[at]);
     }
     return digest;
 }
 
 /* Starts over when the first column that matters turns up, so that a failure names only such columns. */
-static void note_column(Suspect *suspect, Finding finding, size_t at, bool loading)
+static void note_column(Suspect *suspect, Mismatch mismatch, size_t at, bool loading)
 {
-    if (finding > suspect->finding)
+    if (mismatch > suspect->mismatch)
         return;
-    if (finding < suspect->finding) {
-        suspect->finding = finding;
+    if (mismatch < suspect->mismatch) {
+        suspect->mismatch = mismatch;
         suspect->column_count = 0;
         suspect->columns_loading = true;
     }
@@ -122,58 +119,61 @@ static void note_column(Suspect *suspect, Finding finding, size_t at, bool loadi
     suspect->columns_loading = suspect->columns_loading && loading;
 }
 
-static void compare_columns(const Comparison *comparison, const Value *record, const Value *row, Suspect *suspect)
+static void compare_columns(const Comparison *comparison, const Value *expected, const Value *row, Suspect *suspect)
 {
     for (size_t i = 1; i < comparison->column_count; i++) {
         size_t at = comparison->columns[i];
-        const Column *column = &comparison->table->columns[at];
+        const Column *column = &comparison->projection.table->columns[at];
 
-        if (value_equal(column->field.type, record[i], row[at], true))
+        if (value_equal(column->field.type, expected[at], row[at], true))
             continue;
         bool stale = column->field.derived || (at == comparison->person.name && name_is_joined(comparison, row));
-        note_column(suspect, stale ? FINDING_STALE : FINDING_DIFFERENT, at, column->state == COLUMN_LOADING);
+        note_column(suspect, stale ? MISMATCH_STALE : MISMATCH_DIFFERENT, at, column->state == COLUMN_LOADING);
     }
 }
 
-Suspect comparison_run(const Comparison *comparison, const Value *record, const Value *row)
+Suspect comparison_run(const Comparison *comparison, const Value *record, const Value *row, Arena *scratch)
 {
-    Suspect suspect = {.finding = FINDING_NONE, .stamp = TIME_NONE};
+    Suspect suspect = {.mismatch = MISMATCH_NONE, .stamp = TIME_NONE};
     bool in_org = comparison_has_record(comparison, record), in_mirror = row_is_present(row);
+    const Value *expected = in_org ? projection_record(&comparison->projection, record, comparison->columns,
+                                                       comparison->column_count, scratch)
+                                   : NULL;
 
     if (in_org && in_mirror)
-        compare_columns(comparison, record, row, &suspect);
+        compare_columns(comparison, expected, row, &suspect);
     else if (in_org != in_mirror)
-        suspect.finding = in_org ? FINDING_MISSING : FINDING_EXTRA;
+        suspect.mismatch = in_org ? MISMATCH_MISSING : MISMATCH_EXTRA;
 
-    if (finding_is_failure(suspect.finding) && record) {
+    if (mismatch_is_failure(suspect.mismatch) && record) {
         suspect.known_to_org = true;
         if (in_org)
-            suspect.latest = suspect.earlier = digest_of(comparison, record, false);
+            suspect.latest = suspect.earlier = digest_of(comparison, expected);
         if (comparison->stamp_at != NO_COLUMN)
             suspect.stamp = value_time(record[comparison->stamp_at]);
     }
     return suspect;
 }
 
-static Finding compare_digests(Digest reading, Digest row, bool joined)
+static Mismatch compare_digests(Digest reading, Digest row, bool joined)
 {
     bool same_name = reading.person_name == row.person_name;
 
     if (reading.present != row.present || reading.current != row.current || !(same_name || joined))
-        return FINDING_DIFFERENT;
-    return same_name && reading.derived == row.derived ? FINDING_NONE : FINDING_STALE;
+        return MISMATCH_DIFFERENT;
+    return same_name && reading.derived == row.derived ? MISMATCH_NONE : MISMATCH_STALE;
 }
 
-Finding comparison_revisit(const Comparison *comparison, const Suspect *suspect, const Value *row)
+Mismatch comparison_revisit(const Comparison *comparison, const Suspect *suspect, const Value *row)
 {
     bool present = row_is_present(row);
-    Digest digest = present ? digest_of(comparison, row, true) : (Digest){0};
+    Digest digest = present ? digest_of(comparison, row) : (Digest){0};
     bool joined = present && name_is_joined(comparison, row);
-    Finding finding = compare_digests(suspect->latest, digest, joined);
+    Mismatch mismatch = compare_digests(suspect->latest, digest, joined);
 
-    if (finding_is_failure(finding))
-        finding = compare_digests(suspect->earlier, digest, joined);
-    return finding_is_failure(finding) ? suspect->finding : finding;
+    if (mismatch_is_failure(mismatch))
+        mismatch = compare_digests(suspect->earlier, digest, joined);
+    return mismatch_is_failure(mismatch) ? suspect->mismatch : mismatch;
 }
 
 bool suspect_same_reading(const Suspect *a, const Suspect *b)

@@ -1,13 +1,13 @@
-/* Tells real differences from changes that are on their way.
- *
- * With no writer, one more reading of each suspect decides. Beside a live one, the org is read three times over a span
+/* With no writer, one more reading of each suspect decides. Beside a live one, the org is read three times over a span
  * that any healthy stream beats, and between readings the mirror is watched, which costs no API call. */
+#include "verify/confirm.h"
+
+#include <assert.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/log.h"
 #include "state/repair.h"
-#include "verify/progress.h"
 
 enum {
     ROUNDS_BESIDE_WRITER = 3,
@@ -32,20 +32,21 @@ typedef struct {
     size_t record_count;
 } Confirmation;
 
+/* One suspect in one round. */
 typedef struct {
     Str id;
     const Suspect *suspect;
     const Value *record; /* lent by the page in hand */
     bool queued;         /* for repair */
     bool answered;       /* the org has returned it in this round */
-} Entry;
+} Recheck;
 
 /* As many of an object's suspects as one request can ask for. */
 typedef struct {
     Confirmation *confirmation;
     size_t object;
     Arena arena;
-    Entry *entries;
+    Recheck *rechecks;
     size_t count;
     Map by_id;
 } Batch;
@@ -97,63 +98,68 @@ static bool is_on_its_way(const Batch *batch, const Suspect *suspect)
     if (suspect->moving || suspect->columns_loading || record->state == OBJECT_LOADING ||
         record->state == OBJECT_CATCHING_UP)
         return true;
+    /* A poll has covered only what was stamped before synced_until. */
     if (record->polled || confirmation->checkpoint.state == RUN_POLLING)
         return suspect->stamp != TIME_NONE && suspect->stamp + STAMP_GRAIN > record->synced_until;
 
+    /* A stream that is moving, and has not reached the time of the change, may still bring it. */
     Millis changed_by = suspect->stamp == TIME_NONE ? confirmation->began_at : suspect->stamp + STAMP_GRAIN;
     return confirmation->advancing && confirmation->checkpoint.commit_at < changed_by;
 }
 
+/* Ends a row's time as a suspect, with its mismatch as the conclusion. */
 static bool release(Batch *batch, Str id, const Suspect *suspect, Err *err)
 {
     Verifier *verifier = batch->confirmation->verifier;
 
+    assert(verifier->suspects[batch->object] > 0);
     verifier->suspects[batch->object]--;
-    return id_set_remove(verifier->report->found, verify_group(batch->object, FINDING_NONE), id, err) &&
+    return id_set_remove(verifier->report->found, verify_group(batch->object, MISMATCH_NONE), id, err) &&
            verifier_conclude(verifier, batch->object, id, suspect, err);
 }
 
-static bool release_as(Batch *batch, Str id, Finding finding, Err *err)
+static bool release_as(Batch *batch, Str id, Mismatch mismatch, Err *err)
 {
-    return release(batch, id, &(Suspect){.finding = finding}, err);
+    return release(batch, id, &(Suspect){.mismatch = mismatch}, err);
 }
 
 /* Does something about one suspect, given its row as it is now. */
-typedef bool (*EntryAction)(Batch *batch, const Entry *entry, const Value *row, Err *err);
+typedef bool (*RecheckAction)(Batch *batch, const Recheck *recheck, const Value *row, Err *err);
 
-static bool release_if_arrived(Batch *batch, const Entry *entry, const Value *row, Err *err)
+static bool release_if_arrived(Batch *batch, const Recheck *recheck, const Value *row, Err *err)
 {
-    Finding finding =
-        comparison_revisit(&batch->confirmation->verifier->comparisons[batch->object], entry->suspect, row);
+    Mismatch mismatch =
+        comparison_revisit(&batch->confirmation->verifier->comparisons[batch->object], recheck->suspect, row);
 
-    return finding_is_failure(finding) || release_as(batch, entry->id, finding, err);
+    return mismatch_is_failure(mismatch) || release_as(batch, recheck->id, mismatch, err);
 }
 
-static bool judge_new_reading(Batch *batch, const Entry *entry, const Value *row, Err *err)
+static bool judge_new_reading(Batch *batch, const Recheck *recheck, const Value *row, Err *err)
 {
     const Confirmation *confirmation = batch->confirmation;
     const Comparison *comparison = &confirmation->verifier->comparisons[batch->object];
-    const Suspect *before = entry->suspect;
-    Suspect now = comparison_run(comparison, entry->record, row);
+    const Suspect *before = recheck->suspect;
+    Suspect now = comparison_run(comparison, recheck->record, row, &batch->arena);
 
-    if (!finding_is_failure(now.finding))
-        return release(batch, entry->id, &now, err);
+    if (!mismatch_is_failure(now.mismatch))
+        return release(batch, recheck->id, &now, err);
 
     bool unchanged = suspect_same_reading(before, &now);
     now.earlier = unchanged ? before->earlier : before->latest;
     now.moving = before->moving || (!unchanged && confirmation->round > 0);
-    Finding finding = comparison_revisit(comparison, &now, row);
-    if (confirmation->live && !finding_is_failure(finding))
-        return release_as(batch, entry->id, finding, err);
+    /* Beside a writer, a row that equals the reading before this one is following a busy record, one step behind. */
+    Mismatch mismatch = comparison_revisit(comparison, &now, row);
+    if (confirmation->live && !mismatch_is_failure(mismatch))
+        return release_as(batch, recheck->id, mismatch, err);
 
     if (!confirmation->deciding)
-        return verifier_suspect(confirmation->verifier, batch->object, entry->id, &now, err);
-    if (confirmation->live && (entry->queued || is_on_its_way(batch, &now)))
-        now.finding = FINDING_PENDING;
-    return release(batch, entry->id, &now, err);
+        return verifier_suspect(confirmation->verifier, batch->object, recheck->id, &now, err);
+    if (confirmation->live && (recheck->queued || is_on_its_way(batch, &now)))
+        now.mismatch = MISMATCH_PENDING;
+    return release(batch, recheck->id, &now, err);
 }
 
-static bool act_on_rows(Batch *batch, const Entry *entries, size_t count, EntryAction act, Err *err)
+static bool act_on_rows(Batch *batch, const Recheck *rechecks, size_t count, RecheckAction act, Err *err)
 {
     Arena arena = {0};
     bool ok = true;
@@ -163,12 +169,12 @@ static bool act_on_rows(Batch *batch, const Entry *entries, size_t count, EntryA
         Str ids[ROWS_PER_FETCH];
 
         for (size_t i = 0; i < size; i++)
-            ids[i] = entries[first + i].id;
+            ids[i] = rechecks[first + i].id;
         arena_reset(&arena);
         Value **rows = verifier_fetch(batch->confirmation->verifier, batch->object, ids, size, &arena, err);
         ok = rows != NULL;
         for (size_t i = 0; ok && i < size; i++)
-            ok = act(batch, &entries[first + i], rows[i], err);
+            ok = act(batch, &rechecks[first + i], rows[i], err);
     }
     arena_free(&arena);
     return ok;
@@ -178,15 +184,15 @@ static bool judge_page(void *context, const ReadPage *page, Err *err)
 {
     Batch *batch = context;
     size_t width = batch->confirmation->verifier->comparisons[batch->object].field_count, count = 0;
-    Entry *answered = xcalloc(page->row_count + 1, sizeof *answered);
+    Recheck *answered = xcalloc(page->row_count + 1, sizeof *answered);
 
     for (size_t i = 0; i < page->row_count; i++) {
         const Value *record = &page->values[i * width];
-        Entry *entry = map_get(&batch->by_id, value_str(record[0]));
+        Recheck *recheck = map_get(&batch->by_id, value_str(record[0]));
 
-        if (entry && !entry->answered) {
-            entry->answered = true;
-            answered[count] = *entry;
+        if (recheck && !recheck->answered) {
+            recheck->answered = true;
+            answered[count] = *recheck;
             answered[count++].record = record;
         }
     }
@@ -203,15 +209,15 @@ static bool mark_queued(Batch *batch, Err *err)
     StrList queued = {0};
 
     for (size_t i = 0; i < batch->count; i++)
-        ids[i] = batch->entries[i].id;
+        ids[i] = batch->rechecks[i].id;
     if (!repairs_among(verifier->sink, verifier->report->objects[batch->object].object, ids, batch->count,
                        &batch->arena, &queued, err))
         return false;
     for (size_t i = 0; i < queued.count; i++) {
-        Entry *entry = map_get(&batch->by_id, str_of(queued.items[i]));
+        Recheck *recheck = map_get(&batch->by_id, str_of(queued.items[i]));
 
-        if (entry)
-            entry->queued = true;
+        if (recheck)
+            recheck->queued = true;
     }
     return true;
 }
@@ -223,25 +229,25 @@ static bool read_again(Batch *batch, Err *err)
 
     map_clear(&batch->by_id);
     for (size_t i = 0; i < batch->count; i++) {
-        ids[i] = batch->entries[i].id.data;
-        map_put(&batch->by_id, batch->entries[i].id, &batch->entries[i]);
+        ids[i] = batch->rechecks[i].id.data;
+        map_put(&batch->by_id, batch->rechecks[i].id, &batch->rechecks[i]);
     }
     if (confirmation->deciding && confirmation->live && !mark_queued(batch, err))
         return false;
     if (!verifier_read(confirmation->verifier, batch->object, (StrList){ids, batch->count}, judge_page, batch, err))
         return false;
 
-    Entry *denied = arena_calloc(&batch->arena, batch->count, sizeof *denied);
+    Recheck *denied = arena_calloc(&batch->arena, batch->count, sizeof *denied);
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++)
-        if (!batch->entries[i].answered)
-            denied[count++] = batch->entries[i];
+        if (!batch->rechecks[i].answered)
+            denied[count++] = batch->rechecks[i];
     return act_on_rows(batch, denied, count, judge_new_reading, err);
 }
 
 static bool watch_mirror(Batch *batch, Err *err)
 {
-    return act_on_rows(batch, batch->entries, batch->count, release_if_arrived, err);
+    return act_on_rows(batch, batch->rechecks, batch->count, release_if_arrived, err);
 }
 
 /* In the middle of a large load, asking for every row that has yet to arrive would only spend the allowance. */
@@ -252,7 +258,7 @@ static bool take_round(Batch *batch, Err *err)
     if (!batch->confirmation->live || !record || record->state != OBJECT_LOADING || batch->count < READ_MAX_IDS)
         return read_again(batch, err);
     for (size_t i = 0; i < batch->count; i++)
-        if (!release_as(batch, batch->entries[i].id, FINDING_PENDING, err))
+        if (!release_as(batch, batch->rechecks[i].id, MISMATCH_PENDING, err))
             return false;
     return true;
 }
@@ -261,17 +267,17 @@ static bool take_round(Batch *batch, Err *err)
 static bool next_batch(Batch *batch, Err *err)
 {
     Verifier *verifier = batch->confirmation->verifier;
-    Str after = batch->count > 0 ? batch->entries[batch->count - 1].id : str_of("");
+    Str after = batch->count > 0 ? batch->rechecks[batch->count - 1].id : str_of("");
     Arena arena = {0};
     IdPage page = {0};
     bool ok = verifier_may_go_on(verifier, 0, err) &&
-              id_set_page(verifier->report->found, verify_group(batch->object, FINDING_NONE), after, READ_MAX_IDS,
+              id_set_page(verifier->report->found, verify_group(batch->object, MISMATCH_NONE), after, READ_MAX_IDS,
                           &arena, &page, err);
 
-    batch->entries = arena_calloc(&arena, page.count, sizeof(Entry));
+    batch->rechecks = arena_calloc(&arena, page.count, sizeof(Recheck));
     batch->count = page.count;
     for (size_t i = 0; i < page.count; i++)
-        batch->entries[i] = (Entry){.id = page.ids[i], .suspect = (const void *)page.notes[i].data};
+        batch->rechecks[i] = (Recheck){.id = page.ids[i], .suspect = (const void *)page.notes[i].data};
     arena_free(&batch->arena);
     batch->arena = arena;
     return ok;

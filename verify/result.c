@@ -23,10 +23,10 @@ bool verify_result_is_good(const VerifyResult *result)
     return result->repair.withheld == 0 && result->repair.rejected == 0 && result->repair.unmended == 0;
 }
 
-size_t verdict_example_count(const ObjectVerdict *verdict, Finding finding)
+size_t verdict_example_count(const ObjectVerdict *verdict, Mismatch mismatch)
 {
-    assert(finding < FINDING_COUNT);
-    return verdict->counts[finding] < VERIFY_EXAMPLES ? (size_t)verdict->counts[finding] : VERIFY_EXAMPLES;
+    assert(mismatch < MISMATCH_COUNT);
+    return verdict->counts[mismatch] < VERIFY_EXAMPLES ? (size_t)verdict->counts[mismatch] : VERIFY_EXAMPLES;
 }
 
 StrList verify_example_fields(const VerifyExample *example)
@@ -37,11 +37,11 @@ StrList verify_example_fields(const VerifyExample *example)
 
 static void put_examples(Json *list, const ObjectVerdict *verdict)
 {
-    for (Finding finding = FINDING_MISSING; finding < FINDING_COUNT; finding++) {
-        for (size_t i = 0; i < verdict_example_count(verdict, finding); i++) {
-            const VerifyExample *example = &verdict->examples[finding][i];
+    for (Mismatch mismatch = MISMATCH_MISSING; mismatch < MISMATCH_COUNT; mismatch++) {
+        for (size_t i = 0; i < verdict_example_count(verdict, mismatch); i++) {
+            const VerifyExample *example = &verdict->examples[mismatch][i];
             Json *out = json_put_object(list, NULL);
-            json_put_text(out, "finding", finding_name(finding));
+            json_put_text(out, "finding", mismatch_name(mismatch));
             json_put_text(out, "id", example->id);
             json_put_texts(out, "fields", verify_example_fields(example));
         }
@@ -53,8 +53,8 @@ static void put_verdict(Json *out, const ObjectVerdict *verdict)
     json_put_text(out, "object", verdict->object);
     json_put_bool(out, "ok", verdict_is_good(verdict));
     json_put_int(out, "compared", verdict->compared);
-    for (Finding finding = FINDING_MISSING; finding < FINDING_COUNT; finding++)
-        json_put_int(out, finding_name(finding), verdict->counts[finding]);
+    for (Mismatch mismatch = MISMATCH_MISSING; mismatch < MISMATCH_COUNT; mismatch++)
+        json_put_int(out, mismatch_name(mismatch), verdict->counts[mismatch]);
     put_examples(json_put_array(out, "examples"), verdict);
     json_put_texts(out, "problems", (StrList){&verdict->problem, verdict->problem ? 1 : 0});
     json_put_texts(out, "notes", (StrList){verdict->notes, verdict->note_count});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/document.h"
-#include "verify/verify.h"
+#include "verify/repair.h"
 
 typedef struct {
     VerifyReport report;
@@ -17,7 +17,7 @@ size_t verify_bad_objects(const VerifyReport *report);
 bool verify_result_is_good(const VerifyResult *result);
 
 /* Only the first few examples, and the first few fields of each, are kept. */
-size_t verdict_example_count(const ObjectVerdict *verdict, Finding finding);
+size_t verdict_example_count(const ObjectVerdict *verdict, Mismatch mismatch);
 StrList verify_example_fields(const VerifyExample *example);
 
 /* What `verify --json` prints. Scripts depend on its keys, so only add to them. Release it with json_free. */

@@ -1,6 +1,9 @@
 /* The first look at an object: each of the org's records against its row, then the rows that no record matched. */
+#include "verify/scan.h"
+
+#include <assert.h>
+
 #include "state/scan.h"
-#include "verify/progress.h"
 
 enum { IDS_PER_PAGE = 10000 };
 
@@ -17,13 +20,13 @@ static void show_progress(const Scan *scan, bool finished)
 {
     const Verifier *verifier = scan->verifier;
 
-    verifier->progress(verifier->options->observer_context, scan->verdict->object, scan->records, scan->total,
+    verifier->progress(verifier->options->listener_context, scan->verdict->object, scan->records, scan->total,
                        finished);
 }
 
-static bool take_finding(Scan *scan, Str id, const Suspect *suspect, Err *err)
+static bool take_mismatch(Scan *scan, Str id, const Suspect *suspect, Err *err)
 {
-    if (!finding_is_failure(suspect->finding))
+    if (!mismatch_is_failure(suspect->mismatch))
         return verifier_conclude(scan->verifier, scan->object, id, suspect, err);
     scan->verifier->suspects[scan->object]++;
     return verifier_suspect(scan->verifier, scan->object, id, suspect, err);
@@ -46,6 +49,7 @@ static bool compare_page(void *context, const ReadPage *page, Err *err)
         ids[count] = value_str(records[count][0]);
         if (!id_set_add(scan->seen, 0, ids[count], &is_new, err))
             return false;
+        /* A read that resumes after a fault may bring a record again. */
         count += is_new;
     }
 
@@ -53,10 +57,10 @@ static bool compare_page(void *context, const ReadPage *page, Err *err)
     if (!rows)
         return false;
     for (size_t i = 0; i < count; i++) {
-        Suspect suspect = comparison_run(comparison, records[i], rows[i]);
+        Suspect suspect = comparison_run(comparison, records[i], rows[i], &scan->arena);
 
         scan->verdict->compared += comparison_has_record(comparison, records[i]);
-        if (!take_finding(scan, ids[i], &suspect, err))
+        if (!take_mismatch(scan, ids[i], &suspect, err))
             return false;
     }
 
@@ -69,13 +73,13 @@ static bool compare_page(void *context, const ReadPage *page, Err *err)
 
 static bool suspect_unseen(Scan *scan, StrList ids, Err *err)
 {
-    static const Suspect extra = {.finding = FINDING_EXTRA, .stamp = TIME_NONE};
+    static const Suspect extra = {.mismatch = MISMATCH_EXTRA, .stamp = TIME_NONE};
 
     for (size_t i = 0; i < ids.count; i++) {
         Str id = str_of(ids.items[i]);
         bool seen = false;
 
-        if (!id_set_has(scan->seen, 0, id, &seen, err) || !(seen || take_finding(scan, id, &extra, err)))
+        if (!id_set_has(scan->seen, 0, id, &seen, err) || !(seen || take_mismatch(scan, id, &extra, err)))
             return false;
     }
     return true;
@@ -83,7 +87,7 @@ static bool suspect_unseen(Scan *scan, StrList ids, Err *err)
 
 static bool find_extra_rows(Scan *scan, Err *err)
 {
-    const Table *table = scan->verifier->comparisons[scan->object].table;
+    const Table *table = scan->verifier->comparisons[scan->object].projection.table;
     char *after = xstrdup("");
     StrList ids = {0};
     bool ok = true;
@@ -104,6 +108,7 @@ static bool find_extra_rows(Scan *scan, Err *err)
 
 bool verify_scan(Verifier *verifier, size_t object, Err *err)
 {
+    assert(object < verifier->report->count && verifier->comparisons[object].projection.table);
     Scan scan = {.verifier = verifier,
                  .object = object,
                  .verdict = &verifier->report->objects[object],

@@ -1,32 +1,16 @@
 /* Opens the mirror and the org, chooses what to compare, and runs the stages of a verification. */
+#include "verify/verify.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
 #include "engine/startup/org_facts.h"
 #include "salesforce/auth/login.h"
 #include "schema/joined.h"
-#include "verify/progress.h"
+#include "verify/confirm.h"
+#include "verify/scan.h"
 
 enum { NAMES_IN_NOTE = 8 };
-
-const char *finding_name(Finding finding)
-{
-    static const char *const names[] = {"missing", "extra", "different", "stale", "pending", "equal"};
-
-    return names[finding];
-}
-
-int64_t verdict_wrong_rows(const ObjectVerdict *verdict)
-{
-    return verdict->counts[FINDING_MISSING] + verdict->counts[FINDING_EXTRA] + verdict->counts[FINDING_DIFFERENT];
-}
-
-void verify_report_free(VerifyReport *report)
-{
-    id_set_free(report->found);
-    arena_free(&report->arena);
-    *report = (VerifyReport){0};
-}
 
 static void add_note(ObjectVerdict *verdict, const char *note)
 {

@@ -22,8 +22,8 @@ static void observe(void *context, const Snapshot *snapshot)
 static bool run_observed(const Settings *settings, FollowOptions run, Metrics *metrics, Err *err)
 {
     Onlookers onlookers = {progress_new(settings), metrics};
-    run.observer = observe;
-    run.observer_context = &onlookers;
+    run.listener = observe;
+    run.listener_context = &onlookers;
     bool ok = follow_run(&run, err);
     progress_free(onlookers.progress);
     return ok;

@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "verify/result.h"
+#include "verify/verify.h"
 
 enum { EXAMPLE_INDENT = 13 };
 
@@ -14,12 +15,12 @@ static void print_label(const Terminal *terminal, Style style, const char *label
     terminal_print(terminal, style, "  %-*s", EXAMPLE_INDENT - 2, label);
 }
 
-static void print_examples(const Terminal *terminal, const ObjectVerdict *verdict, Finding finding)
+static void print_examples(const Terminal *terminal, const ObjectVerdict *verdict, Mismatch mismatch)
 {
     char more[COUNT_TEXT_SIZE];
 
-    for (size_t i = 0; i < verdict_example_count(verdict, finding); i++) {
-        const VerifyExample *example = &verdict->examples[finding][i];
+    for (size_t i = 0; i < verdict_example_count(verdict, mismatch); i++) {
+        const VerifyExample *example = &verdict->examples[mismatch][i];
         StrList fields = verify_example_fields(example);
         Buf line = {0};
 
@@ -27,14 +28,14 @@ static void print_examples(const Terminal *terminal, const ObjectVerdict *verdic
             buf_printf(&line, "%s%s", field > 0 ? ", " : "  ", fields.items[field]);
         if (example->field_count > fields.count)
             buf_printf(&line, " and %zu more", example->field_count - fields.count);
-        print_label(terminal, STYLE_BAD, finding_name(finding));
+        print_label(terminal, STYLE_BAD, mismatch_name(mismatch));
         terminal_wrap(terminal, STYLE_PLAIN, EXAMPLE_INDENT, "%s%s", example->id, buf_text(&line));
         buf_free(&line);
     }
-    if (verdict->counts[finding] > VERIFY_EXAMPLES) {
+    if (verdict->counts[mismatch] > VERIFY_EXAMPLES) {
         print_label(terminal, STYLE_PLAIN, "");
         terminal_wrap(terminal, STYLE_DIM, EXAMPLE_INDENT, "and %s more",
-                      count_format(verdict->counts[finding] - VERIFY_EXAMPLES, more));
+                      count_format(verdict->counts[mismatch] - VERIFY_EXAMPLES, more));
     }
 }
 
@@ -48,12 +49,12 @@ static void print_counts(const Terminal *terminal, const ObjectVerdict *verdict)
         terminal_print(terminal, STYLE_PLAIN, ", ");
         terminal_print(terminal, STYLE_GOOD, "ok");
     }
-    for (Finding finding = FINDING_MISSING; finding < FINDING_COUNT; finding++) {
-        if (verdict->counts[finding] == 0)
+    for (Mismatch mismatch = MISMATCH_MISSING; mismatch < MISMATCH_COUNT; mismatch++) {
+        if (verdict->counts[mismatch] == 0)
             continue;
         terminal_print(terminal, STYLE_PLAIN, ", ");
-        terminal_print(terminal, finding_is_failure(finding) ? STYLE_BAD : STYLE_DIM, "%s %s",
-                       count_format(verdict->counts[finding], count), finding_name(finding));
+        terminal_print(terminal, mismatch_is_failure(mismatch) ? STYLE_BAD : STYLE_DIM, "%s %s",
+                       count_format(verdict->counts[mismatch], count), mismatch_name(mismatch));
     }
 }
 
@@ -69,8 +70,8 @@ static void print_verdict(const Terminal *terminal, const ObjectVerdict *verdict
         print_counts(terminal, verdict);
         terminal_newline(terminal);
     }
-    for (Finding finding = FINDING_MISSING; finding_is_failure(finding); finding++)
-        print_examples(terminal, verdict, finding);
+    for (Mismatch mismatch = MISMATCH_MISSING; mismatch_is_failure(mismatch); mismatch++)
+        print_examples(terminal, verdict, mismatch);
     for (size_t i = 0; i < verdict->note_count; i++) {
         print_label(terminal, STYLE_WARNING, "note");
         terminal_wrap(terminal, STYLE_PLAIN, EXAMPLE_INDENT, "%s", verdict->notes[i]);
@@ -111,7 +112,7 @@ static void print_summary(const Terminal *terminal, const VerifyResult *result)
     int64_t pending = 0;
 
     for (size_t i = 0; i < report->count; i++)
-        pending += report->objects[i].counts[FINDING_PENDING];
+        pending += report->objects[i].counts[MISMATCH_PENDING];
     if (bad == 0)
         terminal_wrap(terminal, STYLE_GOOD, 0, "The mirror matches the org%s.",
                       pending > 0 ? ", but for changes that are still on their way" : "");
@@ -147,8 +148,8 @@ int cmd_verify(const Settings *settings, const Cancel *stop, Err *err)
     Progress *progress = progress_new(settings);
     VerifyResult result = {.repairing = settings->repair};
 
-    options.observer = progress_observe;
-    options.observer_context = progress;
+    options.listener = progress_observe;
+    options.listener_context = progress;
     bool ok = verify_run(&options, show_progress, &result.report, err) &&
               (!result.repairing || verify_repair(&options, &result.report, &result.repair, err));
     progress_free(progress);

@@ -36,8 +36,8 @@ static bool wait_paused(Mirror *mirror, const FollowOptions *options, Err *lack,
     do {
         if (!record_lack(mirror, RUN_PAUSED, lack, err))
             return false;
-        if (options->observer)
-            options->observer(options->observer_context, &snapshot);
+        if (options->listener)
+            options->listener(options->listener_context, &snapshot);
         if (!cancel_sleep(options->sink.cancel, PROBE_EVERY)) {
             *err = *lack;
             (void)record_lack(mirror, RUN_STOPPED, lack, err);

@@ -22,18 +22,18 @@ static const char *const IN_ORG[FIELD_COUNT] = {"Byron, Ada", "Ada", "Byron", "1
 
 static const struct {
     const char *why, *row[FIELD_COUNT];
-    Finding finding;
+    Mismatch mismatch;
     size_t columns_named;
 } cases[] = {
-    {"equal", {"Byron, Ada", "Ada", "Byron", "1234567890123456.78", "x"}, FINDING_NONE, 0},
-    {"an event's double", {"Byron, Ada", "Ada", "Byron", "1234567890123456.8", "x"}, FINDING_NONE, 0},
-    {"another number", {"Byron, Ada", "Ada", "Byron", "1234567890123457", "x"}, FINDING_DIFFERENT, 1},
-    {"null is not a value", {"Byron, Ada", "Ada", "Byron", NULL, "x"}, FINDING_DIFFERENT, 1},
-    {"a formula", {"Byron, Ada", "Ada", "Byron", "1234567890123456.78", NULL}, FINDING_STALE, 1},
-    {"a joined name", {"Ada Byron", "Ada", "Byron", "1234567890123456.78", "x"}, FINDING_STALE, 1},
-    {"any other name", {"Ada", "Ada", "Byron", "1234567890123456.78", "x"}, FINDING_DIFFERENT, 1},
-    {"only what matters is named", {"Eve Byron", "Eve", "Byron", "1234567890123456.78", "y"}, FINDING_DIFFERENT, 1},
-    {"text that moved along", {"Byron, Ada", "AdaB", "yron", "1234567890123456.78", "x"}, FINDING_DIFFERENT, 2},
+    {"equal", {"Byron, Ada", "Ada", "Byron", "1234567890123456.78", "x"}, MISMATCH_NONE, 0},
+    {"an event's double", {"Byron, Ada", "Ada", "Byron", "1234567890123456.8", "x"}, MISMATCH_NONE, 0},
+    {"another number", {"Byron, Ada", "Ada", "Byron", "1234567890123457", "x"}, MISMATCH_DIFFERENT, 1},
+    {"null is not a value", {"Byron, Ada", "Ada", "Byron", NULL, "x"}, MISMATCH_DIFFERENT, 1},
+    {"a formula", {"Byron, Ada", "Ada", "Byron", "1234567890123456.78", NULL}, MISMATCH_STALE, 1},
+    {"a joined name", {"Ada Byron", "Ada", "Byron", "1234567890123456.78", "x"}, MISMATCH_STALE, 1},
+    {"any other name", {"Ada", "Ada", "Byron", "1234567890123456.78", "x"}, MISMATCH_DIFFERENT, 1},
+    {"only what matters is named", {"Eve Byron", "Eve", "Byron", "1234567890123456.78", "y"}, MISMATCH_DIFFERENT, 1},
+    {"text that moved along", {"Byron, Ada", "AdaB", "yron", "1234567890123456.78", "x"}, MISMATCH_DIFFERENT, 2},
 };
 
 static void fill(Value *values, const char *const texts[FIELD_COUNT])
@@ -54,15 +54,15 @@ static void values_and_digests_agree(void **state)
         table_add(table, &fields[i]);
     Comparison comparison = comparison_plan(table, &describe, &(FieldFilter){0}, &arena);
     fill(&record[1], IN_ORG);
-    Suspect awaited = comparison_run(&comparison, record, NULL);
-    assert_int_equal(awaited.finding, FINDING_MISSING);
+    Suspect awaited = comparison_run(&comparison, record, NULL, &arena);
+    assert_int_equal(awaited.mismatch, MISMATCH_MISSING);
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         fill(&row[FIRST_FIELD_COLUMN], cases[i].row);
-        Suspect suspect = comparison_run(&comparison, record, row);
-        Finding revisited = finding_is_failure(cases[i].finding) ? awaited.finding : cases[i].finding;
+        Suspect suspect = comparison_run(&comparison, record, row, &arena);
+        Mismatch revisited = mismatch_is_failure(cases[i].mismatch) ? awaited.mismatch : cases[i].mismatch;
 
-        if (suspect.finding != cases[i].finding || suspect.column_count != cases[i].columns_named ||
+        if (suspect.mismatch != cases[i].mismatch || suspect.column_count != cases[i].columns_named ||
             comparison_revisit(&comparison, &awaited, row) != revisited)
             fail_msg("%s", cases[i].why);
     }

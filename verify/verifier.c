@@ -1,5 +1,7 @@
 /* A verification's reads of the org and the mirror, and its record of what was found. */
-#include "verify/progress.h"
+#include "verify/verifier.h"
+
+#include <assert.h>
 
 #include "base/backoff.h"
 #include "base/log.h"
@@ -35,11 +37,11 @@ typedef struct {
     char *cursor;
     bool visit_failed;
     Err visit_failure;
-} Reading;
+} ResumableRead;
 
 static bool take_page(void *context, ReadPage *page)
 {
-    Reading *reading = context;
+    ResumableRead *reading = context;
 
     reading->visit_failed = !reading->visit(reading->context, page, &reading->visit_failure);
     if (page->cursor)
@@ -52,7 +54,7 @@ bool verifier_read(Verifier *verifier, size_t object, StrList ids, RecordVisitor
 {
     const Comparison *comparison = &verifier->comparisons[object];
     const int64_t *compared = &verifier->report->objects[object].compared;
-    ReadSpec spec = {.object = comparison->table->object,
+    ReadSpec spec = {.object = comparison->projection.table->object,
                      .fields = comparison->fields,
                      .field_count = comparison->field_count,
                      .ids = ids,
@@ -60,7 +62,7 @@ bool verifier_read(Verifier *verifier, size_t object, StrList ids, RecordVisitor
                          comparison->stamp_at == NO_COLUMN ? NULL : comparison->fields[comparison->stamp_at].name,
                      .from = TIME_NONE,
                      .until = TIME_NONE};
-    Reading reading = {.visit = visit, .context = context};
+    ResumableRead reading = {.visit = visit, .context = context};
     char *resume_at = NULL;
     unsigned failures = 0;
     bool ok = false;
@@ -86,7 +88,7 @@ bool verifier_read(Verifier *verifier, size_t object, StrList ids, RecordVisitor
 Value **verifier_fetch(Verifier *verifier, size_t object, const Str *ids, size_t count, Arena *arena, Err *err)
 {
     const Comparison *comparison = &verifier->comparisons[object];
-    Fetch fetch = {.table = comparison->table,
+    Fetch fetch = {.table = comparison->projection.table,
                    .columns = comparison->columns,
                    .column_count = comparison->column_count,
                    .ids = ids,
@@ -97,9 +99,10 @@ Value **verifier_fetch(Verifier *verifier, size_t object, const Str *ids, size_t
 
 bool verifier_suspect(Verifier *verifier, size_t object, Str id, const Suspect *suspect, Err *err)
 {
+    assert(mismatch_is_failure(suspect->mismatch));
     Str note = {(const char *)suspect, sizeof *suspect};
 
-    return id_set_put(verifier->report->found, verify_group(object, FINDING_NONE), id, note, err);
+    return id_set_put(verifier->report->found, verify_group(object, MISMATCH_NONE), id, note, err);
 }
 
 static VerifyExample example_of(Str id, const Suspect *suspect, const Table *table, Arena *arena)
@@ -115,17 +118,17 @@ bool verifier_conclude(Verifier *verifier, size_t object, Str id, const Suspect 
 {
     VerifyReport *report = verifier->report;
     ObjectVerdict *verdict = &report->objects[object];
-    Finding finding = suspect->finding;
+    Mismatch mismatch = suspect->mismatch;
 
-    if (finding == FINDING_NONE)
+    if (mismatch == MISMATCH_NONE)
         return true;
 
-    int64_t earlier = verdict->counts[finding]++;
+    int64_t earlier = verdict->counts[mismatch]++;
     if (earlier < VERIFY_EXAMPLES)
-        verdict->examples[finding][earlier] =
-            example_of(id, suspect, verifier->comparisons[object].table, &report->arena);
+        verdict->examples[mismatch][earlier] =
+            example_of(id, suspect, verifier->comparisons[object].projection.table, &report->arena);
 
-    bool vanished = finding == FINDING_EXTRA && !suspect->known_to_org;
+    bool vanished = mismatch == MISMATCH_EXTRA && !suspect->known_to_org;
     verdict->vanished += vanished;
-    return id_set_put(report->found, verify_group(object, finding), id, str_of(vanished ? "vanished" : ""), err);
+    return id_set_put(report->found, verify_group(object, mismatch), id, str_of(vanished ? "vanished" : ""), err);
 }

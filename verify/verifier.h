@@ -1,6 +1,8 @@
-/* What the stages of a verification share: the scan of each object, and then the confirmation of all suspects. */
+/* What the stages of a verification share: its connections, its reads of both sides, and its record of what differs.
+ * Reads of the org outlast passing faults, and nothing here writes to the mirror. */
 #pragma once
 
+#include "run/follow.h"
 #include "salesforce/setup/visibility.h"
 #include "verify/compare.h"
 
@@ -35,11 +37,5 @@ Value **verifier_fetch(Verifier *verifier, size_t object, const Str *ids, size_t
 /* Adds a suspect, or replaces what is remembered of it. The caller keeps the count. */
 bool verifier_suspect(Verifier *verifier, size_t object, Str id, const Suspect *suspect, Err *err);
 
-/* Puts a row's final finding, if it has one, into the report. */
+/* Puts a row's final mismatch, if it has one, into the report. */
 bool verifier_conclude(Verifier *verifier, size_t object, Str id, const Suspect *suspect, Err *err);
-
-/* Compares every row once. Those that differ become suspects. */
-bool verify_scan(Verifier *verifier, size_t object, Err *err);
-
-/* Looks at the suspects again until each is cleared or concluded. */
-bool verify_confirm(Verifier *verifier, Err *err);
