@@ -67,9 +67,12 @@ void check_next_run(Checker *checker)
     StartupPlan plan = {0};
     Err err = {0};
 
-    if (!checker->mirror || checker->stage < REACHED_OBJECTS)
+    if (!checker->mirror || checker->stage < REACHED_OBJECTS) {
         report_without_plan(checker);
-    else if (startup_plan_for_mirror(checker->mirror, &checker->org_facts, &plan, &err))
+        return;
+    }
+    checker->mirror->org_time = org_time(checker->org);
+    if (startup_plan_for_mirror(checker->mirror, &checker->org_facts, &plan, &err))
         report_plan(checker, &plan);
     else
         check_report_err(checker, NEXT_RUN, &err, NULL);

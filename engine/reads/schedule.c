@@ -5,7 +5,6 @@
 #include "state/repair.h"
 
 #define REQUESTS_EVERY SECONDS(1)
-#define CLOCK_JITTER SECONDS(5)
 
 Millis schedule_idle_interval(const EngineOptions *options)
 {
@@ -25,7 +24,7 @@ bool schedule_mind_the_clock(Engine *engine, Object *object, Err *err)
     ObjectRecord *record = &object->record;
     Millis now = engine->now.org;
 
-    if (record->audited_until <= now + CLOCK_JITTER || object->first_read.ticket)
+    if (!record_is_ahead_of_clock(record, now) || object->first_read.ticket)
         return true;
     log_warn("Salesforce's clock has gone back behind what was read of %s, so it is loaded again",
              record->table->object);

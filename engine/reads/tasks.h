@@ -10,6 +10,12 @@ bool object_is_loaded_or_loading(const Object *object);
 /* Whether the stored replay id vouches for the object's changes. */
 bool object_is_covered(const Mirror *mirror, const Object *object);
 
+/* Whether Salesforce's clock has gone back behind what was read, by more than the error in telling it. */
+static inline bool record_is_ahead_of_clock(const ObjectRecord *record, Millis org_time)
+{
+    return record->audited_until > org_time + SECONDS(5);
+}
+
 bool tasks_have(const Object *object, ReadKind kind);
 
 /* The object's running read, or NULL: the first, once it has been requested. */

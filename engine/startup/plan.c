@@ -4,6 +4,7 @@
 
 #include "base/name_map.h"
 #include "engine/reads/refusals.h"
+#include "engine/reads/tasks.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/width.h"
 #include "engine/startup/plan_settings.h"
@@ -201,6 +202,11 @@ static void plan_reads(Planner *planner, const Wanted *wanted)
         startup_opening_read(planner->in->options, contents != STORED_UNLOADED, !is_polled && planner->keeps_position);
 
     add_step(planner, wanted, (StartupStep){.kind = is_polled ? STARTUP_POLL : STARTUP_STREAM});
+    if (contents != STORED_UNLOADED && record_is_ahead_of_clock(wanted->stored->record, planner->in->org_time)) {
+        /* Reading on from where it left off would skip the time between. */
+        add_step(planner, wanted, (StartupStep){.kind = STARTUP_RELOAD, .detail = "is ahead of Salesforce's clock"});
+        return;
+    }
     if (read == OPENING_READ_LOAD)
         add_step(planner, wanted, (StartupStep){.kind = damage ? STARTUP_RELOAD : STARTUP_LOAD, .detail = damage});
     else if (contents == STORED_LOADING)
@@ -330,7 +336,7 @@ StartupPlan startup_plan_make(const StartupInputs *inputs)
         plan_settings(&plan, inputs->options, inputs->stored);
         return plan;
     }
-    assert(inputs->org_facts && inputs->patterns);
+    assert(inputs->org_facts && inputs->patterns && inputs->org_time != TIME_NONE);
     plan_org(&planner);
     plan_settings(&plan, inputs->options, inputs->stored);
     plan_retirements(&planner);

@@ -14,7 +14,7 @@ typedef struct {
     /* All three are unused for `apply`, which has no org. */
     const OrgFacts *org_facts;
     const PatternReview *patterns; /* that has met the org's names */
-    Millis org_time;               /* `follow` does without */
+    Millis org_time;
 } StartupInputs;
 
 /* A plan that has problems still has its steps, to show what would follow once they are settled. */

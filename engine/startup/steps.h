@@ -27,7 +27,7 @@ typedef enum {
     STARTUP_STREAM,
     STARTUP_POLL,
     STARTUP_LOAD,
-    STARTUP_RELOAD,      /* a load, because of the damage in `detail` */
+    STARTUP_RELOAD,      /* a load that nobody asked for; `detail` completes "the table ..." */
     STARTUP_RESUME_LOAD, /* one is queued already */
     STARTUP_CATCH_UP,
     STARTUP_RETRY_DESCRIBE, /* the org refuses it, and it has a table */

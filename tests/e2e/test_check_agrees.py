@@ -120,6 +120,8 @@ RELOAD = Outcome(loads={"Contact"})
     case("a table is replaced",
          sql("CREATE TABLE contact_copy AS SELECT * FROM contact", "DROP TABLE contact",
              "ALTER TABLE contact_copy RENAME TO contact"), RELOAD),
+    case("the org's clock goes back", lambda sfmirror, org, target: org.advance_clock(-7200),
+         Outcome(loads={"Account", "Contact"})),
     case("hard deletes become soft", None, Outcome(), deletes="soft"),
     case("soft deletes become hard", delete_softly, Outcome(stopped_for="--allow-mass-delete")),
 ])
@@ -137,3 +139,13 @@ def test_check_and_follow_agree(sfmirror, org, target, transport, change, settin
         checks = sfmirror.run("check", "--json", expect=1 if expected.stopped_for else 0, **settings).json()["checks"]
 
     assert foretold(checks) == observed(sfmirror, target, settings) == expected
+
+
+def test_a_dropped_column_that_is_being_excluded_is_not_missed(sfmirror, org, target):
+    sfmirror.settings["objects"] = "Contact"
+    org.fill("Contact", 2)
+    sfmirror.run("backfill")
+    target.execute("ALTER TABLE contact DROP COLUMN email")
+
+    assert "would load" not in sfmirror.run("check", exclude="Contact.Email", expect=1).stdout
+    assert "load started" not in sfmirror.run("backfill", "--clear-excluded", exclude="Contact.Email").stderr

@@ -12,7 +12,15 @@ static const Field PHONE = {.name = "Phone", .type_name = "string", .type = TYPE
 static const Field REGION = {.name = "Region__c", .type_name = "string", .type = TYPE_TEXT};
 
 typedef enum { ORG_AS_STORED, ORG_ADDS_FIELD, ORG_HIDES_FIELD, ORG_REFUSES, ORG_LACKS_OBJECT, ORG_OFF_CHANNEL } OrgSide;
-typedef enum { TABLE_LOADED, TABLE_NONE, TABLE_FOREIGN, TABLE_UNLOADED, TABLE_LOADING, TABLE_RETIRED } TableSide;
+typedef enum {
+    TABLE_LOADED,
+    TABLE_NONE,
+    TABLE_FOREIGN,
+    TABLE_UNLOADED,
+    TABLE_LOADING,
+    TABLE_RETIRED,
+    TABLE_AHEAD
+} TableSide;
 typedef enum { POSITION_FRESH, POSITION_NONE, POSITION_OLD, POSITION_ELSEWHERE } PositionSide;
 
 /* A mirror of Account, with Phone, that is in step and followed again: but for what a row says. */
@@ -87,13 +95,15 @@ static StoredObject stored_account(const Case *row, ObjectRecord *record, Arena 
 {
     static const StoredContents CONTENTS[] = {
         [TABLE_LOADED] = STORED_LOADED,     [TABLE_NONE] = STORED_NOTHING,    [TABLE_FOREIGN] = STORED_NOTHING,
-        [TABLE_UNLOADED] = STORED_UNLOADED, [TABLE_LOADING] = STORED_LOADING, [TABLE_RETIRED] = STORED_LOADED};
+        [TABLE_UNLOADED] = STORED_UNLOADED, [TABLE_LOADING] = STORED_LOADING, [TABLE_RETIRED] = STORED_LOADED,
+        [TABLE_AHEAD] = STORED_LOADED};
     StoredObject stored = {record, CONTENTS[row->table], {.exists = row->table != TABLE_NONE}, row->damage};
 
     if (stored.contents == STORED_NOTHING)
         return stored;
     table_add(record->table, &PHONE);
     record->state = row->table == TABLE_RETIRED ? OBJECT_RETIRED : OBJECT_LIVE;
+    record->audited_until = row->table == TABLE_AHEAD ? NOW + MINUTES(1) : NOW;
 
     const char **columns = (const char **)arena_calloc(arena, record->table->column_count, sizeof *columns);
     for (size_t i = 0; i < record->table->column_count; i++)
@@ -177,6 +187,7 @@ TEST(each_situation_gives_its_plan)
         {"a repair starts no read", "stream", {.mode = MODE_REPAIR}, .table = TABLE_UNLOADED},
 
         {"damage is mended", "remake stream reload", .damage = "was emptied"},
+        {"a clock that went back would hide changes", "stream reload", .table = TABLE_AHEAD},
         {"a restore is no damage", "save-identity stream", .identity = "restored"},
         {"another org is refused", "!other-org exit 2", .stored_org = OTHER_ORG},
         {"also if it is not the one named", "!other-org exit 2",
