@@ -20,6 +20,7 @@
 #include "cli/secrecy.h"
 #include "cli/target_name.h"
 #include "settings/load.h"
+#include "sinks/open.h"
 
 static CommandRun *const runners[COMMAND_COUNT] = {
     [COMMAND_INIT] = cmd_init,     [COMMAND_CHECK] = cmd_check,       [COMMAND_ENABLE] = cmd_enable,

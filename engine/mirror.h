@@ -8,6 +8,7 @@
 #include "engine/object.h"
 #include "engine/options.h"
 #include "schema/pattern_review.h"
+#include "state/checkpoint.h"
 
 typedef struct {
     Sink *sink;

@@ -28,8 +28,8 @@
 #include "events/change.h"
 #include "schema/binding.h"
 #include "schema/describe.h"
+#include "state/object.h"
 #include "state/read.h"
-#include "state/state.h"
 
 typedef enum {
     LIFE_SIGHTED, /* known by name only */

@@ -4,7 +4,8 @@
 
 #include "events/change.h"
 #include "salesforce/org.h"
-#include "state/state.h"
+#include "state/checkpoint.h"
+#include "state/object.h"
 
 typedef struct {
     const char *name;

@@ -6,7 +6,6 @@
 
 #include "base/text/count.h"
 #include "monitor/status_retired.h"
-#include "schema/name.h"
 
 /* Three of the writer's heartbeats. */
 #define LONGEST_SILENCE SECONDS(30)
@@ -262,9 +261,9 @@ static void judge_old_column(Status *status, const OldColumnUse *use)
     for (size_t i = 0; i < use->dependents.count; i++)
         buf_printf(&message, "%s%s", i ? ", " : "", use->dependents.items[i]);
     add(&status->problems,
-        (Diagnostic){"old_column", use->object, arena_strdup(&status->arena, buf_text(&message)),
-                     arena_printf(&status->arena, "Drop or revoke each, and make it again on the column %s.",
-                                  name_to_sql(use->field, &status->arena))});
+        (Diagnostic){
+            "old_column", use->object, arena_strdup(&status->arena, buf_text(&message)),
+            arena_printf(&status->arena, "Drop or revoke each, and make it again on the column %s.", use->successor)});
     buf_free(&message);
 }
 

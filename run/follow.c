@@ -2,18 +2,20 @@
  * the session is thrown away whole, and the next one starts from what is stored: a commit that reported failure may
  * have landed, and a failover may have rewound others. */
 #include "run/follow.h"
-#include "engine/schema/caveats.h"
 
 #include <stdlib.h>
 
 #include "base/backoff.h"
 #include "base/log.h"
 #include "engine/mirror.h"
+#include "engine/schema/caveats.h"
 #include "engine/startup/channel_notices.h"
 #include "engine/stream/spool_wait.h"
 #include "run/pump.h"
 #include "run/writer_lock.h"
 #include "salesforce/auth/login.h"
+#include "sinks/open.h"
+#include "state/writer.h"
 
 enum {
     ORG_TRIES = 4,    /* before a run that has no reason to wait gives up on reaching the org */

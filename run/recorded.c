@@ -14,7 +14,9 @@
 #include "run/recorded_names.h"
 #include "run/repeats.h"
 #include "run/writer_lock.h"
+#include "sinks/open.h"
 #include "state/repair.h"
+#include "state/schema_log.h"
 
 #define HEARTBEAT_EVERY SECONDS(5)
 #define DDL_RETRY SECONDS(2)

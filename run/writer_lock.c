@@ -3,6 +3,8 @@
 
 #include "engine/mirror.h"
 #include "run/follow.h"
+#include "sinks/open.h"
+#include "state/writer.h"
 
 enum { LOCK_PATIENCE = 1000, LOCK_POLL = 50 };
 

@@ -125,5 +125,5 @@ bool binding_is_met(const Binding *binding, const Table *table, FieldType type)
         return false;
 
     const Column *column = &table->columns[binding->column];
-    return column->state != COLUMN_RETIRED && (type == TYPE_UNKNOWN || type_shares_storage(type, column->field.type));
+    return !column_is_retired(column) && (type == TYPE_UNKNOWN || type_shares_storage(type, column->field.type));
 }

@@ -1,14 +1,10 @@
-/* Salesforce's names and ids, and the SQL names made from them. */
+/* Checking and converting Salesforce's names and ids. */
 #include "schema/name.h"
 
-#include <stdio.h>
-
-#include "base/text/codec.h"
 #include "base/text/text.h"
 
-enum { HASH_DIGITS = 8, SHORT_ID_LENGTH = 15, ID_GROUP_LENGTH = 5, LONGEST_NAME_SHOWN = 80 };
+enum { SHORT_ID_LENGTH = 15, ID_GROUP_LENGTH = 5, LONGEST_NAME_SHOWN = 80 };
 
-#define OLD_COLUMN_MARK "__old"
 #define EVENT_SUFFIX "ChangeEvent"
 
 static const char *const name_parts[] = {"LastName", "FirstName", "Salutation", "MiddleName", "Suffix"};
@@ -97,29 +93,6 @@ bool name_check_field(Str name, Err *err)
     if (is_old_column(name))
         return refuse("field", name, "is reserved for the old column of a retyped field", err);
     return check_api_name("field", name, err);
-}
-
-static const char *fit_sql_name(const char *name, const char *suffix, Arena *arena)
-{
-    const char *lower = name_folded(name, arena).data;
-    size_t room = SQL_NAME_MAX - strlen(suffix);
-    if (strlen(lower) <= room)
-        return *suffix ? arena_printf(arena, "%s%s", lower, suffix) : lower;
-    char hash[SHA256_HEX_SIZE];
-    sha256_hex(str_of(lower), hash);
-    return arena_printf(arena, "%.*s_%.*s%s", (int)room - HASH_DIGITS - 1, lower, HASH_DIGITS, hash, suffix);
-}
-
-const char *name_to_sql(const char *api_name, Arena *arena)
-{
-    return fit_sql_name(api_name, "", arena);
-}
-
-const char *name_of_old_column(const char *column_name, int copy, Arena *arena)
-{
-    char suffix[sizeof OLD_COLUMN_MARK + INT64_TEXT_SIZE];
-    snprintf(suffix, sizeof suffix, OLD_COLUMN_MARK "%d", copy);
-    return fit_sql_name(column_name, suffix, arena);
 }
 
 const char *name_flatten(Str compound, Str part, Arena *arena)

@@ -1,10 +1,14 @@
-/* Salesforce's names and ids, and the SQL names made from them. */
+/* Salesforce's names and ids, and its rules for making one name from another. What passes the checks here can be
+ * given a name in SQL by any Shape. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/err.h"
 
-enum { API_NAME_MAX = 255, SQL_NAME_MAX = 63, ID_LENGTH = 18, ID_SIZE = 19 };
+enum { API_NAME_MAX = 255, ID_LENGTH = 18, ID_SIZE = 19 };
+
+/* With a number, ends the name of a retyped field's earlier column, and so may end no field's. */
+#define OLD_COLUMN_MARK "__old"
 
 /* An ASCII letter, then letters, digits and underscores, within API_NAME_MAX. */
 bool name_is_api_name(Str name);
@@ -20,13 +24,6 @@ bool name_is_custom(const char *name);
  * underscore, which no API name does. */
 bool name_check_object(Str name, Err *err);
 bool name_check_field(Str name, Err *err);
-
-/* The name in lower case. Past SQL_NAME_MAX it is its first 54 bytes, an underscore, and the first 8 hex digits of the
- * SHA-256 of the whole lower-case name. */
-const char *name_to_sql(const char *api_name, Arena *arena);
-
-/* Where a retyped field's nth earlier column is kept: NAME__old1. The suffix survives shortening. */
-const char *name_of_old_column(const char *column_name, int copy, Arena *arena);
 
 /* The parts of a person's name, and of an address or a location. In each, the first is one that all have. */
 extern const StrList NAME_PARTS, PLACE_PARTS;

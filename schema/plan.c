@@ -39,7 +39,7 @@ static bool step_for(const Column *column, const Field *field, StepKind *kind)
 
     if (!type_shares_storage(column->field.type, field->type))
         *kind = STEP_RETYPE;
-    else if (column->state == COLUMN_RETIRED)
+    else if (column_is_retired(column))
         *kind = STEP_RESTORE;
     else if (column->suspended || (was_described && !text_equal(column->field.type_name, field->type_name)))
         *kind = STEP_RELOAD;
@@ -69,7 +69,7 @@ Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
-        if (!described[i] && column->state != COLUMN_RETIRED && (describe_is_current || column->typed_by == 0))
+        if (!described[i] && !column_is_retired(column) && (describe_is_current || column->typed_by == 0))
             plan_add(&plan, (Step){STEP_RETIRE, i, column->field, column->typed_by});
     }
     free(described);

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "base/text/codec.h"
 #include "schema/name.h"
 
 struct Shape {
@@ -10,6 +11,26 @@ struct Shape {
     const FixedColumn *fixed_columns; /* FIRST_FIELD_COLUMN of them */
     SqlType sql_types[TYPE_ANY + 1];
 };
+
+enum { HASH_DIGITS = 8 };
+
+/* The name in lower case, and then the suffix. A name that leaves no room for that is cut, and ends in an underscore
+ * and the start of its SHA-256, so that long names stay distinct. */
+static const char *fit_sql_name(const char *name, const char *suffix, Arena *arena)
+{
+    const char *lower = name_folded(name, arena).data;
+    size_t room = SQL_NAME_MAX - strlen(suffix);
+    if (strlen(lower) <= room)
+        return *suffix ? arena_printf(arena, "%s%s", lower, suffix) : lower;
+    char hash[SHA256_HEX_SIZE];
+    sha256_hex(str_of(lower), hash);
+    return arena_printf(arena, "%.*s_%.*s%s", (int)room - HASH_DIGITS - 1, lower, HASH_DIGITS, hash, suffix);
+}
+
+static const char *lower_case(const char *api_name, Arena *arena)
+{
+    return fit_sql_name(api_name, "", arena);
+}
 
 /* No API name starts with an underscore, so no field can take the name of one of sfmirror's own. */
 #define OWN(name) name, name
@@ -27,7 +48,7 @@ static const FixedColumn FIXED_COLUMNS[] = {
 static_assert(COUNT_OF(FIXED_COLUMNS) == FIRST_FIELD_COLUMN, "each fixed column needs its line in FIXED_COLUMNS");
 
 static const Shape DEFAULT_SHAPE = {
-    .spell = name_to_sql,
+    .spell = lower_case,
     .fixed_columns = FIXED_COLUMNS,
     .sql_types =
         {
@@ -81,5 +102,11 @@ const char *shape_index_name(const char *table_name, const char *column_name, si
     const char *stem =
         arena_printf(arena, OWN_PREFIX "%s_%s_%s", column == COLUMN_ID ? "key" : "index", table_name, column_name);
 
-    return name_to_sql(numbered(stem, attempt, arena), arena);
+    return lower_case(numbered(stem, attempt, arena), arena);
+}
+
+const char *shape_old_column_name(const char *column_name, int copy, Arena *arena)
+{
+    assert(copy >= 1);
+    return fit_sql_name(column_name, arena_printf(arena, OLD_COLUMN_MARK "%d", copy), arena);
 }

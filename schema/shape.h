@@ -8,6 +8,8 @@
 #include "base/arena.h"
 #include "schema/type.h"
 
+enum { SQL_NAME_MAX = 63 };
+
 /* Starts the name of every table and index that is sfmirror's own. */
 #define OWN_PREFIX "_sfmirror_"
 
@@ -66,3 +68,6 @@ const char *shape_table_name(const Shape *shape, const char *object, Arena *aren
 /* In these two, `attempt` counts from 1, and each attempt gives another name: ask again while the name is taken. */
 const char *shape_column_name(const Shape *shape, const char *field, int attempt, Arena *arena);
 const char *shape_index_name(const char *table_name, const char *column_name, size_t column, int attempt, Arena *arena);
+
+/* Where a retyped field's nth earlier column is kept: NAME__old1, in every shape. The suffix survives shortening. */
+const char *shape_old_column_name(const char *column_name, int copy, Arena *arena);

@@ -10,15 +10,21 @@
 
 #define NO_COLUMN SIZE_MAX
 
-typedef enum { COLUMN_LOADING, COLUMN_LIVE, COLUMN_RETIRED } ColumnState;
+/* A column that joins rows which are there already is LOADING until they have its values, and then LIVE. When its field
+ * goes it is retired, as STALE or CLEARED; if the field comes back, it starts again. */
+typedef enum {
+    COLUMN_LOADING,
+    COLUMN_LIVE,
+    COLUMN_STALE,   /* no longer written; its last values remain */
+    COLUMN_CLEARED, /* no longer written, because it is excluded; its values are gone */
+} ColumnState;
 
 typedef struct {
     Field field;
     const char *name; /* in SQL */
     SqlType sql_type;
     ColumnState state;
-    bool cleared;   /* retired because it is excluded, and its values are gone */
-    bool suspended; /* not written, because its retyping waits for a lock; not stored */
+    bool suspended; /* in any state: not written, because its retyping waits for a lock; not stored */
     int old_copies; /* how many NAME__oldN columns it has left behind */
     int typed_by;   /* 0 if a describe gave the type; else 1 + the ordinal of the newest event schema that agreed */
 } Column;
@@ -60,8 +66,13 @@ size_t table_find(const Table *table, const char *field);
 /* By its name in SQL, for what the database itself reports; NO_COLUMN if there is none. */
 size_t table_find_by_name(const Table *table, const char *name);
 
+static inline bool column_is_retired(const Column *column)
+{
+    return column->state == COLUMN_STALE || column->state == COLUMN_CLEARED;
+}
+
 /* Whether new values go into the column. */
 static inline bool column_is_written(const Column *column)
 {
-    return column->state != COLUMN_RETIRED && !column->suspended;
+    return !column_is_retired(column) && !column->suspended;
 }

@@ -8,6 +8,7 @@
 #include "monitor/address.h"
 #include "settings/quote.h"
 #include "settings/settings.h"
+#include "sinks/open.h"
 
 #define OF(command) (1U << COMMAND_##command)
 #define OF_ALL ((1U << COMMAND_COUNT) - 1)

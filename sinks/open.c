@@ -1,7 +1,8 @@
 /* Tells which kind of database a target names. */
-#include "sinks/postgres/connect.h"
+#include "sinks/open.h"
+
+#include "sinks/postgres/client/connect.h"
 #include "sinks/postgres/postgres.h"
-#include "sinks/sink.h"
 #include "sinks/sqlite/sqlite.h"
 
 static bool is_postgres(const char *target)

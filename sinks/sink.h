@@ -142,13 +142,6 @@ struct Sink {
     Millis commit_time; /* _synced_at of the open transaction: the target's clock, and above every earlier one */
 };
 
-/* The target for logs, without its password. Fails with ERR_USAGE for a scheme that is not supported. */
-bool sink_label(const SinkOptions *options, Buf *out, Err *err);
-
-/* Refuses a mirror from a newer release. For a reader or a guest, a SQLite file that does not exist is a target with no
- * mirror. */
-Sink *sink_open(const SinkOptions *options, SinkRole role, Err *err);
-
 /* Takes the writer's lock without waiting, or fails with ERR_LOCKED, naming the holder. It may be called again. */
 static inline bool sink_lock(Sink *sink, Err *err)
 {

@@ -63,7 +63,7 @@ const char *sql_about(Arena *arena, const char *pattern, const Table *table)
 static void add_definitions(Buf *sql, const Table *table, size_t from, size_t until, TypeSpelling *spell)
 {
     for (size_t column = from; column < until; column++) {
-        if (table->columns[column].state == COLUMN_RETIRED)
+        if (column_is_retired(&table->columns[column]))
             continue;
         buf_add_text(sql, column == COLUMN_ID ? "\n    " : ",\n    ");
         sql_add_name(sql, table->columns[column].name);
@@ -105,7 +105,7 @@ bool sql_missing_columns(const Sink *sink, const Table *table, const TableFacts 
     *columns = arena_calloc(arena, table->column_count, sizeof(size_t));
     *count = 0;
     for (size_t column = 0; column < table->column_count; column++)
-        if (table->columns[column].state != COLUMN_RETIRED && !strlist_has(facts->columns, table->columns[column].name))
+        if (!column_is_retired(&table->columns[column]) && !strlist_has(facts->columns, table->columns[column].name))
             (*columns)[(*count)++] = column;
     return sql_check_width(sink, table, facts->columns.count + *count, err);
 }

@@ -8,10 +8,10 @@
 
 /* A foreign key that changes the rows which refer to a row, when that is deleted or its key changes. */
 typedef struct {
-    const char *table;  /* that refers, in the mirror's schema */
-    const char *finder; /* SQL for the ids of its rows that refer to those whose ids are listed in $1 */
+    const char *table; /* that refers, in the mirror's schema */
+    const char *join;  /* the SQL condition under which its row `child` refers to the row `parent` */
     bool acts_on_delete, cascades_delete;
-    const char *updated_column; /* whose update it acts on, or NULL */
+    const char *updated_column; /* whose update it acts on, by its name in SQL; or NULL */
 } KeyAction;
 
 typedef struct {

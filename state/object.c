@@ -9,7 +9,9 @@
 static const char *const OBJECT_STATES[OBJECT_STATE_COUNT] = {"loading", "catching_up", "live",
                                                               "partial", "failed",      "retired"};
 static const char *const MODES[] = {"stream", "poll"};
-static const char *const COLUMN_STATES[] = {"loading", "live", "retired"};
+/* The column `cleared` tells the last two apart. */
+static const char *const COLUMN_STATES[] = {
+    [COLUMN_LOADING] = "loading", [COLUMN_LIVE] = "live", [COLUMN_STALE] = "retired", [COLUMN_CLEARED] = "retired"};
 
 static const char *const KEYS[] = {"object", "table_name"};
 static const Member MEMBERS[] = {
@@ -93,7 +95,8 @@ static void restore_column(Table *table, const char *const *cell)
 
     Column *column = &table->columns[index];
     column->state = (ColumnState)cell_choice(cell[STATE], COLUMN_STATES, COUNT_OF(COLUMN_STATES), COLUMN_LOADING);
-    column->cleared = cell_bool(cell[CLEARED]);
+    if (cell_bool(cell[CLEARED]))
+        column->state = COLUMN_CLEARED;
     column->old_copies = (int)cell_number(cell[OLD_COPIES]);
     column->typed_by = (int)cell_number(cell[TYPED_BY]);
 }
@@ -164,7 +167,7 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
                                    column->field.label,
                                    column->field.compound,
                                    param_bool(column->field.derived),
-                                   param_bool(column->cleared),
+                                   param_bool(column->state == COLUMN_CLEARED),
                                    param_number(&arena, column->old_copies),
                                    param_number(&arena, column->typed_by),
                                    param_bool(column->field.required)};

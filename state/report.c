@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sinks/portable_sql.h"
+#include "state/writer.h"
 
 static bool select_rows(Sink *sink, const char *sql, MirrorReport *report, QueryResult *rows, Err *err)
 {

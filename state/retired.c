@@ -1,15 +1,10 @@
 /* Finds retired tables and columns, and the views that read them. */
 #include "state/retired.h"
 
-static bool holds_stale_values(const Column *column)
-{
-    return column->state == COLUMN_RETIRED && !column->cleared;
-}
-
 static bool has_retired_data(const ObjectRecord *record)
 {
     for (size_t i = FIRST_FIELD_COLUMN; i < record->table->column_count; i++)
-        if (holds_stale_values(&record->table->columns[i]))
+        if (record->table->columns[i].state == COLUMN_STALE)
             return true;
     return record->state == OBJECT_RETIRED;
 }
@@ -23,7 +18,7 @@ static void list_columns(const Table *table, const TableFacts *facts, Arena *are
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
-        if (holds_stale_values(column) && strlist_has(facts->columns, column->name)) {
+        if (column->state == COLUMN_STALE && strlist_has(facts->columns, column->name)) {
             fields[count] = column->field.name;
             columns[count++] = column->name;
         }

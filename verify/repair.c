@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "sinks/open.h"
 #include "state/repair.h"
-#include "state/scan.h"
+#include "state/tables/scan.h"
+#include "state/writer.h"
 
 enum { IDS_PER_COMMIT = 5000 };
 

@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-#include "state/scan.h"
+#include "state/tables/scan.h"
 
 enum { IDS_PER_PAGE = 10000 };
 

@@ -7,6 +7,7 @@
 #include "engine/startup/org_facts.h"
 #include "salesforce/auth/login.h"
 #include "schema/joined.h"
+#include "sinks/open.h"
 #include "verify/confirm.h"
 #include "verify/scan.h"
 
@@ -54,7 +55,7 @@ static void note_schema_drift(const Verifier *verifier, ObjectVerdict *verdict, 
 
         if (!joined_filter_allows(&verifier->options->engine.filter, describe, field))
             continue;
-        if (at == NO_COLUMN || table->columns[at].state == COLUMN_RETIRED)
+        if (at == NO_COLUMN || column_is_retired(&table->columns[at]))
             names_add(&lacking, field->name);
         else if (!type_shares_storage(table->columns[at].field.type, field->type))
             names_add(&retyped, field->name);

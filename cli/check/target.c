@@ -2,6 +2,7 @@
 
 #include "cli/target_name.h"
 #include "engine/stream/spool.h"
+#include "sinks/open.h"
 
 /* Takes the sink over, whether or not this fails. */
 static bool open_mirror(Checker *checker, Sink *sink, Err *err)

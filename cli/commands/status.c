@@ -3,6 +3,7 @@
 
 #include "cli/commands/status_text.h"
 #include "monitor/status_json.h"
+#include "sinks/open.h"
 
 static bool read_report(const SinkOptions *target, const char *label, MirrorReport *report, Err *err)
 {

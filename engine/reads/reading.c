@@ -7,7 +7,7 @@
 #include "engine/rows/reconcile.h"
 #include "state/rejected.h"
 #include "state/repair.h"
-#include "state/rows.h"
+#include "state/tables/rows.h"
 
 static const char *const READ_TITLES[] = {
     [READ_LOAD] = "load",

@@ -5,7 +5,7 @@
 #include "engine/reads/tasks.h"
 #include "engine/rows/reconcile.h"
 #include "state/repair.h"
-#include "state/rows.h"
+#include "state/tables/rows.h"
 
 void repair_free(Repair *repair)
 {

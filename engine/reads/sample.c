@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "salesforce/read/read.h"
-#include "state/sample.h"
+#include "state/tables/sample.h"
 
 enum {
     RANDOM_ROWS = 200,

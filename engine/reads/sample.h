@@ -4,7 +4,7 @@
  * one read by id. */
 #pragma once
 
-#include "state/state.h"
+#include "state/object.h"
 
 typedef struct Sample Sample;
 

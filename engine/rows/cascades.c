@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/rows/observer.h"
-#include "sinks/portable_sql.h"
+#include "state/tables/rows.h"
 
 struct Cascade {
     Object *object;
@@ -66,8 +66,8 @@ static bool follow_key(Cascades *cascades, Mirror *mirror, Cause *cause, const K
 
     if (!child || !(cause->column ? text_equal(cause->column, action->updated_column) : action->acts_on_delete))
         return true;
-    if (!sql_column(mirror->sink, QUERY(action->finder, param_ids(&cascades->arena, cause->ids, cause->count)),
-                    &cascades->arena, &found, err))
+    if (!rows_referring(mirror->sink, child->record.table, action, cause->object->record.table, cause->ids,
+                        cause->count, &cascades->arena, &found, err))
         return false;
 
     Cause *deleted = cause->next = cause_new(cascades, child, NULL, found.count, cause->next);
@@ -100,11 +100,13 @@ static bool follow_causes(Cascades *cascades, Mirror *mirror, Cause *cause, Err 
 
 static bool is_cause(const Table *table, const RowWrite *write, const char *column)
 {
-    size_t index = column ? table_find(table, column) : NO_COLUMN;
+    size_t index = column ? table_find_by_name(table, column) : NO_COLUMN;
 
     if (!column)
         return write->kind == WRITE_DELETE;
-    return write->kind == WRITE_UPDATE && index != NO_COLUMN && write->values[index].kind != VALUE_ABSENT;
+    /* Every write holds the id, and none changes it. */
+    return write->kind == WRITE_UPDATE && index != NO_COLUMN && index != COLUMN_ID &&
+           write->values[index].kind != VALUE_ABSENT;
 }
 
 bool cascades_foresee(Cascades *cascades, Mirror *mirror, const Object *object, const RowWrite *writes, size_t count,

@@ -7,6 +7,7 @@
 #include "engine/schema/width.h"
 #include "engine/startup/stored_tables.h"
 #include "state/repair.h"
+#include "state/schema_log.h"
 
 bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *err)
 {
@@ -35,7 +36,7 @@ static size_t adopt_field(const Object *object, Table *table, const Step *step)
     column->typed_by = step->typed_by;
     if (step->kind != STEP_ANNOTATE) {
         column->state = object_has_table(object) && object_is_loaded_or_loading(object) ? COLUMN_LOADING : COLUMN_LIVE;
-        column->cleared = column->suspended = false;
+        column->suspended = false;
     }
     return index;
 }
@@ -74,7 +75,7 @@ static bool apply_plain_step(Mirror *mirror, Object *object, const Step *step, E
             column->state = COLUMN_LOADING;
         return true;
     case STEP_RETIRE:
-        column->state = COLUMN_RETIRED;
+        column->state = COLUMN_STALE;
         column->suspended = false;
         return record_change(mirror, object, column->field.name, "retired", NULL, err);
     case STEP_ANNOTATE:
@@ -145,7 +146,7 @@ static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *pl
         if (!strlist_has(facts.columns, column->name))
             continue;
         do
-            replace.old_name = name_of_old_column(column->name, ++column->old_copies, arena);
+            replace.old_name = shape_old_column_name(column->name, ++column->old_copies, arena);
         while (strlist_has(facts.columns, replace.old_name));
         old_names[i] = replace.old_name;
         if (!sink_evolve(mirror->sink, &replace, err))

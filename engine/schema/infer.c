@@ -77,7 +77,7 @@ static void consider(Inference *inference, const ChangeField *field)
 
     const Column *column = &table->columns[binding->column];
     bool is_newer = column->typed_by != 0 && inference->typed_by > column->typed_by;
-    if (column->cleared)
+    if (column->state == COLUMN_CLEARED)
         add_step(inference, STEP_RESTORE, binding->column, column->field);
     else if (is_newer && agrees(field, column->field.type))
         add_step(inference, STEP_ANNOTATE, binding->column, column->field);

@@ -16,7 +16,7 @@ size_t width_after(const Table *table, const TableFacts *facts, const Plan *plan
     size_t count = facts->columns.count + plan_count(plan, STEP_ADD) + plan_count(plan, STEP_RETYPE);
 
     for (size_t i = 0; i < table->column_count; i++)
-        count += table->columns[i].state != COLUMN_RETIRED && !strlist_has(facts->columns, table->columns[i].name);
+        count += !column_is_retired(&table->columns[i]) && !strlist_has(facts->columns, table->columns[i].name);
     return count;
 }
 
@@ -37,10 +37,10 @@ static Droppable find_droppable(const Table *table, const TableFacts *facts)
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
-        if (column->state == COLUMN_RETIRED)
+        if (column_is_retired(column))
             add_if_present(&droppable, facts, column->name);
         for (int copy = 1; copy <= column->old_copies; copy++)
-            add_if_present(&droppable, facts, name_of_old_column(column->name, copy, &arena));
+            add_if_present(&droppable, facts, shape_old_column_name(column->name, copy, &arena));
     }
     if (droppable.named < droppable.count)
         buf_printf(&droppable.names, " and %zu more (NAME__oldN, or retired in _sfmirror_column)",

@@ -5,7 +5,7 @@
 #include "engine/core.h"
 #include "engine/reads/tasks.h"
 #include "state/repair.h"
-#include "state/rows.h"
+#include "state/tables/rows.h"
 
 static bool has_loading_column(const Table *table)
 {

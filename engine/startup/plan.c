@@ -237,7 +237,7 @@ static void plan_fields(Planner *planner, const Wanted *wanted, const Plan *colu
 const char *startup_joined_part(const FieldFilter *filter, const Table *table, const Column *column,
                                 const Describe *describe)
 {
-    if (column->cleared)
+    if (column->state == COLUMN_CLEARED)
         return NULL;
     return describe ? joined_excluded_part(filter, describe, column->field.name)
                     : joined_excluded_part_of_table(filter, table, column->field.name);

@@ -9,7 +9,8 @@ static StrList excluded_fields(const FieldFilter *filter, const Table *table, Ar
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
-        if (!column->cleared && !filter_allows(filter, table->object, column->field.name, column->field.compound))
+        if (column->state != COLUMN_CLEARED &&
+            !filter_allows(filter, table->object, column->field.name, column->field.compound))
             fields[count++] = column->field.name;
     }
     return (StrList){fields, count};

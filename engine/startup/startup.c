@@ -16,7 +16,7 @@
 #include "engine/stream/spool_wait.h"
 #include "state/rejected.h"
 #include "state/repair.h"
-#include "state/rows.h"
+#include "state/tables/rows.h"
 
 static bool forget_org(Mirror *mirror, const char *old_org_id, Err *err)
 {

@@ -4,7 +4,8 @@
 
 #include "base/name_map.h"
 #include "engine/reads/tasks.h"
-#include "state/rows.h"
+#include "state/tables/rows.h"
+#include "state/writer.h"
 
 static StoredObject recorded(const Object *object)
 {
@@ -35,7 +36,7 @@ static bool is_needed(const FieldFilter *filter, const Table *table, size_t inde
     const Column *column = &table->columns[index];
 
     return index < FIRST_FIELD_COLUMN ||
-           (column->state != COLUMN_RETIRED &&
+           (!column_is_retired(column) &&
             filter_allows(filter, table->object, column->field.name, column->field.compound));
 }
 

@@ -6,7 +6,9 @@
 #include "engine/reads/tasks.h"
 #include "engine/startup/planning.h"
 #include "state/rejected.h"
-#include "state/rows.h"
+#include "state/schema_log.h"
+#include "state/tables/rows.h"
+#include "state/writer.h"
 
 #define NOTICE_PART_STORED "excluded_part_stored"
 
@@ -14,17 +16,16 @@ static bool clear_column(Mirror *mirror, Object *object, Column *column, const T
                          Err *err)
 {
     const Table *table = object->record.table;
-    bool was_retired = column->state == COLUMN_RETIRED;
+    bool was_retired = column_is_retired(column);
 
     for (int copy = 0; copy <= column->old_copies; copy++) {
-        const char *name = copy == 0 ? column->name : name_of_old_column(column->name, copy, arena);
+        const char *name = copy == 0 ? column->name : shape_old_column_name(column->name, copy, arena);
 
         if (strlist_has(facts->columns, name) && !rows_clear_column(mirror->sink, table, name, err))
             return false;
     }
     log_info("cleared %s.%s, which is excluded", table->object, column->field.name);
-    column->state = COLUMN_RETIRED;
-    column->cleared = true;
+    column->state = COLUMN_CLEARED;
     return was_retired || schema_change_add(mirror->sink, table->object, column->field.name, "retired",
                                             object->record.schema_id, NULL, err);
 }
@@ -79,9 +80,9 @@ static bool retire_joined_text(Mirror *mirror, Object *object, Column *column, c
                      arena, "%s.%s holds %s, which is excluded. It is no longer updated, but its stored values remain",
                      table->object, field, part),
                  .hint = "Run once with --clear-excluded to erase them."});
-    if (column->state == COLUMN_RETIRED)
+    if (column_is_retired(column))
         return true;
-    column->state = COLUMN_RETIRED;
+    column->state = COLUMN_STALE;
     return mirror_begin(mirror, err) && columns_save(mirror->sink, table, err) &&
            schema_change_add(mirror->sink, table->object, field, "retired", object->record.schema_id, NULL, err);
 }

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "sinks/cells.h"
+#include "sinks/postgres/client/types.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/copy.h"
 #include "sinks/postgres/fetch.h"
-#include "sinks/postgres/types.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/sql.h"
 
 enum {

@@ -5,8 +5,8 @@
 
 #include "base/time/calendar.h"
 #include "sinks/cells.h"
-#include "sinks/postgres/types.h"
-#include "sinks/postgres/wire.h"
+#include "sinks/postgres/client/types.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/sql.h"
 
 enum { PIECE_BYTES = 64 << 10, NUMERIC_NEGATIVE = 0x4000, NUMERIC_MAX_SCALE = 0x3FFF, NUMERIC_GROUP = 4 };

@@ -1,7 +1,7 @@
 /* PostgreSQL's binary forms of values, and inserting rows by COPY. It never sends bytes that a column could misread. */
 #pragma once
 
-#include "sinks/postgres/wire.h"
+#include "sinks/postgres/client/wire.h"
 
 /* Adds a field of a binary COPY or array. False if the text is not the canonical one of a value of the column's type.
  */

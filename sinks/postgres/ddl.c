@@ -2,12 +2,12 @@
 #include "sinks/postgres/ddl.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/client/types.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/index.h"
 #include "sinks/postgres/query.h"
 #include "sinks/postgres/rebuild.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/types.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/sql.h"
 
 /* The oid of what has a name in the schema $1. */

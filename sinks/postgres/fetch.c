@@ -4,10 +4,10 @@
 #include <endian.h>
 #include <stdlib.h>
 
-#include "sinks/postgres/result.h"
+#include "sinks/postgres/client/result.h"
+#include "sinks/postgres/client/types.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/types.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/sql.h"
 
 /* An address is a ctid, "(block,line)", as it is sent in binary: 32 bits and then 16. Lines count from 1. */

@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/sql.h"
 
 /* Any text up to this long fits in a B-tree. */

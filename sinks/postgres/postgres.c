@@ -4,16 +4,15 @@
 #include <stdlib.h>
 
 #include "base/text/codec.h"
-#include "schema/name.h"
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/client/connect.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/condition.h"
-#include "sinks/postgres/connect.h"
 #include "sinks/postgres/ddl.h"
 #include "sinks/postgres/fetch.h"
 #include "sinks/postgres/query.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/postgres/write.h"
 #include "sinks/sql.h"
 

@@ -2,8 +2,8 @@
 #include "sinks/postgres/query.h"
 
 #include "sinks/cells.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/wire.h"
 
 static void translate(const char *sql, Buf *out)
 {

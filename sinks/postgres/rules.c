@@ -3,8 +3,8 @@
 
 #include "sinks/cells.h"
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/sql.h"
 
 /* In each statement, $1 is the table's qualified name. A foreign key is carried out by internal triggers. */
@@ -42,14 +42,13 @@ static const char clearable_sql[] =
 
 /* A row for each column that a key refers to. */
 static const char actions_sql[] =
-    "SELECT child.relname, format('SELECT child.id FROM %I AS child JOIN %I AS parent ON %s "
-    "WHERE parent.id IN (SELECT value FROM json_each(%s))', child.relname, parent.relname, "
+    "SELECT child.relname, "
     "(SELECT string_agg(format('child.%I = parent.%I', own.attname, other.attname), ' AND ') "
     "FROM unnest(conkey, confkey) AS pair (own_number, other_number) "
     "JOIN pg_attribute own ON own.attrelid = conrelid AND own.attnum = own_number "
-    "JOIN pg_attribute other ON other.attrelid = confrelid AND other.attnum = other_number), '$1'), "
+    "JOIN pg_attribute other ON other.attrelid = confrelid AND other.attnum = other_number), "
     "confdeltype IN ('c', 'n', 'd'), confdeltype = 'c', "
-    "CASE WHEN confupdtype IN ('c', 'n', 'd') THEN nullif(referred.attname, 'id') END "
+    "CASE WHEN confupdtype IN ('c', 'n', 'd') THEN referred.attname END "
     "FROM pg_constraint JOIN pg_class child ON child.oid = conrelid JOIN pg_class parent ON parent.oid = confrelid "
     "JOIN pg_attribute referred ON referred.attrelid = confrelid AND referred.attnum = ANY (confkey) "
     "WHERE confrelid = " THE_TABLE " AND child.relnamespace = parent.relnamespace "

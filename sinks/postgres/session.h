@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sinks/migrate.h"
-#include "sinks/postgres/wire.h"
+#include "sinks/postgres/client/wire.h"
 
 /* A fetch that was sent ahead. */
 typedef struct {

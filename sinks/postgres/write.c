@@ -5,10 +5,10 @@
 
 #include "sinks/cells.h"
 #include "sinks/postgres/batch.h"
+#include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/index.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/wire.h"
 #include "sinks/sql.h"
 
 enum { COPY_FROM_ROWS = 64 };

@@ -8,6 +8,7 @@
 #include "cli/commands/status.h"
 #include "cli/commands/status_text.h"
 #include "monitor/status_json.h"
+#include "sinks/open.h"
 #include "sinks/portable_sql.h"
 
 #define NOW ((Millis)1700000000000)

@@ -20,7 +20,7 @@ static bool is_compared(const Sim *sim, SimField field, SimField last_field)
 
 static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, SimMirror *mirror)
 {
-    const char *table = name_to_sql(SIM_OBJECT_NAMES[object], arena);
+    const char *table = shape_table_name(shape_default(), SIM_OBJECT_NAMES[object], arena);
     const char *sql = "SELECT id";
     TableFacts facts = {0};
     QueryResult rows = {0};
@@ -29,7 +29,9 @@ static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, 
     if (!sink_inspect(sim->sink.real, table, NULL, arena, &facts, &err))
         return false;
     for (SimField field = 0; field < SIM_FIELD_COUNT; field++) {
-        const char *column = is_compared(sim, field, last_field) ? name_to_sql(SIM_FIELD_NAMES[field], arena) : "id";
+        const char *column = is_compared(sim, field, last_field)
+                                 ? shape_column_name(shape_default(), SIM_FIELD_NAMES[field], 1, arena)
+                                 : "id";
 
         if (!strlist_has(facts.columns, column))
             return false;

@@ -1,9 +1,11 @@
 /* Passes each call on, unless it is the one that is to fail. */
-#include "sim_sink.h"
+#include "tests/unit/engine/sim_sink.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
+#include "sim_sink.h"
+#include "sinks/open.h"
 #include "sinks/portable_sql.h"
 
 static SimSink *self(Sink *sink)

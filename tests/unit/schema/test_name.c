@@ -3,6 +3,7 @@
 
 #include "base/text/codec.h"
 #include "schema/name.h"
+#include "schema/shape.h"
 
 TEST(names_that_would_collide_are_refused)
 {
@@ -30,17 +31,17 @@ TEST(names_that_would_collide_are_refused)
 TEST(long_names_are_shortened_with_a_hash)
 {
     Arena arena = {0};
-    const char *longest = name_to_sql(arena_printf(&arena, "A%062d", 1), &arena);
+    const char *longest = shape_table_name(shape_default(), arena_printf(&arena, "A%062d", 1), &arena);
     assert_string_equal(longest, arena_printf(&arena, "a%062d", 1));
     char hash[SHA256_HEX_SIZE];
     sha256_hex(str_of(arena_printf(&arena, "a%063d", 1)), hash);
-    assert_string_equal(name_to_sql(arena_printf(&arena, "A%063d", 1), &arena),
+    assert_string_equal(shape_table_name(shape_default(), arena_printf(&arena, "A%063d", 1), &arena),
                         arena_printf(&arena, "a%053d_%.8s", 0, hash));
 
-    assert_string_equal(name_of_old_column("size__c", 1, &arena), "size__c__old1");
-    const char *old = name_of_old_column(longest, 12, &arena);
+    assert_string_equal(shape_old_column_name("size__c", 1, &arena), "size__c__old1");
+    const char *old = shape_old_column_name(longest, 12, &arena);
     assert_true(strlen(old) == SQL_NAME_MAX && str_ends_with(str_of(old), "__old12"));
-    assert_string_not_equal(old, name_of_old_column(arena_printf(&arena, "a%062d", 2), 12, &arena));
+    assert_string_not_equal(old, shape_old_column_name(arena_printf(&arena, "a%062d", 2), 12, &arena));
     arena_free(&arena);
 }
 

@@ -25,9 +25,9 @@ TEST(each_difference_gives_its_step)
         {"another SQL type keeps the old column", "string", "double", COLUMN_LIVE, 0, STEP_RETYPE},
         {"long text cut to text changes values with no event", "textarea", "string", COLUMN_LIVE, 0, STEP_RELOAD},
         {"a field that is gone is retired", "string", NULL, COLUMN_LIVE, 0, STEP_RETIRE},
-        {"it is retired only once", "string", NULL, COLUMN_RETIRED, 0, NO_STEP},
-        {"one that returns is loaded again", "string", "string", COLUMN_RETIRED, 0, STEP_RESTORE},
-        {"also as another type", "string", "date", COLUMN_RETIRED, 0, STEP_RETYPE},
+        {"it is retired only once", "string", NULL, COLUMN_STALE, 0, NO_STEP},
+        {"one that returns is loaded again", "string", "string", COLUMN_STALE, 0, STEP_RESTORE},
+        {"also as another type", "string", "date", COLUMN_STALE, 0, STEP_RETYPE},
         {"a type guessed from JSON is only made exact", "string", "reference", COLUMN_LIVE, 1, STEP_ANNOTATE},
     };
 

@@ -19,7 +19,7 @@ static int set_up(void **state)
 
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
         table_add(table, &FIELDS[i]);
-    table->columns[GONE].state = COLUMN_RETIRED;
+    table->columns[GONE].state = COLUMN_STALE;
     *state = table;
     return 0;
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "sinks/open.h"
+
 Target target;
 
 static void set_up(bool is_postgres)

@@ -1,6 +1,7 @@
 /* What sink.h promises, tried on both databases. */
 #include <unistd.h>
 
+#include "sinks/open.h"
 #include "tests/unit/sinks/target.h"
 
 static Err *const err = &target.err;

@@ -1,4 +1,5 @@
 /* A target's label, and the targets that are refused, never show a password. */
+#include "sinks/open.h"
 #include "sinks/sink.h"
 #include "tests/unit/base/check.h"
 

@@ -1,6 +1,7 @@
 /* What only PostgreSQL targets have: roles, sessions, locks on tables, and plans. */
 #include "tests/unit/sinks/target.h"
 
+#include "sinks/open.h"
 #include "sinks/sql.h"
 
 static Err *const err = &target.err;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text/text.h"
+#include "sinks/open.h"
 #include "tests/unit/sinks/target.h"
 
 TEST(files_are_private_and_made_only_by_a_writer)

@@ -1,5 +1,5 @@
 /* Classes PostgreSQL's errors, and words them without the values that the server's own messages can quote. */
-#include "sinks/postgres/error.h"
+#include "sinks/postgres/client/error.h"
 
 #include <stdio.h>
 

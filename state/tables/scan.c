@@ -1,5 +1,5 @@
 /* Questions about a mirrored table's rows. */
-#include "state/scan.h"
+#include "state/tables/scan.h"
 
 #include "sinks/portable_sql.h"
 #include "sinks/sql.h"

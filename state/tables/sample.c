@@ -1,5 +1,5 @@
 /* The statements that pick a sample. */
-#include "state/sample.h"
+#include "state/tables/sample.h"
 
 #include "schema/name.h"
 #include "sinks/portable_sql.h"

@@ -5,7 +5,7 @@
 #include <libpq-fe.h>
 
 #include "sinks/cells.h"
-#include "sinks/postgres/error.h"
+#include "sinks/postgres/client/error.h"
 
 typedef struct Prepared Prepared;
 typedef struct Pending Pending;

@@ -1,5 +1,5 @@
 /* Whole-table statements. */
-#include "state/rows.h"
+#include "state/tables/rows.h"
 
 #include "sinks/portable_sql.h"
 #include "sinks/sql.h"
@@ -42,6 +42,22 @@ bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_
     bool ok = sql_number(sink, QUERY(sql, param_ids(&arena, ids, count)), live, err);
 
     arena_free(&arena);
+    return ok;
+}
+
+bool rows_referring(Sink *sink, const Table *child, const KeyAction *key, const Table *parent, const Str *ids,
+                    size_t count, Arena *arena, StrList *found, Err *err)
+{
+    Buf sql = {0};
+
+    assert(text_equal(key->table, child->name));
+    sql_add_about(&sql, "SELECT child.{id} FROM {table} AS child", child);
+    sql_add_about(&sql, " JOIN {table} AS parent ON ", parent);
+    buf_add_text(&sql, key->join);
+    sql_add_about(&sql, " WHERE parent.{id} IN (SELECT value FROM json_each($1))", parent);
+
+    bool ok = sql_column(sink, QUERY(buf_text(&sql), param_ids(arena, ids, count)), arena, found, err);
+    buf_free(&sql);
     return ok;
 }
 

@@ -1,8 +1,8 @@
 /* Cells and counts from a PGresult. */
-#include "sinks/postgres/result.h"
+#include "sinks/postgres/client/result.h"
 
 #include "sinks/cells.h"
-#include "sinks/postgres/types.h"
+#include "sinks/postgres/client/types.h"
 
 /* TYPE_TEXT for whatever the server spells canonically already, as it does dates and integers. */
 static FieldType type_of(Oid oid)

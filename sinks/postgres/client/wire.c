@@ -1,5 +1,5 @@
 /* Talks to PostgreSQL without blocking: statements are pipelined, and every wait can be cancelled. */
-#include "sinks/postgres/wire.h"
+#include "sinks/postgres/client/wire.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,8 +8,8 @@
 #include <time.h>
 
 #include "sinks/cells.h"
-#include "sinks/postgres/error.h"
-#include "sinks/postgres/result.h"
+#include "sinks/postgres/client/error.h"
+#include "sinks/postgres/client/result.h"
 
 enum {
     CANCEL_GRACE_MS = 1500,

@@ -1,7 +1,7 @@
 /* Reaches the server that a URL names. The URL's password appears in no label or message. */
 #pragma once
 
-#include "sinks/postgres/wire.h"
+#include "sinks/postgres/client/wire.h"
 
 bool postgres_label(const char *url, Buf *out, Err *err);
 

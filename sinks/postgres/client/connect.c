@@ -1,13 +1,13 @@
 /* Reads a PostgreSQL URL, connects to it, and checks that what answers can hold a mirror. */
-#include "sinks/postgres/connect.h"
+#include "sinks/postgres/client/connect.h"
 
 #include <poll.h>
 #include <stdlib.h>
 
 #include "sinks/cells.h"
 #include "sinks/portable_sql.h"
-#include "sinks/postgres/error.h"
-#include "sinks/postgres/wire.h"
+#include "sinks/postgres/client/error.h"
+#include "sinks/postgres/client/wire.h"
 
 enum { OLDEST_SERVER = 150000, SILENCE_LIMIT_MS = 30000, PROBE_LIMIT_MS = 3000 };
 

@@ -1,5 +1,5 @@
 /* PostgreSQL's types. */
-#include "sinks/postgres/types.h"
+#include "sinks/postgres/client/types.h"
 
 #include <arpa/inet.h>
 #include <assert.h>
