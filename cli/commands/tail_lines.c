@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/map.h"
+#include "events/json/print.h"
 #include "salesforce/catalog.h"
 #include "schema/projection.h"
 

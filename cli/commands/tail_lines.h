@@ -1,7 +1,6 @@
 /* Turns delivered events into the lines that `tail` prints. */
 #pragma once
 
-#include "events/json/print.h"
 #include "settings/settings.h"
 
 typedef struct TailLines TailLines;
