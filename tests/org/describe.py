@@ -69,8 +69,7 @@ def _describe_field(field):
 
 def summary(sobject):
     label = sobject.label or _label(sobject.name)
-    is_writable = any(map(_is_writable, sobject.fields)) and (
-        sobject.has("LastModifiedDate") or sobject.has("SystemModstamp"))
+    is_writable = any(map(_is_writable, sobject.fields))
     return {
         "activateable": False, "associateEntityType": None, "associateParentEntity": None, "createable": is_writable,
         "custom": sobject.name.endswith(("__c", "__e", "__x", "__b", "__mdt")), "customSetting": False,
