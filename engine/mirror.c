@@ -1,6 +1,7 @@
 /* The writer's view of a mirror. */
 #include "engine/mirror.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -37,6 +38,14 @@ Object *mirror_find(Mirror *mirror, const char *name)
         if (strcasecmp(object_name(mirror->objects[i]), name) == 0)
             object = mirror->objects[i];
     return object;
+}
+
+bool mirror_awaits_schema(const Mirror *mirror)
+{
+    for (size_t i = 0; i < mirror->object_count; i++)
+        if (object_awaits_schema(mirror->objects[i]))
+            return true;
+    return false;
 }
 
 static bool load_objects(Mirror *mirror, Err *err)
@@ -111,6 +120,12 @@ bool mirror_begin(Mirror *mirror, Err *err)
     return true;
 }
 
+bool mirror_begin_prompt(Mirror *mirror, Err *err)
+{
+    mirror->commit_is_due = true;
+    return mirror_begin(mirror, err);
+}
+
 static bool save_and_commit(Mirror *mirror, Err *err)
 {
     Checkpoint *checkpoint = &mirror->checkpoint;
@@ -148,6 +163,7 @@ void mirror_rollback(Mirror *mirror)
 
 void mirror_set_state(Mirror *mirror, RunState state)
 {
+    assert(mirror->in_transaction);
     if (mirror->checkpoint.state != state || mirror->checkpoint.state_since == TIME_NONE)
         mirror->checkpoint.state_since = mirror->sink->commit_time;
     mirror->checkpoint.state = state;
@@ -167,6 +183,12 @@ void mirror_note_error(Mirror *mirror, const Err *failure)
 {
     error_text_set(&mirror->checkpoint.last_error, failure);
     mirror->checkpoint.error_at = failure ? mirror->sink->commit_time : TIME_NONE;
+}
+
+void mirror_report(Mirror *mirror, const Err *failure)
+{
+    log_err(LOG_WARN, failure);
+    mirror->news = *failure;
 }
 
 bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, Err *err)
@@ -192,6 +214,7 @@ bool mirror_reject(Mirror *mirror, const char *object, const char *id, const cha
                            .hides_payload = filter_is_set(&mirror->options->filter),
                            .org_time = mirror_has_org(mirror) ? mirror->org_time : mirror->sink->commit_time};
 
+    assert(mirror->in_transaction);
     if (++mirror->rejections <= LOGGED_IN_FULL || mirror->rejections % THEN_EVERY == 0)
         log_warn("rejected %s%s%s, and kept it in _sfmirror_rejected: %s", object ? object : "an event", id ? " " : "",
                  id ? id : "", reason);

@@ -24,6 +24,8 @@ typedef struct {
 
     Millis org_time; /* Salesforce's, kept current by the owner; TIME_NONE with no org */
     bool claimed, in_transaction;
+    bool commit_is_due; /* the open transaction holds something that should be seen at once */
+    Err news;           /* for the checkpoint's last_error, if its kind is set */
     int64_t unresolved; /* rejections, as of the last commit */
     bool rejections_changed;
 
@@ -45,11 +47,17 @@ const char *mirror_command(const EngineOptions *options);
 /* Ignoring case; NULL if there is none. */
 Object *mirror_find(Mirror *mirror, const char *name);
 
+/* Whether the columns of any object are about to change, so that no event may be applied. */
+bool mirror_awaits_schema(const Mirror *mirror);
+
 /* An object that has no table yet. */
 Object *mirror_add(Mirror *mirror, const char *name);
 
 /* Opens a transaction unless one is open, and the first time claims the mirror. */
 bool mirror_begin(Mirror *mirror, Err *err);
+
+/* The same, for a transaction that the current or next tick of the engine is to commit. */
+bool mirror_begin_prompt(Mirror *mirror, Err *err);
 
 /* Stores the checkpoint and the changed objects with whatever else was written, if a transaction is open. */
 bool mirror_commit(Mirror *mirror, Err *err);
@@ -58,6 +66,9 @@ void mirror_rollback(Mirror *mirror);
 /* Both inside a transaction. */
 void mirror_set_state(Mirror *mirror, RunState state);
 void mirror_note_error(Mirror *mirror, const Err *failure);
+
+/* Logs a failure that the run goes on from, and has the next tick show it in the checkpoint. */
+void mirror_report(Mirror *mirror, const Err *failure);
 
 /* Abandons the open transaction, and stores only a state and its reason. */
 bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, Err *err);

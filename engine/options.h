@@ -39,3 +39,15 @@ typedef struct {
 
     uint64_t seed; /* for jitter */
 } EngineOptions;
+
+/* Whether the run goes on until it is stopped, and so can wait for whatever fails. */
+static inline bool options_run_for_ever(const EngineOptions *run)
+{
+    return run->mode == MODE_FOLLOW && run->until_idle == TIME_NEVER;
+}
+
+/* How often to ask the org about something that a healthy stream would tell of. */
+static inline Millis options_idle_interval(const EngineOptions *run)
+{
+    return time_later(run->poll_every, time_earlier(run->audit_every, 3 * run->poll_every));
+}

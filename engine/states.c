@@ -1,13 +1,35 @@
-/* Where the mirror stands. States are never set by hand: they follow from the work that is owed. */
-#include "engine/core.h"
-#include "engine/reads/tasks.h"
-#include "engine/schema/evolve.h"
+/* Derives the states of the objects and of the run. */
+#include "engine/states.h"
 
-/* A run that is to end by itself waits for so many describes that may bring an event's field. */
-enum { ASKS_WAITED_FOR = 3 };
+#include <stdlib.h>
+
+#include "engine/reads/tasks.h"
 
 /* Events that have waited this long for one repair or describe are no sign of health. */
 #define HELD_STREAM_STALLS_AFTER SECONDS(10)
+
+struct States {
+    const Loop *loop;
+    Mirror *mirror;
+    const Allowances *allowances;
+    const Position *position;
+    const Subscription *subscription;
+};
+
+States *states_new(const Loop *loop, Mirror *mirror, const Allowances *allowances, const Position *position,
+                   const Subscription *subscription)
+{
+    States *states = xcalloc(1, sizeof *states);
+
+    *states = (States){
+        .loop = loop, .mirror = mirror, .allowances = allowances, .position = position, .subscription = subscription};
+    return states;
+}
+
+void states_free(States *states)
+{
+    free(states);
+}
 
 static ObjectState state_of(const Object *object)
 {
@@ -20,14 +42,14 @@ static ObjectState state_of(const Object *object)
     return object->record.loaded_at == TIME_NONE ? OBJECT_PARTIAL : OBJECT_LIVE;
 }
 
-static void update_object(const Engine *engine, Object *object)
+static void update_object(const States *states, Object *object)
 {
     ObjectRecord *record = &object->record;
     ObjectState state = state_of(object);
-    Millis stream_time = engine->mirror.checkpoint.stream_time;
-    bool follows_stream = state == OBJECT_PARTIAL
-                              ? !record->polled
-                              : object_is_covered(&engine->mirror, object) || object_is_watched(engine, object);
+    Millis stream_time = states->mirror->checkpoint.stream_time;
+    bool follows_stream = state == OBJECT_PARTIAL ? !record->polled
+                                                  : object_is_covered(states->mirror, object) ||
+                                                        subscription_watches(states->subscription, object);
 
     record->state = state;
     if ((state == OBJECT_LIVE || state == OBJECT_PARTIAL) && follows_stream && stream_time > record->synced_until)
@@ -54,21 +76,22 @@ static bool any_object_streams(const Mirror *mirror)
     return !any_active;
 }
 
-static RunState run_state_of(const Engine *engine)
+static RunState run_state_of(const States *states)
 {
-    const Allowances *allowances = &engine->allowances;
+    EventSupply supply = allowances_event_supply(states->allowances);
+    StreamStatus stream = subscription_status(states->subscription);
 
-    if (allowances->api_paused)
+    if (!allowances_permit_reading(states->allowances) || supply == EVENTS_SHORT)
         return RUN_PAUSED;
-    if (allowances->short_since != TIME_NONE)
-        return allowances->gave_up_position ? RUN_POLLING : RUN_PAUSED;
-    if (any_object_is(&engine->mirror, OBJECT_LOADING))
-        return RUN_LOADING;
-    if (any_object_is(&engine->mirror, OBJECT_CATCHING_UP) || engine->options->mode != MODE_FOLLOW)
-        return RUN_CATCHING_UP;
-    if (!engine->stream.wanted || engine->stream.outage.kind != OUTAGE_NONE || !any_object_streams(&engine->mirror))
+    if (supply == EVENTS_EXHAUSTED)
         return RUN_POLLING;
-    return engine->stream.connected ? RUN_STREAMING : RUN_CATCHING_UP;
+    if (any_object_is(states->mirror, OBJECT_LOADING))
+        return RUN_LOADING;
+    if (any_object_is(states->mirror, OBJECT_CATCHING_UP) || states->loop->options->mode != MODE_FOLLOW)
+        return RUN_CATCHING_UP;
+    if (stream == STREAM_ABSENT || !any_object_streams(states->mirror))
+        return RUN_POLLING;
+    return stream == STREAM_CONNECTED ? RUN_STREAMING : RUN_CATCHING_UP;
 }
 
 /* That of the object furthest behind. Beside streamed objects, a polled one is allowed its interval, and counts only
@@ -95,80 +118,50 @@ static Millis synced_until_of(const Mirror *mirror)
     return polled != TIME_NEVER ? polled : mirror->checkpoint.stream_time;
 }
 
-bool states_update(Engine *engine, Err *err)
+bool states_update(States *states, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
-    bool has_changed = engine->news.kind != ERR_NONE || notices_have_changed(mirror->notices);
+    Mirror *mirror = states->mirror;
+    bool has_changed = mirror->news.kind != ERR_NONE || notices_have_changed(mirror->notices);
 
     for (size_t i = 0; i < mirror->object_count; i++) {
         if (object_is_active(mirror->objects[i]))
-            update_object(engine, mirror->objects[i]);
+            update_object(states, mirror->objects[i]);
         has_changed |= !mirror->in_transaction && object_has_changed(mirror->objects[i]);
     }
     mirror->checkpoint.synced_until = synced_until_of(mirror);
 
-    RunState state = run_state_of(engine);
+    RunState state = run_state_of(states);
     if (!has_changed && state == mirror->checkpoint.state)
         return true;
-    if (!engine_begin(engine, err))
+    if (!mirror_begin_prompt(mirror, err))
         return false;
     mirror_set_state(mirror, state);
-    if (engine->news.kind != ERR_NONE)
-        mirror_note_error(mirror, &engine->news);
-    engine->news.kind = ERR_NONE;
+    if (mirror->news.kind != ERR_NONE)
+        mirror_note_error(mirror, &mirror->news);
+    mirror->news.kind = ERR_NONE;
     return true;
 }
 
-static bool awaits_a_field(const Object *object)
+static bool stream_is_stalled(const States *states)
 {
-    for (const Binding *binding = object->bindings.first; binding; binding = binding->next)
-        if (binding->wanted && binding->asks <= ASKS_WAITED_FOR)
-            return true;
-    return false;
+    const Loop *loop = states->loop;
+    bool is_held =
+        loop->urgent == URGENT_REPAIR || (loop->urgent != URGENT_NONE && mirror_awaits_schema(states->mirror));
+
+    if (is_held && position_has_events(states->position) &&
+        loop->now.monotonic - loop->urgent_since > HELD_STREAM_STALLS_AFTER)
+        return true;
+    return subscription_is_failing(states->subscription);
 }
 
-static bool object_has_work(const Engine *engine, const Object *object)
+void states_snapshot(const States *states, Arena *arena, Snapshot *snapshot)
 {
-    if (object_awaits_describe(object) || object->first_read.ticket)
-        return true;
-    if (object_wants_describe(object) && !object->describe.retry.given_up &&
-        (object->describe.retry.failures > 0 || awaits_a_field(object)))
-        return true;
-    if ((object->ddl.pending || evolve_wants_upkeep(object)) && !object->ddl.retry.given_up)
-        return true;
-    if (!object_is_active(object))
-        return false;
-    if (object->reads.count > 0 && !object->reads.retry.given_up && engine->options->mode != MODE_REPAIR)
-        return true;
-    return object->repairs.waiting && !object->repairs.retry.given_up && !object->reads.halted;
-}
-
-bool states_has_work(const Engine *engine)
-{
-    for (size_t i = 0; i < engine->mirror.object_count; i++)
-        if (object_has_work(engine, engine->mirror.objects[i]))
-            return true;
-    return engine->repair.ticket || engine->describe_ticket;
-}
-
-static bool stream_is_stalled(const Engine *engine)
-{
-    bool is_held = engine->repair.ticket || (engine_urgent_is_busy(engine) && describing_holds_stream(engine));
-
-    if (is_held && engine->assembler.ready.event_count + engine->assembler.open.event_count > 0 &&
-        engine->now.monotonic - engine->urgent_since > HELD_STREAM_STALLS_AFTER)
-        return true;
-    return engine->stream.retry.failures > 0 && !engine->allowances.gave_up_position;
-}
-
-void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
-{
-    const Mirror *mirror = &engine->mirror;
+    const Mirror *mirror = states->mirror;
     const Checkpoint *checkpoint = &mirror->checkpoint;
     ObjectSnapshot *objects = arena_calloc(arena, mirror->object_count, sizeof *objects);
 
     *snapshot = (Snapshot){.state = checkpoint->state,
-                           .stalled = stream_is_stalled(engine),
+                           .stalled = stream_is_stalled(states),
                            .lag = TIME_NONE,
                            .events = checkpoint->events,
                            .transactions = checkpoint->transactions,
@@ -176,11 +169,10 @@ void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
                            .repairs = mirror->repairs,
                            .rejections = mirror->rejections,
                            .schema_changes = mirror->schema_changes,
-                           .reconnects = engine->reconnects,
-                           .repairs_queued = engine->repairs_queued,
+                           .reconnects = subscription_reconnects(states->subscription),
                            .rejections_unresolved = mirror->unresolved,
                            .api_allowance = {checkpoint->api_used, checkpoint->api_max},
-                           .event_allowance = engine->allowances.events,
+                           .event_allowance = allowances_events(states->allowances),
                            .objects = objects};
     for (size_t i = 0; i < mirror->object_count; i++) {
         const Object *object = mirror->objects[i];
@@ -192,7 +184,7 @@ void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
         ObjectSnapshot *shown = &objects[snapshot->object_count++];
         *shown = (ObjectSnapshot){.name = object_name(object),
                                   .state = object->record.state,
-                                  .lag = object_lag(&object->record, engine->now.org),
+                                  .lag = object_lag(&object->record, states->loop->now.org),
                                   .audit_finds = object->record.audit_finds,
                                   .reading = task ? read_kind_name(task->kind) : NULL,
                                   .rows_read = task ? task->rows_read : 0,

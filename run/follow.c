@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-#include "base/backoff.h"
 #include "base/log.h"
 #include "engine/mirror.h"
+#include "engine/retry.h"
 #include "engine/schema/caveats.h"
 #include "engine/startup/channel_notices.h"
-#include "engine/stream/spool_wait.h"
 #include "run/pump.h"
+#include "run/spool_wait.h"
 #include "run/writer_lock.h"
 #include "salesforce/auth/login.h"
 #include "sinks/open.h"
@@ -59,15 +59,6 @@ static void wait_showing(const Run *run, Millis duration, Snapshot snapshot)
     }
 }
 
-static void log_retry(const Err *failure, Millis delay)
-{
-    char wait[TIME_TEXT_SIZE];
-    Err told = *failure;
-
-    err_record_context(&told, "will try again in %s", duration_format(delay, wait));
-    log_err(LOG_WARN, &told);
-}
-
 static bool ask_org(Run *run, Mirror *mirror, OrgFacts *org_facts, Err *err)
 {
     Arena arena = {0};
@@ -91,17 +82,17 @@ static bool ask_org(Run *run, Mirror *mirror, OrgFacts *org_facts, Err *err)
 static Millis delay_before_asking_again(Run *run, const Mirror *mirror, const Err *failure, unsigned failures)
 {
     const EngineOptions *options = &run->options->engine;
-    bool is_patient = options->mode == MODE_FOLLOW && options->until_idle == TIME_NEVER;
+    bool is_patient = options_run_for_ever(options);
 
     if (failure->kind != ERR_ORG)
         return 0;
     if (failure->fault == ORG_API_LIMIT)
-        return slow_retry_delay(options, failures, &run->random);
+        return retry_delay(RETRY_SLOWLY, failures, options, &run->random);
     if (failure->fault == ORG_UNREACHABLE)
         is_patient &= mirror->checkpoint.exists;
     else if (failure->fault != ORG_PASSING && failure->fault != ORG_BUSY)
         return 0;
-    return is_patient || failures < ORG_TRIES ? backoff_delay(failures, SECONDS(1), MINUTES(1), &run->random) : 0;
+    return is_patient || failures < ORG_TRIES ? retry_delay(RETRY_SOON, failures, options, &run->random) : 0;
 }
 
 /* A mirror that exists says why its writer is not getting on, and keeps its heartbeat meanwhile. */
@@ -109,7 +100,7 @@ static bool wait_for_org(Run *run, Mirror *mirror, const Err *failure, Millis de
 {
     RunState state = failure->fault == ORG_API_LIMIT ? RUN_PAUSED : RUN_CATCHING_UP;
 
-    log_retry(failure, delay);
+    retry_log(failure, delay);
     for (Millis end = clock_monotonic() + delay; clock_monotonic() < end && !is_stopping(run);) {
         if (mirror->checkpoint.exists && !mirror_record_failure(mirror, state, failure, err))
             return false;
@@ -293,9 +284,10 @@ static bool run_sessions(Run *run, Err *err)
         if (!should_start_again(run, err, failures))
             return false;
 
-        Millis delay = run->has_asked_org ? backoff_delay(++costly_failures, SECONDS(1), MINUTES(2), &run->random)
-                                          : backoff_delay(failures, SECONDS(1), SECONDS(4), &run->random);
-        log_retry(err, delay);
+        Millis delay = run->has_asked_org
+                           ? retry_delay(RETRY_TARGET_COSTLY, ++costly_failures, &run->options->engine, &run->random)
+                           : retry_delay(RETRY_TARGET, failures, &run->options->engine, &run->random);
+        retry_log(err, delay);
         wait_showing(run, delay, (Snapshot){.target_down = true});
         if (is_stopping(run))
             break;

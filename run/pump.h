@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "run/follow.h"
+#include "run/follow_options.h"
 
 Now pump_now(Org *org);
 

@@ -19,7 +19,6 @@
 #include "state/schema_log.h"
 
 #define HEARTBEAT_EVERY SECONDS(5)
-#define DDL_RETRY SECONDS(2)
 
 typedef struct {
     const RecordedOptions *options;
@@ -103,8 +102,11 @@ static bool should_retry_ddl(const Application *run, const Err *failure)
 {
     if (!err_is(failure, ERR_TARGET, SINK_BLOCKED))
         return false;
-    log_err(LOG_WARN, failure);
-    return cancel_sleep(run->options->sink.cancel, DDL_RETRY);
+
+    /* Always the first wait, since the whole input waits behind it. */
+    Millis delay = retry_delay(RETRY_TABLE_LOCKED, 1, NULL, &(uint64_t){0});
+    retry_log(failure, delay);
+    return cancel_sleep(run->options->sink.cancel, delay);
 }
 
 static bool fail_table(Application *run, bool recoverable, const Err *failure)

@@ -3,10 +3,10 @@
 
 #include <assert.h>
 
-#include "base/backoff.h"
 #include "base/log.h"
+#include "engine/retry.h"
 
-enum { MAX_RETRIES = 4, FIRST_WAIT = 250, LONGEST_WAIT = 8000, BUSY_WAIT = 2000 };
+enum { MAX_RETRIES = 4 };
 
 bool verifier_may_go_on(const Verifier *verifier, Millis pause, Err *err)
 {
@@ -25,9 +25,8 @@ bool verifier_should_retry(Verifier *verifier, unsigned *failures, Err *err)
     if (!passing || ++*failures > MAX_RETRIES)
         return false;
 
-    char text[TIME_TEXT_SIZE];
-    Millis wait = backoff_delay(*failures, busy ? BUSY_WAIT : FIRST_WAIT, LONGEST_WAIT, &verifier->random);
-    log_warn("%s; trying again in %s", err->message, duration_format(wait, text));
+    Millis wait = retry_delay(busy ? RETRY_ATTENDED_BUSY : RETRY_ATTENDED, *failures, NULL, &verifier->random);
+    retry_log(err, wait);
     return verifier_may_go_on(verifier, wait, err);
 }
 

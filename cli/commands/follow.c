@@ -5,6 +5,7 @@
 
 #include "cli/progress.h"
 #include "monitor/metrics.h"
+#include "run/delegate.h"
 
 typedef struct {
     Progress *progress;
@@ -44,7 +45,7 @@ static bool delegate(const FollowOptions *run, Err *err)
 {
     bool queued = false;
     Err failure = {0};
-    if (!follow_delegate(run, &queued, &failure)) {
+    if (!delegate_backfill(run, &queued, &failure)) {
         *err = failure;
         return false;
     }

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/backoff.h"
 #include "base/log.h"
 #include "cli/commands/tail_lines.h"
+#include "engine/retry.h"
 #include "salesforce/auth/login.h"
 
 enum { IDLE_CHECK_MS = 20 };
@@ -62,12 +62,8 @@ static bool wait_to_retry(Tail *tail, Err *err)
     if (err->kind != ERR_ORG || !(is_passing || is_limit))
         return false;
 
-    tail->failures++;
-    Millis delay = is_limit ? backoff_delay(tail->failures, SECONDS(5), MINUTES(10), &tail->random)
-                            : backoff_delay(tail->failures, SECONDS(1), MINUTES(1), &tail->random);
-    char text[TIME_TEXT_SIZE];
-    err_record_context(err, "trying again in %s", duration_format(delay, text));
-    log_err(LOG_WARN, err);
+    Millis delay = retry_delay(retry_class_of((OrgFault)err->fault), ++tail->failures, NULL, &tail->random);
+    retry_log(err, delay);
     return cancel_sleep(tail->leave, delay) || err_set_fault(err, ERR_ORG, ORG_CANCELLED, "cancelled");
 }
 

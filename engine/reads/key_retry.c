@@ -29,13 +29,11 @@ static bool queue_rejected(Mirror *mirror, Object *object, Err *err)
     return repairs_add_rejected(mirror->sink, object_name(object), err);
 }
 
-bool key_retry_tick(Engine *engine, Err *err)
+bool key_retry_tick(Loop *loop, Mirror *mirror, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
-
     if (!take_changes_at_rest(mirror) || (mirror->unresolved == 0 && !mirror->rejections_changed))
         return true;
-    if (!engine_begin(engine, err))
+    if (!mirror_begin_prompt(mirror, err))
         return false;
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
@@ -43,6 +41,6 @@ bool key_retry_tick(Engine *engine, Err *err)
         if (object_is_active(object) && object_has_table(object) && !queue_rejected(mirror, object, err))
             return false;
     }
-    engine->deadline = engine->now.monotonic;
+    loop_tick_again(loop);
     return true;
 }

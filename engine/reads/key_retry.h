@@ -3,6 +3,7 @@
  * rejected rows of all such tables are read again. A round that changes nothing is the last. */
 #pragma once
 
-#include "engine/core.h"
+#include "engine/loop.h"
+#include "engine/mirror.h"
 
-bool key_retry_tick(Engine *engine, Err *err);
+bool key_retry_tick(Loop *loop, Mirror *mirror, Err *err);

@@ -1,44 +1,57 @@
-/* Runs each object's reads, one at a time and in order, and draws the conclusions when one has finished. */
+/* Chooses the next read, fixes what it asks for, and stores its pages. */
+#include "engine/reads/reading.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
 #include "base/log.h"
-#include "engine/core.h"
+#include "engine/reads/conclusions.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/spot_check.h"
 #include "engine/reads/tasks.h"
 #include "engine/rows/reconcile.h"
-#include "state/rejected.h"
-#include "state/repair.h"
+#include "state/deleted.h"
 #include "state/tables/rows.h"
 
-static const char *const READ_TITLES[] = {
-    [READ_LOAD] = "load",
-    [READ_COLUMN_LOAD] = "column load",
-    [READ_AUDIT] = "audit",
-    [READ_POLL] = "poll",
-    [READ_CATCH_UP] = "catch-up",
-    [READ_REFRESH] = "refresh",
-    [READ_RECHECK] = "check for deletes",
-    [READ_SPOT_CHECK] = "spot check",
+struct Reading {
+    Loop *loop;
+    Mirror *mirror;
+    Allowances *allowances;
+    Failures *failures;
+    Arena scratch;
+    Object *in_flight[ENGINE_MAX_READS]; /* those whose first read has a ticket */
+    size_t in_flight_count;
 };
+
+Reading *reading_new(Loop *loop, Mirror *mirror, Allowances *allowances, Failures *failures)
+{
+    Reading *reading = xcalloc(1, sizeof *reading);
+
+    *reading = (Reading){.loop = loop, .mirror = mirror, .allowances = allowances, .failures = failures};
+    return reading;
+}
+
+void reading_free(Reading *reading)
+{
+    if (reading)
+        arena_free(&reading->scratch);
+    free(reading);
+}
 
 static bool is_windowed(ReadKind kind)
 {
     return kind == READ_AUDIT || kind == READ_POLL || kind == READ_CATCH_UP;
 }
 
-static LogLevel level_of(const ReadTask *task)
+bool reading_is_possible(const Reading *reading, const Object *object)
 {
-    return task->kind == READ_AUDIT || task->kind == READ_POLL ? LOG_DEBUG : LOG_INFO;
+    return object_is_active(object) && allowances_permit_reading(reading->allowances) &&
+           reading->loop->urgent != URGENT_REPAIR && !object_awaits_schema(object);
 }
 
-bool reading_is_possible(const Engine *engine, const Object *object)
+Request *reading_request(Reading *reading, const Object *object, const ReadTask *task, Lane lane)
 {
-    return object_is_active(object) && !engine->allowances.api_paused && !engine->repair.ticket &&
-           !object_awaits_schema(object);
-}
-
-Request *reading_request(Engine *engine, const Object *object, const ReadTask *task, Lane lane)
-{
-    Request *request = engine_request(engine, REQUEST_READ, lane);
+    Request *request = loop_request(reading->loop, REQUEST_READ, lane);
     Arena *arena = &request->arena;
     ReadFields asked = read_fields_parse(&object->record, task->fields, arena);
 
@@ -55,7 +68,7 @@ Request *reading_request(Engine *engine, const Object *object, const ReadTask *t
 }
 
 /* False if there turns out to be nothing to read. */
-static bool choose_window(const Engine *engine, const ObjectRecord *record, ReadTask *task)
+static bool choose_window(const Reading *reading, const ObjectRecord *record, ReadTask *task)
 {
     if (!is_windowed(task->kind) || !record->stamp_field) {
         task->window_from = task->window_until = TIME_NONE;
@@ -66,11 +79,11 @@ static bool choose_window(const Engine *engine, const ObjectRecord *record, Read
     if (task->kind != READ_AUDIT)
         return true;
 
-    task->window_until = schedule_audit_horizon(engine);
+    task->window_until = tasks_audit_horizon(reading->mirror);
     return task->window_until > task->window_from;
 }
 
-static bool is_untouched_ground(Mirror *mirror, const Object *object, bool *is_empty, Err *err)
+static bool has_no_rows_or_tombstones(Mirror *mirror, const Object *object, bool *is_empty, Err *err)
 {
     int64_t rows = 0;
     bool has_tombstones = false;
@@ -82,77 +95,85 @@ static bool is_untouched_ground(Mirror *mirror, const Object *object, bool *is_e
 }
 
 /* Fixes what the first task asks for. From here on, events leave their mark for it. */
-static bool request_task(Engine *engine, Object *object, Err *err)
+static bool request_task(Reading *reading, Object *object, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
+    Mirror *mirror = reading->mirror;
     ObjectRecord *record = &object->record;
     ReadTask *task = &object->reads.tasks[0];
 
-    xreplace(&task->fields, read_fields_choose(record, task->kind, &engine->scratch));
-    arena_reset(&engine->scratch);
-    if (!engine_begin(engine, err))
+    xreplace(&task->fields, read_fields_choose(record, task->kind, &reading->scratch));
+    arena_reset(&reading->scratch);
+    if (!mirror_begin_prompt(mirror, err))
         return false;
-    if (!task->fields || !choose_window(engine, record, task))
+    if (!task->fields || !choose_window(reading, record, task))
         return tasks_finish(mirror, object, err);
 
-    task->requested_at = engine->now.org;
+    task->requested_at = reading->loop->now.org;
     task->into_empty = false;
-    object->first_read.requested_at = engine->now.monotonic;
+    object->first_read.requested_at = reading->loop->now.monotonic;
     if (task->kind == READ_LOAD && record->audited_until == TIME_NONE)
-        record->audited_until = task->requested_at - engine->options->audit_delay;
-    if (task->kind == READ_LOAD && !is_untouched_ground(mirror, object, &task->into_empty, err))
+        record->audited_until = task->requested_at - reading->loop->options->audit_delay;
+    if (task->kind == READ_LOAD && !has_no_rows_or_tombstones(mirror, object, &task->into_empty, err))
         return false;
-    log_at(level_of(task), "%s: %s started", task->object, READ_TITLES[task->kind]);
+    log_at(read_log_level(task), "%s: %s started", task->object, read_title(task));
     return read_task_save(mirror->sink, task, err);
 }
 
-static size_t count_in_flight(const Mirror *mirror)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < mirror->object_count; i++)
-        count += mirror->objects[i]->first_read.ticket != 0;
-    return count;
-}
-
 /* Long reads leave one place free, so that polls and audits do not wait behind them. */
-static bool has_room(const Mirror *mirror, const Object *object)
+static bool has_room(const Reading *reading, const Object *object)
 {
     size_t long_reads = 0;
 
-    for (size_t i = 0; i < mirror->object_count; i++)
-        long_reads += mirror->objects[i]->first_read.ticket && !is_windowed(mirror->objects[i]->reads.tasks[0].kind);
-    return count_in_flight(mirror) < ENGINE_MAX_READS &&
+    for (size_t i = 0; i < reading->in_flight_count; i++)
+        long_reads += !is_windowed(reading->in_flight[i]->reads.tasks[0].kind);
+    return reading->in_flight_count < ENGINE_MAX_READS &&
            (is_windowed(object->reads.tasks[0].kind) || long_reads + 1 < ENGINE_MAX_READS);
 }
 
+static void send_request(Reading *reading, Object *object)
+{
+    assert(reading->in_flight_count < ENGINE_MAX_READS && !object->first_read.ticket);
+    object->first_read.ticket = reading_request(reading, object, &object->reads.tasks[0], LANE_READS)->ticket;
+    reading->in_flight[reading->in_flight_count++] = object;
+}
+
+static size_t find_in_flight(const Reading *reading, uint64_t ticket)
+{
+    size_t i = 0;
+
+    while (i + 1 < reading->in_flight_count && reading->in_flight[i]->first_read.ticket != ticket)
+        i++;
+    assert(i < reading->in_flight_count && reading->in_flight[i]->first_read.ticket == ticket);
+    return i;
+}
+
 /* The object whose first read has waited longest, among those that can start. */
-static Object *next_to_read(Engine *engine)
+static Object *next_to_read(Reading *reading)
 {
     Object *next = NULL;
 
-    for (size_t i = 0; i < engine->mirror.object_count; i++) {
-        Object *object = engine->mirror.objects[i];
+    for (size_t i = 0; i < reading->mirror->object_count; i++) {
+        Object *object = reading->mirror->objects[i];
 
         if (object->reads.count > 0 && !object->first_read.ticket && !spot_check_is_choosing(object) &&
-            reading_is_possible(engine, object) && engine_is_due(engine, object->reads.retry.at) &&
-            has_room(&engine->mirror, object) && (!next || object->reads.tasks[0].number < next->reads.tasks[0].number))
+            reading_is_possible(reading, object) && loop_is_due(reading->loop, object->reads.retry.at) &&
+            has_room(reading, object) && (!next || object->reads.tasks[0].number < next->reads.tasks[0].number))
             next = object;
     }
     return next;
 }
 
 /* One step in each tick, between which the stream goes on. */
-static bool choose_samples(Engine *engine, Err *err)
+static bool choose_samples(Reading *reading, Err *err)
 {
-    for (size_t i = 0; i < engine->mirror.object_count; i++) {
-        Object *object = engine->mirror.objects[i];
+    for (size_t i = 0; i < reading->mirror->object_count; i++) {
+        Object *object = reading->mirror->objects[i];
 
-        if (spot_check_is_choosing(object) && reading_is_possible(engine, object)) {
-            if (!spot_check_may_choose(&engine->mirror))
+        if (spot_check_is_choosing(object) && reading_is_possible(reading, object)) {
+            if (!spot_check_may_choose(reading->mirror))
                 return true;
-            engine->deadline = engine->now.monotonic;
-            return engine_begin(engine, err) && spot_check_choose(&engine->mirror, object, err);
+            loop_tick_again(reading->loop);
+            return mirror_begin_prompt(reading->mirror, err) && spot_check_choose(reading->mirror, object, err);
         }
     }
     return true;
@@ -176,27 +197,28 @@ static bool asks_for_an_unwritten_field(const Object *object, const ReadTask *ta
     return found;
 }
 
-bool reading_tick(Engine *engine, Err *err)
+bool reading_tick(Reading *reading, Err *err)
 {
-    if (engine->options->mode == MODE_REPAIR)
+    if (reading->loop->options->mode == MODE_REPAIR)
         return true;
-    if (!choose_samples(engine, err))
+    if (!choose_samples(reading, err))
         return false;
-    for (Object *object = next_to_read(engine); object; object = next_to_read(engine)) {
+    for (Object *object = next_to_read(reading); object; object = next_to_read(reading)) {
         if (tasks_running(object) && asks_for_an_unwritten_field(object, &object->reads.tasks[0]) &&
-            !(engine_begin(engine, err) && tasks_restart(&engine->mirror, object, err)))
+            !(mirror_begin_prompt(reading->mirror, err) && tasks_restart(reading->mirror, object, err)))
             return false;
-        if (!tasks_running(object) && !request_task(engine, object, err))
+        if (!tasks_running(object) && !request_task(reading, object, err))
             return false;
+        /* A read with nothing to ask for is finished already, which earlier parts of the tick have yet to see. */
         if (tasks_running(object))
-            object->first_read.ticket = reading_request(engine, object, &object->reads.tasks[0], LANE_READS)->ticket;
+            send_request(reading, object);
         else
-            engine->deadline = engine->now.monotonic;
+            loop_tick_again(reading->loop);
     }
     return true;
 }
 
-static void take_cursor(Engine *engine, Object *object, const ReadPage *page)
+static void take_cursor(Reading *reading, Object *object, const ReadPage *page)
 {
     ReadTask *task = &object->reads.tasks[0];
 
@@ -210,158 +232,49 @@ static void take_cursor(Engine *engine, Object *object, const ReadPage *page)
         object->reads.retry.failures = 0;
     }
     /* A Bulk job, once made, should survive a crash. */
-    engine->must_commit |= page->row_count == 0;
+    reading->mirror->commit_is_due |= page->row_count == 0;
     xreplace(&task->resume_at, page->cursor);
 }
 
-bool reading_page(Engine *engine, Object *object, const ReadPage *page, Err *err)
+bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *err)
 {
+    Object *object = reading->in_flight[find_in_flight(reading, ticket)];
     ReadTask *task = &object->reads.tasks[0];
 
     object->first_read.resumed |= page->may_repeat;
-    if (task->kind == READ_SPOT_CHECK ? !spot_check_page(&engine->mirror, object, page, &engine->scratch, err)
-                                      : !reconcile_page(&engine->mirror, object, task, page, &engine->scratch, err))
+    if (task->kind == READ_SPOT_CHECK ? !spot_check_page(reading->mirror, object, page, &reading->scratch, err)
+                                      : !reconcile_page(reading->mirror, object, task, page, &reading->scratch, err))
         return false;
     task = &object->reads.tasks[0]; /* a spot check may have added to them, which moves them */
     task->rows_read += (int64_t)page->row_count - page->rows_withdrawn;
     if (page->total >= 0)
         task->rows_total = page->total;
     if (page->cursor)
-        take_cursor(engine, object, page);
-    return read_task_save(engine->mirror.sink, task, err);
+        take_cursor(reading, object, page);
+    return read_task_save(reading->mirror->sink, task, err);
 }
 
-/* Rows that a read of all records did not return are repaired, and go only if the org then denies them by id. */
-static bool sweep(Engine *engine, Object *object, Err *err)
+bool reading_ended(Reading *reading, uint64_t ticket, const Err *failure, Err *err)
 {
-    Sink *sink = engine->mirror.sink;
-    const ReadTask *task = &object->reads.tasks[0];
-    const Table *table = object->record.table;
-    int64_t absent = 0;
-    int64_t live = 0;
+    size_t place = find_in_flight(reading, ticket);
+    Object *object = reading->in_flight[place];
 
-    if (task->into_empty) {
-        if (object->first_read.any_touched && !repairs_add_touched(sink, table, "not_returned", err))
-            return false;
-    } else {
-        if (!rows_count(sink, table, &object->record.row_count, &live, err) ||
-            !read_count_absent(sink, table, &absent, err))
-            return false;
-        if (!task->allow_mass_delete && mass_delete_stops(engine, object, &object->reads.retry, absent, live)) {
-            object->reads.halted = true;
-            return tasks_restart(&engine->mirror, object, err);
-        }
-        if ((absent > 0 || object->first_read.any_touched) && !repairs_add_unseen(sink, table, "not_returned", err))
-            return false;
-    }
-    object->history.swept |= object->first_read.requested_at != TIME_NONE;
-    return repairs_exist(sink, table->object, &object->repairs.waiting, err);
-}
-
-static bool owes_columns(const Object *object)
-{
-    for (size_t i = 1; i < object->reads.count; i++)
-        if (object->reads.tasks[i].kind == READ_LOAD || object->reads.tasks[i].kind == READ_COLUMN_LOAD)
-            return true;
-    return false;
-}
-
-static bool mark_columns_loaded(Mirror *mirror, Object *object, Err *err)
-{
-    Table *table = object->record.table;
-    bool any = false;
-
-    for (size_t i = FIRST_FIELD_COLUMN; !owes_columns(object) && i < table->column_count; i++) {
-        if (table->columns[i].state == COLUMN_LOADING && !table->columns[i].suspended) {
-            table->columns[i].state = COLUMN_LIVE;
-            any = true;
-        }
-    }
-    return !any || columns_save(mirror->sink, table, err);
-}
-
-static void move_marks(const Engine *engine, Object *object, const ReadTask *task)
-{
-    ObjectRecord *record = &object->record;
-    Millis began = task->requested_at;
-    bool has_all_changes = task->window_until == TIME_NONE && read_is_of_whole_rows(record, task->kind);
-
-    if (task->kind == READ_LOAD) {
-        record->audited_at = record->loaded_at == TIME_NONE ? began : record->audited_at;
-        record->loaded_at = began;
-        object->ddl.upkeep |= UPKEEP_ANALYZE;
-    }
-    if (task->kind == READ_LOAD || task->kind == READ_REFRESH || task->kind == READ_RECHECK)
-        record->refreshed_at = began;
-    if (task->kind == READ_AUDIT)
-        record->audited_until = time_later(record->audited_until, task->window_until);
-    if (has_all_changes) {
-        record->synced_until = time_later(record->synced_until, began);
-        object->history.caught_up_at = object->first_read.requested_at;
-    }
-    /* While a replay id covers the object, older events may yet apply over this read, so only an audit vouches. */
-    if (has_all_changes && (!object_is_covered(&engine->mirror, object) || !record->stamp_field))
-        record->audited_until = time_later(record->audited_until, began - engine->options->audit_delay);
-}
-
-static Millis read_until(const ObjectRecord *record)
-{
-    return time_later(record->audited_until, record->loaded_at);
-}
-
-/* An undecodable event names no row, so it is settled once its time has been read again. Rejected rows get another try.
- */
-static bool review_rejections(Mirror *mirror, Object *object, Err *err)
-{
-    const char *name = object_name(object);
-    Millis all_until = TIME_NEVER;
-
-    for (size_t i = 0; i < mirror->object_count; i++)
-        if (object_has_table(mirror->objects[i]) && mirror->objects[i]->record.state != OBJECT_RETIRED)
-            all_until = time_earlier(all_until, read_until(&mirror->objects[i]->record));
-    mirror->rejections_changed = object->repairs.waiting = true;
-    return rejections_resolve_before(mirror->sink, name, read_until(&object->record), err) &&
-           rejections_resolve_before(mirror->sink, NULL, all_until, err) &&
-           repairs_add_rejected(mirror->sink, name, err);
-}
-
-static bool finish(Engine *engine, Object *object, Err *err)
-{
-    Mirror *mirror = &engine->mirror;
-    const ReadTask *task = &object->reads.tasks[0];
-
-    object->reads.halted = false;
-    if (read_is_of_all_records(task) && !sweep(engine, object, err))
-        return false;
-    if (object->reads.halted)
-        return true;
-
-    log_at(level_of(task), "%s: %s finished, %lld row%s read", task->object, READ_TITLES[task->kind],
-           (long long)task->rows_read, task->rows_read == 1 ? "" : "s");
-    move_marks(engine, object, task);
-    object_work_succeeded(object, &object->reads.retry);
-    if ((task->kind == READ_LOAD || task->kind == READ_COLUMN_LOAD) && !mark_columns_loaded(mirror, object, err))
-        return false;
-    return (mirror->unresolved == 0 || review_rejections(mirror, object, err)) && tasks_finish(mirror, object, err);
-}
-
-bool reading_ended(Engine *engine, Object *object, const Err *failure, Err *err)
-{
+    reading->in_flight[place] = reading->in_flight[--reading->in_flight_count];
     object->first_read.ticket = 0;
-    if (!engine_begin(engine, err))
+    if (!mirror_begin_prompt(reading->mirror, err))
         return false;
     if (!failure)
-        return finish(engine, object, err);
+        return conclusions_draw(reading->mirror, reading->failures, object, err);
 
     object->first_read.resumed = true;
     if (failure->fault == ORG_BAD_STAMP) {
         object_ask_describe(object);
-        if (refusals_add_stamp(&engine->mirror, object, failure))
-            return tasks_restart(&engine->mirror, object, err);
+        if (refusals_add_stamp(reading->mirror, object, failure))
+            return tasks_restart(reading->mirror, object, err);
     }
-    if (!object_work_failed(engine, object, &object->reads.retry, failure, err))
+    if (!failures_note(reading->failures, object, &object->reads.retry, failure, err))
         return false;
     /* Its fields or its window will be others, so it cannot go on from where it was. */
     return (failure->fault != ORG_BAD_FIELD && failure->fault != ORG_BAD_STAMP) ||
-           tasks_restart(&engine->mirror, object, err);
+           tasks_restart(reading->mirror, object, err);
 }

@@ -1,42 +1,82 @@
-/* Reads queued rows from the org by id. While a repair is under way nothing else is written, so what it brings cannot
- * be older than the row, and even a record that never stops changing gets mended. */
+/* Takes a batch of ids from an object's queue, reads them, and removes the rows that the org denies. */
+#include "engine/reads/repairing.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
 #include "base/log.h"
-#include "engine/core.h"
 #include "engine/reads/tasks.h"
 #include "engine/rows/reconcile.h"
 #include "state/repair.h"
 #include "state/tables/rows.h"
 
-void repair_free(Repair *repair)
+/* The one in flight. Zeroed, there is none. */
+typedef struct {
+    Object *object;
+    ReadTask task;
+    Arena arena;
+    StrList ids;
+    Map returned; /* those of the ids that the org has answered for */
+} Repair;
+
+struct Repairing {
+    Loop *loop;
+    Mirror *mirror;
+    Failures *failures;
+    Reading *reading;
+    Arena scratch;
+    Repair repair;
+    size_t turn; /* the object to look at first */
+};
+
+static void repair_free(Repair *repair)
 {
     read_task_free(&repair->task);
     map_free(&repair->returned);
     arena_free(&repair->arena);
-    *repair = (Repair){.turn = repair->turn};
+    *repair = (Repair){0};
+}
+
+Repairing *repairing_new(Loop *loop, Mirror *mirror, Failures *failures, Reading *reading)
+{
+    Repairing *repairing = xcalloc(1, sizeof *repairing);
+
+    *repairing = (Repairing){.loop = loop, .mirror = mirror, .failures = failures, .reading = reading};
+    return repairing;
+}
+
+void repairing_free(Repairing *repairing)
+{
+    if (!repairing)
+        return;
+    repair_free(&repairing->repair);
+    arena_free(&repairing->scratch);
+    free(repairing);
 }
 
 /* Ids are gathered for a moment, so that a trickle of gaps does not cost an API call each. */
-static bool is_ready(Engine *engine, Object *object)
+static bool is_ready(Repairing *repairing, Object *object)
 {
     Retry *retry = &object->repairs.retry;
 
     if (!object->repairs.waiting || !object_is_active(object) || object->reads.halted)
         return false;
-    if (retry->at == 0 && engine->options->mode == MODE_FOLLOW)
-        retry->at = engine->now.monotonic + time_earlier(engine->options->settle, SECONDS(1));
-    return engine_is_due(engine, retry->at) && reading_is_possible(engine, object);
+    if (retry->at == 0 && repairing->loop->options->mode == MODE_FOLLOW)
+        retry->at = repairing->loop->now.monotonic + time_earlier(repairing->loop->options->settle, SECONDS(1));
+    return loop_is_due(repairing->loop, retry->at) && reading_is_possible(repairing->reading, object);
 }
 
-static bool start(Engine *engine, Object *object, Err *err)
+static bool start(Repairing *repairing, Object *object, Err *err)
 {
-    Repair *repair = &engine->repair;
+    Repair *repair = &repairing->repair;
     const char *name = object_name(object);
 
-    if (!repairs_peek(engine->mirror.sink, name, READ_MAX_IDS, &repair->arena, &repair->ids, err))
+    assert(!repair->object);
+    if (!repairs_peek(repairing->mirror->sink, name, READ_MAX_IDS, &repair->arena, &repair->ids, err))
         return false;
     if (repair->ids.count == 0) {
         object->repairs.waiting = false;
-        object_work_succeeded(object, &object->repairs.retry);
+        failures_clear(object, &object->repairs.retry);
         repair_free(repair);
         return true;
     }
@@ -44,40 +84,41 @@ static bool start(Engine *engine, Object *object, Err *err)
     repair->task = read_task_new(0, name, READ_REPAIR);
     xreplace(&repair->task.fields, read_fields_choose(&object->record, READ_REPAIR, &repair->arena));
 
-    Request *request = reading_request(engine, object, &repair->task, LANE_URGENT);
+    Request *request = reading_request(repairing->reading, object, &repair->task, LANE_URGENT);
     const char **ids = arena_alloc(&request->arena, repair->ids.count * sizeof *ids);
     for (size_t i = 0; i < repair->ids.count; i++)
         ids[i] = arena_strdup(&request->arena, repair->ids.items[i]);
     request->read.ids = (StrList){ids, repair->ids.count};
     request->time_limit = retry_time_limit(&object->repairs.retry);
-    repair->ticket = request->ticket;
     log_debug("%s: repairing %zu rows", name, repair->ids.count);
     return true;
 }
 
-bool repairing_tick(Engine *engine, Err *err)
+bool repairing_tick(Repairing *repairing, Err *err)
 {
-    size_t count = engine->mirror.object_count;
+    size_t count = repairing->mirror->object_count;
+    bool may_start = repairing->loop->urgent == URGENT_NONE && !mirror_awaits_schema(repairing->mirror);
 
     for (size_t i = 0; i < count; i++) {
-        size_t index = (engine->repair.turn + i) % count;
-        Object *object = engine->mirror.objects[index];
+        size_t index = (repairing->turn + i) % count;
+        Object *object = repairing->mirror->objects[index];
 
-        if (!is_ready(engine, object) || engine_urgent_is_busy(engine) || describing_holds_stream(engine))
+        /* is_ready comes first, since it starts the object's wait and books a tick for its end. */
+        if (!is_ready(repairing, object) || !may_start)
             continue;
-        if (!start(engine, object, err))
+        if (!start(repairing, object, err))
             return false;
-        if (engine->repair.ticket) {
-            engine->repair.turn = index + 1;
+        if (repairing->repair.object) {
+            repairing->turn = index + 1;
             break;
         }
     }
     return true;
 }
 
-bool repairing_page(Engine *engine, const ReadPage *page, Err *err)
+bool repairing_page(Repairing *repairing, const ReadPage *page, Err *err)
 {
-    Repair *repair = &engine->repair;
+    Repair *repair = &repairing->repair;
     size_t field_count = read_fields_parse(&repair->object->record, repair->task.fields, &repair->arena).field_count;
     Str *ids = arena_alloc(&repair->arena, page->row_count * sizeof *ids);
 
@@ -85,15 +126,15 @@ bool repairing_page(Engine *engine, const ReadPage *page, Err *err)
         ids[i] = str_of(arena_text(&repair->arena, value_str(page->values[i * field_count])));
         map_put(&repair->returned, ids[i], repair);
     }
-    return reconcile_page(&engine->mirror, repair->object, &repair->task, page, &engine->scratch, err) &&
-           repairs_remove(engine->mirror.sink, repair->task.object, ids, page->row_count, err);
+    return reconcile_page(repairing->mirror, repair->object, &repair->task, page, &repairing->scratch, err) &&
+           repairs_remove(repairing->mirror->sink, repair->task.object, ids, page->row_count, err);
 }
 
-static bool finish(Engine *engine, Err *err)
+static bool finish(Repairing *repairing, Err *err)
 {
-    Repair *repair = &engine->repair;
+    Repair *repair = &repairing->repair;
     Object *object = repair->object;
-    Sink *sink = engine->mirror.sink;
+    Sink *sink = repairing->mirror->sink;
     Str *denied = arena_alloc(&repair->arena, repair->ids.count * sizeof *denied);
     size_t count = 0;
     int64_t doomed = 0;
@@ -102,26 +143,29 @@ static bool finish(Engine *engine, Err *err)
         if (!map_get(&repair->returned, str_of(repair->ids.items[i])))
             denied[count++] = str_of(repair->ids.items[i]);
     /* An object that was never loaded is reread by repairs, so they must mind what a load's sweep would. */
-    if (!object_is_loaded_or_loading(object) && engine->options->mode == MODE_FOLLOW &&
+    if (!object_is_loaded_or_loading(object) && repairing->loop->options->mode == MODE_FOLLOW &&
         !rows_count_live_among(sink, object->record.table, denied, count, &doomed, err))
         return false;
-    if (mass_delete_stops(engine, object, &object->repairs.retry, doomed, (int64_t)repair->ids.count))
-        return engine_begin(engine, err);
-    engine->mirror.repairs += repair->ids.count;
-    object_work_succeeded(object, &object->repairs.retry);
+    if (failures_stop_mass_delete(repairing->failures, object, &object->repairs.retry, doomed,
+                                  (int64_t)repair->ids.count))
+        return mirror_begin_prompt(repairing->mirror, err);
+    repairing->mirror->repairs += repair->ids.count;
+    failures_clear(object, &object->repairs.retry);
+    /* A full batch shows that more are waiting, so there is no trickle to gather. */
     if (repair->ids.count == READ_MAX_IDS)
-        object->repairs.retry.at = engine->now.monotonic;
-    return engine_begin(engine, err) &&
-           reconcile_denied(&engine->mirror, object, denied, count, &engine->scratch, err) &&
+        object->repairs.retry.at = repairing->loop->now.monotonic;
+    return mirror_begin_prompt(repairing->mirror, err) &&
+           reconcile_denied(repairing->mirror, object, denied, count, &repairing->scratch, err) &&
            repairs_remove(sink, repair->task.object, denied, count, err) &&
            repairs_exist(sink, repair->task.object, &object->repairs.waiting, err);
 }
 
-bool repairing_ended(Engine *engine, const Err *failure, Err *err)
+bool repairing_ended(Repairing *repairing, const Err *failure, Err *err)
 {
-    Object *object = engine->repair.object;
-    bool ok = failure ? object_work_failed(engine, object, &object->repairs.retry, failure, err) : finish(engine, err);
+    Object *object = repairing->repair.object;
+    bool ok = failure ? failures_note(repairing->failures, object, &object->repairs.retry, failure, err)
+                      : finish(repairing, err);
 
-    repair_free(&engine->repair);
+    repair_free(&repairing->repair);
     return ok;
 }

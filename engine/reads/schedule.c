@@ -1,57 +1,52 @@
 /* The reads that come round by the clock, and those that another command asks for. */
+#include "engine/reads/schedule.h"
+
+#include <stdlib.h>
+
 #include "base/log.h"
-#include "engine/core.h"
 #include "engine/reads/tasks.h"
 #include "state/repair.h"
 
 #define REQUESTS_EVERY SECONDS(1)
 
-Millis schedule_idle_interval(const EngineOptions *options)
+struct Schedule {
+    Loop *loop;
+    Mirror *mirror;
+    const Position *position;
+    const Subscription *subscription;
+    bool channel_is_known;
+    Millis requests_at; /* monotonic: when next to look for what other commands have left */
+};
+
+Schedule *schedule_new(Loop *loop, Mirror *mirror, const Position *position, const Subscription *subscription,
+                       bool channel_is_known)
 {
-    return time_later(options->poll_every, time_earlier(options->audit_every, 3 * options->poll_every));
+    Schedule *schedule = xcalloc(1, sizeof *schedule);
+
+    *schedule = (Schedule){.loop = loop,
+                           .mirror = mirror,
+                           .position = position,
+                           .subscription = subscription,
+                           .channel_is_known = channel_is_known};
+    return schedule;
 }
 
-Millis schedule_audit_horizon(const Engine *engine)
+void schedule_free(Schedule *schedule)
 {
-    Millis stream_time = engine->mirror.checkpoint.stream_time;
-
-    return stream_time == TIME_NONE ? TIME_NONE
-                                    : time_earlier(stream_time, engine->now.org) - engine->options->audit_delay;
-}
-
-bool schedule_mind_the_clock(Engine *engine, Object *object, Err *err)
-{
-    ObjectRecord *record = &object->record;
-    Millis now = engine->now.org;
-
-    if (!record_is_ahead_of_clock(record, now) || object->first_read.ticket)
-        return true;
-    log_warn("Salesforce's clock has gone back behind what was read of %s, so it is loaded again",
-             record->table->object);
-    engine->mirror.checkpoint.stream_time = time_earlier(engine->mirror.checkpoint.stream_time, now);
-    record->trusted_after = now;
-    return engine_begin(engine, err) && tasks_forget_load(&engine->mirror, object, err) &&
-           tasks_add(&engine->mirror, object, READ_LOAD, err);
-}
-
-bool object_is_watched(const Engine *engine, const Object *object)
-{
-    Millis confirmed_at = engine->stream.confirmed_at;
-
-    return !object->record.polled && confirmed_at != TIME_NONE && object->history.caught_up_at >= confirmed_at;
+    free(schedule);
 }
 
 /* These times are stored, so they are Salesforce's, which a restart does not reset. */
-static bool has_come_round(Engine *engine, Millis last, Millis every)
+static bool has_come_round(Schedule *schedule, Millis last, Millis every)
 {
-    return last == TIME_NONE || last > engine->now.org + MINUTES(1) ||
-           engine_is_due(engine, engine->now.monotonic + (last + every - engine->now.org));
+    return last == TIME_NONE || last > schedule->loop->now.org + MINUTES(1) ||
+           loop_is_due(schedule->loop, schedule->loop->now.monotonic + (last + every - schedule->loop->now.org));
 }
 
 /* Where the channel's members cannot be listed, only an event proves that an object is among them. */
-static bool may_have_no_events(const Engine *engine, const Object *object)
+static bool may_have_no_events(const Schedule *schedule, const Object *object)
 {
-    return !engine->channel_is_known && !object->record.schema_id;
+    return !schedule->channel_is_known && !object->record.schema_id;
 }
 
 /* With no stamp, a poll reads the whole object. That is done only while one call brings it. */
@@ -60,50 +55,51 @@ static bool is_too_large_to_poll(const Object *object)
     return object->record.polled && !object->record.stamp_field && object->record.row_count > READ_MAX_IDS;
 }
 
-static bool poll_is_due(Engine *engine, const Object *object)
+static bool poll_is_due(Schedule *schedule, const Object *object)
 {
-    const EngineOptions *options = engine->options;
+    const EngineOptions *options = schedule->loop->options;
 
     if (object->history.caught_up_at == TIME_NONE)
         return true;
     if (is_too_large_to_poll(object))
         return false;
-    if (object_is_watched(engine, object) && !may_have_no_events(engine, object))
-        return engine_is_due(engine, object->history.caught_up_at + schedule_idle_interval(options));
+    if (subscription_watches(schedule->subscription, object) && !may_have_no_events(schedule, object))
+        return loop_is_due(schedule->loop, object->history.caught_up_at + options_idle_interval(options));
     /* A subscription has begun since the last read. One more closes the gap between the two. */
-    if (!object->record.polled && engine->stream.confirmed_at != TIME_NONE && !engine->stream.idle_position.len)
+    if (!object->record.polled && subscription_confirmed_at(schedule->subscription) != TIME_NONE &&
+        !position_came_by_keepalive(schedule->position))
         return true;
-    return engine_is_due(engine, object->history.caught_up_at + options->poll_every);
+    return loop_is_due(schedule->loop, object->history.caught_up_at + options->poll_every);
 }
 
-static bool audit_is_due(Engine *engine, const Object *object)
+static bool audit_is_due(Schedule *schedule, const Object *object)
 {
     const ObjectRecord *record = &object->record;
 
-    return record->stamp_field && schedule_audit_horizon(engine) > record->audited_until &&
-           has_come_round(engine, record->audited_at, engine->options->audit_every);
+    return record->stamp_field && tasks_audit_horizon(schedule->mirror) > record->audited_until &&
+           has_come_round(schedule, record->audited_at, schedule->loop->options->audit_every);
 }
 
-static bool queue_due_reads(Engine *engine, Object *object, Err *err)
+static bool queue_due_reads(Schedule *schedule, Object *object, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
+    Mirror *mirror = schedule->mirror;
     ObjectRecord *record = &object->record;
     bool is_covered = object_is_covered(mirror, object);
 
-    if (is_covered && audit_is_due(engine, object)) {
-        record->audited_at = engine->now.org;
-        if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_AUDIT, err))
+    if (is_covered && audit_is_due(schedule, object)) {
+        record->audited_at = schedule->loop->now.org;
+        if (!mirror_begin_prompt(mirror, err) || !tasks_add(mirror, object, READ_AUDIT, err))
             return false;
     }
-    if ((!is_covered || may_have_no_events(engine, object)) && poll_is_due(engine, object) &&
-        !(engine_begin(engine, err) && tasks_add(mirror, object, READ_POLL, err)))
+    if ((!is_covered || may_have_no_events(schedule, object)) && poll_is_due(schedule, object) &&
+        !(mirror_begin_prompt(mirror, err) && tasks_add(mirror, object, READ_POLL, err)))
         return false;
-    if (!has_come_round(engine, record->refreshed_at, engine->options->refresh_every))
+    if (!has_come_round(schedule, record->refreshed_at, schedule->loop->options->refresh_every))
         return true;
     object_ask_describe(object);
     object->describe.wants_visibility = true;
-    engine->deadline = engine->now.monotonic;
-    return engine_begin(engine, err) && tasks_add(mirror, object, READ_REFRESH, err);
+    loop_tick_again(schedule->loop);
+    return mirror_begin_prompt(mirror, err) && tasks_add(mirror, object, READ_REFRESH, err);
 }
 
 /* Lag allows a polled object the time between two of its reads. */
@@ -114,24 +110,24 @@ static void note_interval(const EngineOptions *options, Object *object)
     object->record.poll_every = interval;
 }
 
-static bool schedule_object(Engine *engine, Object *object, Err *err)
+static bool schedule_object(Schedule *schedule, Object *object, bool is_idle, Err *err)
 {
-    object->history.had_last_call &= engine->idle;
+    object->history.had_last_call &= is_idle;
     if (!object_is_active(object))
         return true;
-    note_interval(engine->options, object);
-    if (!schedule_mind_the_clock(engine, object, err))
+    note_interval(schedule->loop->options, object);
+    if (!tasks_mind_the_clock(schedule->mirror, object, err))
         return false;
     if (object->reads.count > 0 || object->record.loaded_at == TIME_NONE || object->history.had_last_call)
         return true;
     /* With short intervals there might otherwise never be a moment with no read to wait for. */
-    object->history.had_last_call = engine->idle;
-    return queue_due_reads(engine, object, err);
+    object->history.had_last_call = is_idle;
+    return queue_due_reads(schedule, object, err);
 }
 
-static bool grant_request(Engine *engine, const BackfillRequest *request, Err *err)
+static bool grant_request(Schedule *schedule, const BackfillRequest *request, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
+    Mirror *mirror = schedule->mirror;
     Object *object = mirror_find(mirror, request->object);
 
     if (!object || !object_is_active(object))
@@ -139,7 +135,7 @@ static bool grant_request(Engine *engine, const BackfillRequest *request, Err *e
     log_info("%s: a backfill was asked for", request->object);
     object_ask_describe(object);
     object->describe.wants_visibility = true;
-    engine->deadline = engine->now.monotonic;
+    loop_tick_again(schedule->loop);
     object->reads.retry.at = object->repairs.retry.at = 0;
     if (!tasks_backfill(mirror, object, request->full, err))
         return false;
@@ -151,9 +147,9 @@ static bool grant_request(Engine *engine, const BackfillRequest *request, Err *e
     return true;
 }
 
-static bool take_outside_work(Engine *engine, Arena *arena, Err *err)
+static bool take_outside_work(Schedule *schedule, Arena *arena, Err *err)
 {
-    Sink *sink = engine->mirror.sink;
+    Sink *sink = schedule->mirror->sink;
     BackfillRequest *requests = NULL;
     size_t request_count = 0;
     bool any_request = false;
@@ -161,38 +157,38 @@ static bool take_outside_work(Engine *engine, Arena *arena, Err *err)
 
     if (!backfill_requests_exist(sink, &any_request, err) || !repairs_objects(sink, arena, &with_repairs, err))
         return false;
-    if (any_request &&
-        !(engine_begin(engine, err) && backfill_requests_take(sink, arena, &requests, &request_count, err)))
+    if (any_request && !(mirror_begin_prompt(schedule->mirror, err) &&
+                         backfill_requests_take(sink, arena, &requests, &request_count, err)))
         return false;
     for (size_t i = 0; i < request_count; i++)
-        if (!grant_request(engine, &requests[i], err))
+        if (!grant_request(schedule, &requests[i], err))
             return false;
     for (size_t i = 0; i < with_repairs.count; i++) {
-        Object *object = mirror_find(&engine->mirror, with_repairs.items[i]);
+        Object *object = mirror_find(schedule->mirror, with_repairs.items[i]);
 
         if (object && !object->repairs.waiting) {
             object->repairs.waiting = true;
-            engine->deadline = engine->now.monotonic;
+            loop_tick_again(schedule->loop);
         }
     }
     return true;
 }
 
-bool schedule_tick(Engine *engine, Err *err)
+bool schedule_tick(Schedule *schedule, bool is_idle, Err *err)
 {
-    if (engine->options->mode != MODE_FOLLOW)
+    if (schedule->loop->options->mode != MODE_FOLLOW)
         return true;
-    if (engine_is_due(engine, engine->requests_at)) {
+    if (loop_is_due(schedule->loop, schedule->requests_at)) {
         Arena arena = {0};
-        bool ok = take_outside_work(engine, &arena, err);
+        bool ok = take_outside_work(schedule, &arena, err);
 
         arena_free(&arena);
-        engine->requests_at = engine->now.monotonic + REQUESTS_EVERY;
+        schedule->requests_at = schedule->loop->now.monotonic + REQUESTS_EVERY;
         if (!ok)
             return false;
     }
-    for (size_t i = 0; i < engine->mirror.object_count; i++)
-        if (!schedule_object(engine, engine->mirror.objects[i], err))
+    for (size_t i = 0; i < schedule->mirror->object_count; i++)
+        if (!schedule_object(schedule, schedule->mirror->objects[i], is_idle, err))
             return false;
     return true;
 }

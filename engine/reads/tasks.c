@@ -1,6 +1,9 @@
 /* The queues of reads. */
 #include "engine/reads/tasks.h"
 
+#include <assert.h>
+
+#include "base/log.h"
 #include "engine/reads/read_fields.h"
 #include "state/repair.h"
 
@@ -61,6 +64,7 @@ static bool brings_spot_check(const Mirror *mirror, const ObjectRecord *record, 
 
 bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
 {
+    assert(mirror->in_transaction && object_has_table(object) && kind != READ_REPAIR);
     if (brings_spot_check(mirror, &object->record, kind) && !add_one(mirror, object, READ_SPOT_CHECK, err))
         return false;
     return add_one(mirror, object, kind, err);
@@ -74,6 +78,8 @@ static bool forget_marks(Mirror *mirror, Object *object, Err *err)
 
 bool tasks_finish(Mirror *mirror, Object *object, Err *err)
 {
+    assert(object->reads.count > 0 && !object->first_read.ticket);
+
     ReadTask finished = object->reads.tasks[0];
 
     object->first_read.furthest = 0;
@@ -90,6 +96,7 @@ bool tasks_restart(Mirror *mirror, Object *object, Err *err)
 {
     ReadTask *task = &object->reads.tasks[0];
 
+    assert(object->reads.count > 0 && !object->first_read.ticket);
     task->requested_at = TIME_NONE;
     task->rows_read = 0;
     task->rows_total = -1;
@@ -142,6 +149,27 @@ bool tasks_backfill(Mirror *mirror, Object *object, bool full, Err *err)
     if (refreshed_at == TIME_NONE || mirror->org_time < refreshed_at + mirror->options->refresh_every)
         return true;
     return tasks_add(mirror, object, READ_REFRESH, err);
+}
+
+Millis tasks_audit_horizon(const Mirror *mirror)
+{
+    Millis stream_time = mirror->checkpoint.stream_time;
+
+    return stream_time == TIME_NONE ? TIME_NONE
+                                    : time_earlier(stream_time, mirror->org_time) - mirror->options->audit_delay;
+}
+
+bool tasks_mind_the_clock(Mirror *mirror, Object *object, Err *err)
+{
+    Millis now = mirror->org_time;
+
+    if (!record_is_ahead_of_clock(&object->record, now) || object->first_read.ticket)
+        return true;
+    log_warn("Salesforce's clock has gone back behind what was read of %s, so it is loaded again", object_name(object));
+    mirror->checkpoint.stream_time = time_earlier(mirror->checkpoint.stream_time, now);
+    object->record.trusted_after = now;
+    return mirror_begin_prompt(mirror, err) && tasks_forget_load(mirror, object, err) &&
+           tasks_add(mirror, object, READ_LOAD, err);
 }
 
 void object_distrust_events(const Mirror *mirror, Object *object)

@@ -44,5 +44,12 @@ bool tasks_resync(Mirror *mirror, Object *object, Err *err);
 /* What `backfill` reads: everything if `full` or never loaded; else the changes, and a refresh when one is due. */
 bool tasks_backfill(Mirror *mirror, Object *object, bool full, Err *err);
 
+/* How far an audit may read: audit_delay behind the stream. TIME_NONE while there is no stream time. */
+Millis tasks_audit_horizon(const Mirror *mirror);
+
+/* Reloads the object if Salesforce's clock has gone back behind what was read: the reads that follow would skip the
+ * time between. It opens the transaction itself, and only if it needs one. */
+bool tasks_mind_the_clock(Mirror *mirror, Object *object, Err *err);
+
 /* Events committed until now may be older than what reads have stored, with their successors never to come. */
 void object_distrust_events(const Mirror *mirror, Object *object);

@@ -1,8 +1,10 @@
-/* Notices that an object has changed, asks for its describe, and has its table follow. Events only raise the question:
- * a replay brings old schemas back, so the describe alone decides the columns. */
-#include "base/backoff.h"
+/* From the signs in events, through the describe, to the DDL. */
+#include "engine/schema/describing.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
 #include "base/log.h"
-#include "engine/core.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/caveats.h"
@@ -18,15 +20,35 @@ enum {
     DDL_GIVES_UP_AFTER = 12,
 };
 
-static void ask_later(Engine *engine, Object *object, Millis delay)
+struct Describing {
+    Loop *loop;
+    Mirror *mirror;
+    Failures *failures;
+    Object *described; /* by the request in flight */
+};
+
+Describing *describing_new(Loop *loop, Mirror *mirror, Failures *failures)
+{
+    Describing *describing = xcalloc(1, sizeof *describing);
+
+    *describing = (Describing){.loop = loop, .mirror = mirror, .failures = failures};
+    return describing;
+}
+
+void describing_free(Describing *describing)
+{
+    free(describing);
+}
+
+static void ask_later(Describing *describing, Object *object, Millis delay)
 {
     if (object->describe.need != DESCRIBE_NONE)
         return;
     object_want_describe(object);
-    object->describe.retry.at = engine->now.monotonic + delay;
+    object->describe.retry.at = describing->loop->now.monotonic + delay;
 }
 
-static void look_for_news(Engine *engine, Object *object, const Change *change)
+static void look_for_news(Describing *describing, Object *object, const Change *change)
 {
     ObjectRecord *record = &object->record;
 
@@ -44,7 +66,8 @@ static void look_for_news(Engine *engine, Object *object, const Change *change)
         if (field->value.kind == RAW_NULL)
             continue;
 
-        Binding *binding = bindings_get(&object->bindings, field->path, record->table, &engine->options->filter);
+        Binding *binding =
+            bindings_get(&object->bindings, field->path, record->table, &describing->loop->options->filter);
         if (binding->wanted || !binding->allowed || binding_is_met(binding, record->table, field->type))
             continue;
         binding->wanted = true;
@@ -52,59 +75,48 @@ static void look_for_news(Engine *engine, Object *object, const Change *change)
         if (binding->asks == 0)
             object_ask_describe(object);
         else
-            ask_later(engine, object, engine->options->audit_every);
+            ask_later(describing, object, describing->loop->options->audit_every);
     }
 }
 
 /* The channel's members were misjudged, or have changed: an object that was to be polled has events after all. */
-static bool start_streaming(Engine *engine, Object *object, Err *err)
+static bool start_streaming(Describing *describing, Object *object, Err *err)
 {
     log_info("%s has change events, so it is streamed from now on", object_name(object));
     object->record.polled = false;
-    channel_notices_heard(&engine->mirror, object_name(object));
-    object_distrust_events(&engine->mirror, object);
-    return engine_begin(engine, err) &&
-           (!object_is_loaded_or_loading(object) || tasks_resync(&engine->mirror, object, err));
+    channel_notices_heard(describing->mirror, object_name(object));
+    object_distrust_events(describing->mirror, object);
+    return mirror_begin_prompt(describing->mirror, err) &&
+           (!object_is_loaded_or_loading(object) || tasks_resync(describing->mirror, object, err));
 }
 
-bool describing_meet(Engine *engine, const Change *change, Object **object, Err *err)
+bool describing_meet(Describing *describing, const Change *change, Object **object, Err *err)
 {
-    const EngineOptions *options = engine->options;
-    Object *found = mirror_find(&engine->mirror, change->object);
+    const EngineOptions *options = describing->loop->options;
+    Object *found = mirror_find(describing->mirror, change->object);
     /* A replayed event proves nothing about what the channel carries today. */
-    bool is_recent = change->commit_at >= engine->started_at_org - SECONDS(1);
+    bool is_recent = change->commit_at >= describing->loop->started.org - SECONDS(1);
 
     *object = NULL;
     if (!found || !object_is_active(found)) {
         if (options->objects.count > 0 || (found && object_has_table(found) && !is_recent))
             return true;
-        found = found ? found : mirror_add(&engine->mirror, change->object);
+        found = found ? found : mirror_add(describing->mirror, change->object);
         if (!object_wants_describe(found) && !found->ddl.pending)
             object_ask_describe(found);
     } else if (found->record.polled) {
         if (strlist_has(options->poll, change->object) || (!is_recent && object_is_loaded_or_loading(found)))
             return true;
-        if (!start_streaming(engine, found, err))
+        if (!start_streaming(describing, found, err))
             return false;
     }
-    look_for_news(engine, found, change);
+    look_for_news(describing, found, change);
     *object = found;
     return true;
 }
 
-bool describing_holds_stream(const Engine *engine)
-{
-    for (size_t i = 0; i < engine->mirror.object_count; i++) {
-        const Object *object = engine->mirror.objects[i];
-
-        if (object_awaits_schema(object))
-            return true;
-    }
-    return false;
-}
-
 /* A describe can lag behind the events, so one that explains nothing is asked for again. */
-static void review_doubts(Engine *engine, Object *object, bool has_changed)
+static void review_doubts(Describing *describing, Object *object, bool has_changed)
 {
     unsigned fewest_asks = 0;
 
@@ -113,7 +125,7 @@ static void review_doubts(Engine *engine, Object *object, bool has_changed)
     if (object->describe.unexplained > 0)
         fewest_asks = ASKS_FOR_A_SCHEMA - --object->describe.unexplained;
     for (Binding *binding = object->bindings.first; binding; binding = binding->next) {
-        binding_refresh(binding, object->record.table, &engine->options->filter);
+        binding_refresh(binding, object->record.table, &describing->loop->options->filter);
         if (!binding->allowed || binding_is_met(binding, object->record.table, binding->wanted_type)) {
             binding->wanted = false;
             binding->asks = 0;
@@ -123,85 +135,84 @@ static void review_doubts(Engine *engine, Object *object, bool has_changed)
             fewest_asks = binding->asks;
     }
     if (fewest_asks > 0)
-        ask_later(engine, object, backoff_delay(fewest_asks, SECONDS(1), MINUTES(1), &engine->random));
+        ask_later(describing, object, loop_delay(describing->loop, RETRY_SOON, fewest_asks));
 }
 
 /* A new schema id with the same fields: one may have been replaced by another of its name and type. */
-static bool suspect_replaced_field(Engine *engine, Object *object, Err *err)
+static bool suspect_replaced_field(Describing *describing, Object *object, Err *err)
 {
     if (object->describe.unexplained != ASKS_FOR_A_SCHEMA || !object_is_active(object) ||
         object->record.loaded_at == TIME_NONE)
         return true;
     log_info("%s has a new event schema but the same fields, so it gets a spot check", object_name(object));
-    return engine_begin(engine, err) && tasks_add(&engine->mirror, object, READ_SPOT_CHECK, err);
+    return mirror_begin_prompt(describing->mirror, err) && tasks_add(describing->mirror, object, READ_SPOT_CHECK, err);
 }
 
-static bool wait_for_ddl(Engine *engine, Object *object, const Err *failure, Err *err)
+static bool wait_for_ddl(Describing *describing, Object *object, const Err *failure, Err *err)
 {
     Retry *retry = &object->ddl.retry;
     bool is_blocked = failure->fault == SINK_BLOCKED;
 
     if (retry->failures == 0 || !is_blocked)
         log_err(LOG_WARN, failure);
-    /* Each try holds new readers up for half a second, so they get the table to themselves for longer in between. */
-    if (is_blocked)
-        retry->at = engine->now.monotonic + backoff_delay(++retry->failures, SECONDS(2), SECONDS(4), &engine->random);
-    else
-        retry_slowly(engine, retry);
+    loop_retry(describing->loop, retry, is_blocked ? RETRY_TABLE_LOCKED : RETRY_SLOWLY);
     retry->given_up = !is_blocked || retry->failures >= DDL_GIVES_UP_AFTER;
+    /* With no table it has no stored record to show this in. */
     if (!object_has_table(object))
-        engine->news = *failure;
+        describing->mirror->news = *failure;
     error_text_set(&object->record.blocked_by, failure);
-    return engine_begin(engine, err);
+    return mirror_begin_prompt(describing->mirror, err);
 }
 
-static bool finish_ddl(Engine *engine, Object *object, Err *err)
+static bool finish_ddl(Describing *describing, Object *object, Err *err)
 {
     object->ddl.retry = (Retry){0};
     xreplace(&object->record.blocked_by, NULL);
-    return engine_begin(engine, err);
+    return mirror_begin_prompt(describing->mirror, err);
 }
 
-bool describing_evolve(Engine *engine, Object *object, Err *err)
+bool describing_evolve(Describing *describing, Object *object, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
+    Mirror *mirror = describing->mirror;
     uint64_t changes_before = mirror->schema_changes;
     bool recoverable = false;
 
+    assert(object->ddl.pending && describing->loop->urgent != URGENT_REPAIR);
     if (object_has_table(object) && !object_is_active(object) && !stored_tables_mend_table(mirror, object, err))
         return false;
     refusals_skip_stamps(mirror, object, object->ddl.pending);
     if (!evolve_to_describe(mirror, object, object->ddl.pending, &recoverable, err)) {
         Err failure = *err;
-        return recoverable && wait_for_ddl(engine, object, &failure, err);
+        return recoverable && wait_for_ddl(describing, object, &failure, err);
     }
     describe_free(object->ddl.pending);
     object->ddl.pending = NULL;
 
     bool has_changed = mirror->schema_changes != changes_before;
-    if (!has_changed && !suspect_replaced_field(engine, object, err))
+    if (!has_changed && !suspect_replaced_field(describing, object, err))
         return false;
-    review_doubts(engine, object, has_changed);
+    review_doubts(describing, object, has_changed);
     if (!object_is_active(object)) {
         log_info("%s is on the channel, so it is mirrored from now on", object_name(object));
-        if (!activation_join_stream(engine, object, err))
+        if (!activation_join_stream(mirror, object, err))
             return false;
     }
     caveats_note_stamp(mirror, object);
-    return finish_ddl(engine, object, err);
+    return finish_ddl(describing, object, err);
 }
 
-bool describing_ended(Engine *engine, Input *input, Err *err)
+bool describing_ended(Describing *describing, Input *input, Err *err)
 {
-    Object *object = engine->described;
+    Object *object = describing->described;
     Retry *retry = &object->describe.retry;
 
-    engine->describe_ticket = 0;
+    assert(input->failure || input->describe);
     if (input->failure) {
-        if (!object_work_failed(engine, object, retry, input->failure, err))
+        if (!failures_note(describing->failures, object, retry, input->failure, err))
             return false;
+        /* A pause of the API stops reads, but not describes, so this one must hold back by itself. */
         if (input->failure->fault == ORG_API_LIMIT)
-            retry_slowly(engine, retry);
+            loop_retry(describing->loop, retry, RETRY_SLOWLY);
         object_describe_failed(object, !retry->given_up && input->failure->fault != ORG_API_LIMIT &&
                                            retry->failures < HOLD_FOR_FAILURES);
         return true;
@@ -209,63 +220,62 @@ bool describing_ended(Engine *engine, Input *input, Err *err)
 
     object_describe_answered(object);
     if (retry->failures > 0)
-        object_work_succeeded(object, retry);
+        failures_clear(object, retry);
     describe_free(object->ddl.pending);
-    caveats_note_visibility(&engine->mirror, object, input->visibility);
+    caveats_note_visibility(describing->mirror, object, input->visibility);
     object->ddl.pending = input->describe;
     object->ddl.retry.at = 0;
     input->describe = NULL;
     return true;
 }
 
-static void request_describe(Engine *engine)
+static void request_describe(Describing *describing)
 {
     Object *chosen = NULL;
 
-    for (size_t i = 0; i < engine->mirror.object_count; i++) {
-        Object *object = engine->mirror.objects[i];
+    for (size_t i = 0; i < describing->mirror->object_count; i++) {
+        Object *object = describing->mirror->objects[i];
 
-        if (object_wants_describe(object) && engine_is_due(engine, object->describe.retry.at) &&
+        if (object_wants_describe(object) && loop_is_due(describing->loop, object->describe.retry.at) &&
             (!chosen || (object_awaits_describe(object) && !object_awaits_describe(chosen))))
             chosen = object;
     }
-    if (!chosen || engine_urgent_is_busy(engine))
+    if (!chosen || describing->loop->urgent != URGENT_NONE)
         return;
 
-    Request *request = engine_request(engine, REQUEST_DESCRIBE, LANE_URGENT);
+    Request *request = loop_request(describing->loop, REQUEST_DESCRIBE, LANE_URGENT);
     request->read.object = arena_strdup(&request->arena, object_name(chosen));
     request->streamed = !chosen->record.polled;
     request->wants_visibility = !object_is_active(chosen) || chosen->describe.wants_visibility;
     request->time_limit = retry_time_limit(&chosen->describe.retry);
-    engine->describe_ticket = request->ticket;
-    engine->described = chosen;
+    describing->described = chosen;
     object_describe_requested(chosen);
 }
 
-static bool keep_up(Engine *engine, Object *object, Err *err)
+static bool keep_up(Describing *describing, Object *object, Err *err)
 {
     bool recoverable = false;
 
-    if (evolve_upkeep(&engine->mirror, object, &recoverable, err))
-        return finish_ddl(engine, object, err);
+    if (evolve_upkeep(describing->mirror, object, &recoverable, err))
+        return finish_ddl(describing, object, err);
 
     Err failure = *err;
-    return recoverable && wait_for_ddl(engine, object, &failure, err);
+    return recoverable && wait_for_ddl(describing, object, &failure, err);
 }
 
-bool describing_tick(Engine *engine, Err *err)
+bool describing_tick(Describing *describing, Err *err)
 {
     /* A repair brings the columns that there were when it was requested, so none is added under it. */
-    for (size_t i = 0; !engine->repair.ticket && i < engine->mirror.object_count; i++) {
-        Object *object = engine->mirror.objects[i];
+    for (size_t i = 0; describing->loop->urgent != URGENT_REPAIR && i < describing->mirror->object_count; i++) {
+        Object *object = describing->mirror->objects[i];
 
-        if (object->ddl.pending && engine_is_due(engine, object->ddl.retry.at) &&
-            !describing_evolve(engine, object, err))
+        if (object->ddl.pending && loop_is_due(describing->loop, object->ddl.retry.at) &&
+            !describing_evolve(describing, object, err))
             return false;
-        if (!object->ddl.pending && evolve_wants_upkeep(object) && engine_is_due(engine, object->ddl.retry.at) &&
-            !keep_up(engine, object, err))
+        if (!object->ddl.pending && evolve_wants_upkeep(object) &&
+            loop_is_due(describing->loop, object->ddl.retry.at) && !keep_up(describing, object, err))
             return false;
     }
-    request_describe(engine);
+    request_describe(describing);
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-#include "engine/core.h"
 #include "engine/reads/tasks.h"
 #include "state/repair.h"
 #include "state/tables/rows.h"
@@ -15,35 +14,34 @@ static bool has_loading_column(const Table *table)
     return false;
 }
 
-bool activation_start(Engine *engine, Object *object, bool polled, Err *err)
+bool activation_start(Mirror *mirror, Object *object, bool polled, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
     ObjectRecord *record = &object->record;
     bool starts_streaming = record->polled && !polled && mirror->checkpoint.replay_id;
 
     assert(object_has_table(object));
-    if (!engine_begin(engine, err))
+    if (!mirror_begin_prompt(mirror, err))
         return false;
     if (record->state == OBJECT_RETIRED) {
         record->state = OBJECT_PARTIAL;
         if (!tasks_forget_load(mirror, object, err) || !rows_forget_versions(mirror->sink, record->table, err))
             return false;
     }
-    if (engine->options->mode != MODE_REPAIR) {
+    if (mirror->options->mode != MODE_REPAIR) {
         record->polled = polled;
-        record->poll_every = engine->options->poll_every;
+        record->poll_every = mirror->options->poll_every;
         if (starts_streaming && !tasks_resync(mirror, object, err))
             return false;
         if (starts_streaming || !object_is_loaded_or_loading(object))
             object_distrust_events(mirror, object);
     }
     object->reads.halted =
-        record->state == OBJECT_FAILED && object->reads.count > 0 && engine->options->mode != MODE_REPAIR;
+        record->state == OBJECT_FAILED && object->reads.count > 0 && mirror->options->mode != MODE_REPAIR;
     object_activate(object);
-    object_owe_indexes(object, engine->options->index.count > 0);
+    object_owe_indexes(object, mirror->options->index.count > 0);
     if (has_loading_column(record->table) && !tasks_reread(mirror, object, READ_COLUMN_LOAD, err))
         return false;
-    return schedule_mind_the_clock(engine, object, err) &&
+    return tasks_mind_the_clock(mirror, object, err) &&
            repairs_exist(mirror->sink, record->table->object, &object->repairs.waiting, err);
 }
 
@@ -59,11 +57,9 @@ bool activation_queue_read(Mirror *mirror, Object *object, OpeningRead read, Err
                                                   : tasks_add(mirror, object, READ_CATCH_UP, err);
 }
 
-bool activation_join_stream(Engine *engine, Object *object, Err *err)
+bool activation_join_stream(Mirror *mirror, Object *object, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
-
-    if (!activation_start(engine, object, false, err))
+    if (!activation_start(mirror, object, false, err))
         return false;
 
     OpeningRead read =

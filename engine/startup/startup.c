@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "base/log.h"
-#include "engine/core.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/caveats.h"
@@ -13,7 +12,8 @@
 #include "engine/startup/channel_notices.h"
 #include "engine/startup/planning.h"
 #include "engine/startup/stored_tables.h"
-#include "engine/stream/spool_wait.h"
+#include "engine/stream/spool.h"
+#include "state/deleted.h"
 #include "state/rejected.h"
 #include "state/repair.h"
 #include "state/tables/rows.h"
@@ -76,39 +76,39 @@ static bool retire(Mirror *mirror, Object *object, Err *err)
     return tasks_clear(mirror, object, err) && rejections_resolve_object(mirror->sink, object_name(object), err);
 }
 
-static bool evolve(Engine *engine, Object *object, ObjectFacts *object_facts, Err *err)
+static bool evolve(const StartupParts *parts, Object *object, ObjectFacts *object_facts, Err *err)
 {
     assert(object_facts->describe && !object->ddl.pending);
     if (!object->reads.halted)
-        object_work_succeeded(object, &object->describe.retry);
-    caveats_note_visibility(&engine->mirror, object, object_facts->visibility);
+        failures_clear(object, &object->describe.retry);
+    caveats_note_visibility(parts->mirror, object, object_facts->visibility);
     object->ddl.pending = object_facts->describe;
     object_facts->describe = NULL;
-    return describing_evolve(engine, object, err);
+    return describing_evolve(parts->describing, object, err);
 }
 
-static bool carry_out(Engine *engine, const StartupStep *step, OrgFacts *org_facts, Err *err)
+static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFacts *org_facts, Err *err)
 {
-    Mirror *mirror = &engine->mirror;
+    Mirror *mirror = parts->mirror;
     Object *object = step->object ? mirror_find(mirror, step->object) : NULL;
     bool recoverable = false;
 
     switch (step->kind) {
     case STARTUP_AWAIT_OBJECTS:
         log_warn("no object is known to be on %s yet; each will be mirrored when its first event comes",
-                 engine->options->channel);
+                 mirror->options->channel);
         return true;
     case STARTUP_MOVE_TO_ORG:
         return forget_org(mirror, step->detail, err);
     case STARTUP_CLEAR_POSITION:
         log_warn("the stored replay id is of %s, so it is cleared; catching up by reading the org", step->detail);
-        return position_clear(engine, err);
+        return position_clear(parts->position, err);
     case STARTUP_EXPIRE_POSITION:
         log_info("the stored replay id has expired, since nothing has followed the org for three days");
-        return position_clear(engine, err);
+        return position_clear(parts->position, err);
     case STARTUP_SAVE_CHANNEL:
-        xreplace(&mirror->checkpoint.transport, transport_name(engine->options->transport));
-        xreplace(&mirror->checkpoint.channel, engine->options->channel);
+        xreplace(&mirror->checkpoint.transport, transport_name(mirror->options->transport));
+        xreplace(&mirror->checkpoint.channel, mirror->options->channel);
         return true;
     case STARTUP_SAVE_SETTINGS:
     case STARTUP_CLEAR_EXCLUDED:
@@ -120,14 +120,14 @@ static bool carry_out(Engine *engine, const StartupStep *step, OrgFacts *org_fac
         return retire(mirror, object, err);
     case STARTUP_SKIP:
         /* One that the user named has a notice instead. */
-        if (!object_was_named(engine->options, step->object))
-            engine_report(engine, &org_facts->objects[step->org_index].refusal);
+        if (!object_was_named(mirror->options, step->object))
+            mirror_report(mirror, &org_facts->objects[step->org_index].refusal);
         return true;
     case STARTUP_CREATE_TABLE:
         return evolve_to_describe(mirror, object, org_facts->objects[step->org_index].describe, &recoverable, err);
     case STARTUP_STREAM:
     case STARTUP_POLL:
-        return activation_start(engine, object, step->kind == STARTUP_POLL, err);
+        return activation_start(mirror, object, step->kind == STARTUP_POLL, err);
     case STARTUP_LOAD:
     case STARTUP_RELOAD:
         return activation_queue_read(mirror, object, OPENING_READ_LOAD, err);
@@ -135,10 +135,10 @@ static bool carry_out(Engine *engine, const StartupStep *step, OrgFacts *org_fac
         return activation_queue_read(mirror, object, OPENING_READ_CATCH_UP, err);
     case STARTUP_RETRY_DESCRIBE:
         object_want_describe(object);
-        return object_work_failed(engine, object, &object->describe.retry, &org_facts->objects[step->org_index].refusal,
-                                  err);
+        return failures_note(parts->failures, object, &object->describe.retry,
+                             &org_facts->objects[step->org_index].refusal, err);
     case STARTUP_EVOLVE:
-        return evolve(engine, object, &org_facts->objects[step->org_index], err);
+        return evolve(parts, object, &org_facts->objects[step->org_index], err);
     case STARTUP_RESUME_LOAD:
     case STARTUP_LOAD_FIELDS:
     case STARTUP_RETIRE_FIELDS:
@@ -150,40 +150,39 @@ static bool carry_out(Engine *engine, const StartupStep *step, OrgFacts *org_fac
 }
 
 /* Before the steps, which overwrite what some of these compare the org's answers with. */
-static void restate_notices(Engine *engine, const OrgFacts *org_facts)
+static void restate_notices(Mirror *mirror, const OrgFacts *org_facts, Err *refused)
 {
-    Mirror *mirror = &engine->mirror;
-
     exclusions_report(mirror);
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     channel_notices_review(mirror, org_facts);
-    refusals_report_objects(mirror, org_facts, &engine->refused_object);
+    refusals_report_objects(mirror, org_facts, refused);
 }
 
-static bool carry_out_plan(Engine *engine, const StartupPlan *plan, OrgFacts *org_facts, Err *err)
+static bool carry_out_plan(const StartupParts *parts, const StartupPlan *plan, OrgFacts *org_facts, Err *refused,
+                           Err *err)
 {
-    Mirror *mirror = &engine->mirror;
+    Mirror *mirror = parts->mirror;
 
-    if (!engine_begin(engine, err))
+    if (!mirror_begin_prompt(mirror, err))
         return false;
     xreplace(&mirror->checkpoint.org_id, org_facts->org_id);
     mirror_note_error(mirror, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);
-    restate_notices(engine, org_facts);
+    restate_notices(mirror, org_facts, refused);
     for (size_t i = 0; i < plan->step_count; i++)
-        if (!carry_out(engine, &plan->steps[i], org_facts, err))
+        if (!carry_out(parts, &plan->steps[i], org_facts, err))
             return false;
-    return states_update(engine, err) && mirror_commit(mirror, err);
+    return true;
 }
 
-bool startup_run(Engine *engine, OrgFacts *org_facts, Err *err)
+bool startup_run(const StartupParts *parts, OrgFacts *org_facts, Err *refused, Err *err)
 {
     StartupPlan plan;
 
-    assert(!engine->mirror.in_transaction);
+    assert(!parts->mirror->in_transaction);
 
-    bool ok = startup_plan_for_mirror(&engine->mirror, org_facts, &plan, err) && startup_plan_permits_run(&plan, err) &&
-              carry_out_plan(engine, &plan, org_facts, err);
+    bool ok = startup_plan_for_mirror(parts->mirror, org_facts, &plan, err) && startup_plan_permits_run(&plan, err) &&
+              carry_out_plan(parts, &plan, org_facts, refused, err);
     startup_plan_free(&plan);
     return ok;
 }

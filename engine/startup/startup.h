@@ -2,7 +2,17 @@
  * plan has a problem that stops the run, nothing is written. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/startup/org_facts.h"
+#include "engine/stream/position.h"
 
-/* Takes over the describes of `org_facts`, and commits. */
-bool startup_run(Engine *engine, OrgFacts *org_facts, Err *err);
+/* The parts of the engine that the steps go through. */
+typedef struct {
+    Mirror *mirror;
+    Failures *failures;
+    Describing *describing;
+    Position *position;
+} StartupParts;
+
+/* Takes over the describes of the facts, and leaves its last transaction for the caller to commit. *refused gets the
+ * reason why an object that the user named has no table; its kind is ERR_NONE if there is no such object. */
+bool startup_run(const StartupParts *parts, OrgFacts *org_facts, Err *refused, Err *err);

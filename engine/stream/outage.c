@@ -1,11 +1,14 @@
 /* Polls in place of the stream. The replay id is kept at first, so that a short outage ends in a replay. */
 #include "engine/stream/outage.h"
 
-#include "base/log.h"
-#include "engine/core.h"
+#include <stdlib.h>
+
 #include "engine/reads/tasks.h"
 
 static const char NOTICE[] = "stream_refused";
+
+/* So many subscriptions in a row that deliver nothing, which take about half a minute, are an outage. */
+enum { OUTAGE_AFTER = 5 };
 
 /* Under a replay id each poll reads all that has changed since the last audit, so each is larger than the last. */
 enum { POLLS_UNDER_A_POSITION = 12 };
@@ -13,72 +16,104 @@ enum { POLLS_UNDER_A_POSITION = 12 };
 /* A fault that may pass may be this machine's own network, and then the replay is worth keeping while there is one. */
 #define RETENTION HOURS(72)
 
-void stream_outage_count(Engine *engine, Millis lifetime)
-{
-    StreamOutage *outage = &engine->stream.outage;
+/* Until it ends, an outage only moves down this list. */
+typedef enum {
+    OUTAGE_NONE,
+    OUTAGE_FAILING, /* by faults that may pass */
+    OUTAGE_REFUSED, /* for a reason that someone must mend */
+} OutageKind;
 
+struct Outage {
+    Loop *loop;
+    Mirror *mirror;
+    OutageKind kind;
+    unsigned fruitless; /* subscriptions in a row that failed before any events or keepalive */
+    Millis longest_fruitless;
+    Millis since, poll_at; /* monotonic; unset for OUTAGE_NONE */
+};
+
+Outage *outage_new(Loop *loop, Mirror *mirror)
+{
+    Outage *outage = xcalloc(1, sizeof *outage);
+
+    outage->loop = loop;
+    outage->mirror = mirror;
+    outage_end(outage);
+    return outage;
+}
+
+void outage_free(Outage *outage)
+{
+    free(outage);
+}
+
+void outage_count(Outage *outage, Millis lifetime)
+{
     outage->fruitless++;
     outage->longest_fruitless = time_later(outage->longest_fruitless, lifetime);
 }
 
-void stream_outage_declare(Engine *engine, OutageKind kind, const Err *cause)
+Millis outage_longest_fruitless(const Outage *outage)
 {
-    StreamOutage *outage = &engine->stream.outage;
-    Millis now = engine->now.monotonic;
-    Err told = *cause;
+    return outage->longest_fruitless;
+}
 
+void outage_note_failure(Outage *outage, const Err *failure)
+{
+    OutageKind kind = fault_is_lasting((OrgFault)failure->fault) ? OUTAGE_REFUSED : OUTAGE_FAILING;
+    Millis now = outage->loop->now.monotonic;
+    Err told = *failure;
+
+    if (kind == OUTAGE_FAILING && outage->fruitless < OUTAGE_AFTER)
+        return;
     if (kind > outage->kind) {
         outage->kind = kind;
         outage->since = now;
-        outage->poll_at = kind == OUTAGE_REFUSED ? now : now + engine->options->poll_every;
+        outage->poll_at = kind == OUTAGE_REFUSED ? now : now + outage->loop->options->poll_every;
     }
-    engine->news = *cause;
+    outage->mirror->news = *failure;
     err_record_context(&told, "The subscription %s, so objects are polled while it is tried again",
                        kind == OUTAGE_REFUSED ? "is refused" : "keeps failing");
-    notices_raise(engine->mirror.notices, (Notice){.code = NOTICE,
-                                                   .severity = SEVERITY_PROBLEM,
-                                                   .message = told.message,
-                                                   .hint = *told.hint ? told.hint : "run `sfmirror check`"});
+    notices_raise(outage->mirror->notices, (Notice){.code = NOTICE,
+                                                    .severity = SEVERITY_PROBLEM,
+                                                    .message = told.message,
+                                                    .hint = *told.hint ? told.hint : "run `sfmirror check`"});
 }
 
-void stream_outage_end(Engine *engine)
+void outage_end(Outage *outage)
 {
-    engine->stream.outage = (StreamOutage){0};
-    notices_clear(engine->mirror.notices, NOTICE, NULL);
+    *outage = (Outage){.loop = outage->loop, .mirror = outage->mirror};
+    notices_clear(outage->mirror->notices, NOTICE, NULL);
 }
 
-static void give_up_position_if_due(Engine *engine)
+bool outage_is_on(const Outage *outage)
 {
-    Subscription *stream = &engine->stream;
-    Millis patience =
-        stream->outage.kind == OUTAGE_REFUSED ? POLLS_UNDER_A_POSITION * engine->options->poll_every : RETENTION;
-
-    if (stream->ticket || stream->position_lost || stream->received.len == 0 ||
-        !engine_is_due(engine, stream->outage.since + patience))
-        return;
-    log_warn("there is still no stream, so its replay id is given up; nothing is lost, since objects are polled");
-    stream->position_lost = true;
-    engine->deadline = engine->now.monotonic;
+    return outage->kind != OUTAGE_NONE;
 }
 
-bool stream_outage_tick(Engine *engine, Err *err)
+bool outage_outlasts_position(const Outage *outage)
 {
-    StreamOutage *outage = &engine->stream.outage;
-    Mirror *mirror = &engine->mirror;
+    Loop *loop = outage->loop;
+    Millis patience = outage->kind == OUTAGE_REFUSED ? POLLS_UNDER_A_POSITION * loop->options->poll_every : RETENTION;
 
-    if (outage->kind == OUTAGE_NONE)
+    return outage_is_on(outage) && loop_is_due(loop, outage->since + patience);
+}
+
+bool outage_tick(Outage *outage, Err *err)
+{
+    Loop *loop = outage->loop;
+    Mirror *mirror = outage->mirror;
+
+    if (!outage_is_on(outage) || !loop_is_due(loop, outage->poll_at))
         return true;
-    give_up_position_if_due(engine);
-    if (!engine_is_due(engine, outage->poll_at))
-        return true;
-    outage->poll_at = engine->now.monotonic + engine->options->poll_every;
+    outage->poll_at = loop->now.monotonic + loop->options->poll_every;
     for (size_t i = 0; i < mirror->object_count; i++) {
         Object *object = mirror->objects[i];
 
         /* The schedule polls what no replay id covers. */
         if (!object_is_active(object) || !object_is_covered(mirror, object) || object->record.loaded_at == TIME_NONE)
             continue;
-        if (!engine_begin(engine, err) || !tasks_add(mirror, object, READ_POLL, err))
+        if (!mirror_begin_prompt(mirror, err) || !tasks_add(mirror, object, READ_POLL, err))
             return false;
     }
     return true;

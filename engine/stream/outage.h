@@ -3,29 +3,28 @@
  * that outlives every refusal so far. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/loop.h"
+#include "engine/mirror.h"
 
-typedef enum {
-    OUTAGE_NONE,
-    OUTAGE_FAILING, /* by faults that may pass */
-    OUTAGE_REFUSED, /* for a reason that someone must mend */
-} OutageKind;
+typedef struct Outage Outage;
 
-typedef struct {
-    OutageKind kind;
-    unsigned fruitless;       /* subscriptions in a row that failed before any events or keepalive */
-    Millis longest_fruitless; /* how long the slowest of them seemed to stand */
-    Millis since, poll_at;    /* monotonic; unset for OUTAGE_NONE */
-} StreamOutage;
+/* There is none at first, so this clears the problem that an earlier run left. */
+Outage *outage_new(Loop *loop, Mirror *mirror);
+void outage_free(Outage *outage);
 
 /* Counts a subscription that failed, `lifetime` after it was accepted, with nothing delivered. */
-void stream_outage_count(Engine *engine, Millis lifetime);
+void outage_count(Outage *outage, Millis lifetime);
 
-/* Begins the outage, or restates its cause. */
-void stream_outage_declare(Engine *engine, OutageKind kind, const Err *cause);
+/* How long the slowest of those in a row seemed to stand. */
+Millis outage_longest_fruitless(const Outage *outage);
 
-/* Also clears the problem that an earlier run left. */
-void stream_outage_end(Engine *engine);
+/* Begins the outage if the failure is lasting, or one too many; or restates its cause. */
+void outage_note_failure(Outage *outage, const Err *failure);
+void outage_end(Outage *outage);
+bool outage_is_on(const Outage *outage);
+
+/* Whether it has lasted so long that the replay id costs more than it saves. */
+bool outage_outlasts_position(const Outage *outage);
 
 /* Queues the polls that are due. */
-bool stream_outage_tick(Engine *engine, Err *err);
+bool outage_tick(Outage *outage, Err *err);

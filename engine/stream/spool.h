@@ -7,6 +7,9 @@
 #include "base/buf.h"
 #include "base/err.h"
 
+/* Raised while the writer waits for room, and cleared by its next start. */
+#define NOTICE_NO_SPOOL "no_temp_space"
+
 enum { SPOOL_MEMORY_BYTES = 8 << 20 };
 
 /* A zeroed Spool is empty. */

@@ -1,12 +1,17 @@
-/* Keeps one subscription going, and hands its events to the assembler. */
+/* Subscribes, listens, and decides what follows each way in which a subscription ends. */
+#include "engine/stream/subscription.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
 #include "base/log.h"
-#include "engine/core.h"
+#include "engine/stream/outage.h"
 
 /* A run that has never reached the stream, or that is to end by itself, stops after so many failures in a row. */
 enum { NEVER_REACHED_AFTER = 3, UNTIL_IDLE_GIVES_UP_AFTER = 7 };
 
-/* So many subscriptions in a row that deliver nothing, which take about half a minute, are an outage. */
-enum { OUTAGE_AFTER = 5 };
+/* How much longer to wait for the rest of a transaction when there is reason to think that some is on its way. */
+enum { SLOW_SETTLE_FACTOR = 10 };
 
 /* A subscription that has stood for this long, and twice as long as any refusal took to come, is sound although its
  * first keepalive may be minutes away. Not after one that fell silent: that looks just the same. */
@@ -15,285 +20,368 @@ enum { OUTAGE_AFTER = 5 };
 /* A little over the time for which CometD holds a poll. */
 #define LONGEST_POLL SECONDS(115)
 
-static void set_id(Buf *buf, const char *replay_id)
-{
-    buf->len = 0;
-    buf_add_text(buf, replay_id ? replay_id : "");
-}
+typedef enum { PHASE_DOWN, PHASE_REQUESTED, PHASE_CONNECTED } Phase;
 
-void subscription_init(Engine *engine)
-{
-    Subscription *stream = &engine->stream;
-    const char *stored = engine->mirror.checkpoint.replay_id;
+/* What the latest reply said of the events to come. */
+typedef enum {
+    OUTLOOK_UNKNOWN,
+    OUTLOOK_PENDING, /* some are on their way, so silence is not quiet */
+    OUTLOOK_CLEAR,   /* none is waiting */
+} Outlook;
 
-    stream->connected_at = stream->heard_at = stream->event_at = TIME_NONE;
-    stream->confirmed_at = stream->arrived_at = TIME_NONE;
-    set_id(&stream->received, stored);
-    if (!stored)
-        stream->first_start = engine->options->from;
-    else if (engine->options->from.kind != START_LATEST)
-        log_info("--from is not used: the mirror has a position of its own");
+/* What it has brought. */
+typedef enum { YIELD_NOTHING, YIELD_DELIVERED } Yield;
+
+/* The subscription under way. While there is none, its times and yield are the last one's. */
+typedef struct {
+    Phase phase;
+    Outlook outlook;
+    Yield yield;
+    uint64_t ticket;
+    bool cancelled;        /* by the engine itself */
+    bool may_have_backlog; /* nothing that it brought, and no read since, shows that no events are waiting */
+    Millis requested_at, confirmed_at; /* monotonic */
+} Attempt;
+
+struct Subscription {
+    Loop *loop;
+    Mirror *mirror;
+    Allowances *allowances;
+    Position *position;
+    Outage *outage;
+    bool wanted;
+
+    Attempt attempt;
+    Retry retry;
+    uint64_t reconnects;
+
+    /* Monotonic, or TIME_NONE: the first and latest acceptance, any reply, a reply of events, and a new event. */
+    Millis first_connected_at, connected_at, answered_at, heard_at, event_at;
+    Millis settle_factor; /* slow if the last reply used all its credit, or the connection was lost since */
+    bool went_silent;     /* the last connection ended by saying nothing for too long */
+    bool drained;         /* no reply waited when this tick began */
+};
+
+Subscription *subscription_new(Loop *loop, Mirror *mirror, Allowances *allowances, Position *position, bool wanted)
+{
+    Subscription *stream = xcalloc(1, sizeof *stream);
+
+    *stream = (Subscription){.loop = loop,
+                             .mirror = mirror,
+                             .allowances = allowances,
+                             .position = position,
+                             .outage = outage_new(loop, mirror),
+                             .wanted = wanted,
+                             .attempt.confirmed_at = TIME_NONE,
+                             .settle_factor = 1};
+    stream->first_connected_at = stream->connected_at = TIME_NONE;
+    stream->answered_at = stream->heard_at = stream->event_at = TIME_NONE;
+    return stream;
 }
 
 void subscription_free(Subscription *stream)
 {
-    buf_free(&stream->received);
-    buf_free(&stream->before);
-    buf_free(&stream->idle_position);
+    if (stream)
+        outage_free(stream->outage);
+    free(stream);
 }
 
-static void subscribe(Engine *engine)
+static bool has_ever_connected(const Subscription *stream)
 {
-    Subscription *stream = &engine->stream;
-    Request *request = engine_request(engine, REQUEST_SUBSCRIBE, LANE_STREAM);
-    bool rewinds = engine->assembler.open.event_count > 0 && stream->before.len > 0;
-    Buf *after = rewinds ? &stream->before : &stream->received;
-
-    stream->ticket = request->ticket;
-    stream->requested_at = engine->now.monotonic;
-    stream->has_delivered = false;
-    stream->may_have_backlog = true;
-    stream->to_skip = rewinds ? stream->same_id_count : 0;
-    request->start = stream->first_start;
-    if (after->len > 0)
-        request->start = (StreamStart){START_AFTER, arena_text(&request->arena, buf_str(after))};
+    return stream->first_connected_at != TIME_NONE;
 }
 
-static void note_sound(Engine *engine)
+/* Whether an event would arrive if there were one. */
+static bool is_listening(const Subscription *stream)
 {
-    if (engine->stream.retry.failures > 0)
+    const Attempt *attempt = &stream->attempt;
+
+    return attempt->phase == PHASE_CONNECTED && !attempt->cancelled && attempt->outlook != OUTLOOK_PENDING;
+}
+
+bool subscription_settle(Subscription *stream, bool drained, Err *err)
+{
+    Millis settle = stream->loop->options->settle * stream->settle_factor;
+
+    stream->drained = drained;
+    /* The time is looked at before `drained`, so that a tick is booked for it either way. */
+    if (position_may_end_transaction(stream->position) && is_listening(stream) &&
+        loop_is_due(stream->loop, stream->heard_at + settle) && drained)
+        return position_end_transaction(stream->position, err);
+    return true;
+}
+
+static void subscribe(Subscription *stream)
+{
+    Request *request = loop_request(stream->loop, REQUEST_SUBSCRIBE, LANE_STREAM);
+
+    assert(stream->attempt.phase == PHASE_DOWN);
+    request->start = position_resume(stream->position, &request->arena);
+    stream->attempt = (Attempt){.phase = PHASE_REQUESTED,
+                                .ticket = request->ticket,
+                                .may_have_backlog = true,
+                                .requested_at = stream->loop->now.monotonic,
+                                .confirmed_at = TIME_NONE};
+}
+
+static void note_sound(Subscription *stream)
+{
+    if (stream->retry.failures > 0)
         log_info("the stream is back");
-    engine->stream.retry = (Retry){0};
-    stream_outage_end(engine);
-    allowances_events_flow(engine);
+    stream->retry = (Retry){0};
+    outage_end(stream->outage);
+    allowances_events_flow(stream->allowances);
 }
 
-void subscription_tick(Engine *engine)
+static bool has_stood_long_enough(const Subscription *stream)
 {
-    Subscription *stream = &engine->stream;
-    bool may_run = stream->wanted && allowances_permit_subscribing(engine);
-    Millis sound_after = SOUND_AFTER + 2 * stream->outage.longest_fruitless;
+    Millis sound_after = SOUND_AFTER + 2 * outage_longest_fruitless(stream->outage);
 
-    if (stream->retry.failures > 0 && stream->connected && !stream->held_up && !stream->went_silent &&
-        engine_is_due(engine, stream->connected_at + sound_after) && stream->drained)
-        note_sound(engine);
-    if (stream->ticket && !may_run && !stream->cancelled) {
-        engine_request(engine, REQUEST_CANCEL, LANE_STREAM)->ticket = stream->ticket;
-        stream->cancelled = true;
+    return stream->attempt.phase == PHASE_CONNECTED && stream->attempt.outlook != OUTLOOK_PENDING &&
+           !stream->went_silent && loop_is_due(stream->loop, stream->connected_at + sound_after) && stream->drained;
+}
+
+/* Only between subscriptions: one that is under way may still bring events from the position. */
+static void give_up_position_if_due(Subscription *stream)
+{
+    Position *position = stream->position;
+
+    if (allowances_turn_to_polling(stream->allowances)) {
+        loop_tick_again(stream->loop);
+        if (position_has_replay_id(position))
+            position_lose(position);
     }
-    if (!stream->ticket && may_run && !stream->position_lost && engine_is_due(engine, stream->retry.at))
-        subscribe(engine);
+    if (!position_is_lost(position) && position_has_replay_id(position) && outage_outlasts_position(stream->outage)) {
+        log_warn("there is still no stream, so its replay id is given up; nothing is lost, since objects are polled");
+        position_lose(position);
+    }
 }
 
-/* False for an event that has been received already. */
-static bool note_replay_id(Subscription *stream, const char *replay_id)
+bool subscription_tick(Subscription *stream, Err *err)
 {
-    bool is_same = replay_id && str_is(buf_str(&stream->received), replay_id);
+    Attempt *attempt = &stream->attempt;
+    bool may_run = stream->wanted && allowances_permit_subscribing(stream->allowances, !has_ever_connected(stream));
 
-    if (is_same && stream->to_skip > 0) {
-        stream->to_skip--;
+    assert((attempt->phase == PHASE_DOWN) == (attempt->ticket == 0));
+    if (attempt->phase == PHASE_DOWN)
+        give_up_position_if_due(stream);
+    if (!outage_tick(stream->outage, err))
         return false;
+    if (stream->retry.failures > 0 && has_stood_long_enough(stream))
+        note_sound(stream);
+    if (attempt->phase != PHASE_DOWN && !may_run && !attempt->cancelled) {
+        loop_request(stream->loop, REQUEST_CANCEL, LANE_STREAM)->ticket = attempt->ticket;
+        attempt->cancelled = true;
     }
-    stream->to_skip = 0;
-    if (is_same) {
-        stream->same_id_count++;
-    } else if (replay_id) {
-        Buf spare = stream->before;
+    if (attempt->phase == PHASE_DOWN && may_run && !position_is_lost(stream->position) &&
+        loop_is_due(stream->loop, stream->retry.at))
+        subscribe(stream);
+    return true;
+}
 
-        stream->before = stream->received;
-        stream->received = spare;
-        set_id(&stream->received, replay_id);
-        stream->same_id_count = 1;
+static void take_connected(Subscription *stream)
+{
+    const EngineOptions *options = stream->loop->options;
+    Millis now = stream->loop->now.monotonic;
+
+    if (!has_ever_connected(stream)) {
+        log_info("following %s by %s", options->channel, transport_name(options->transport));
+        stream->first_connected_at = now;
+    }
+    stream->attempt.phase = PHASE_CONNECTED;
+    stream->connected_at = stream->heard_at = now;
+    /* CometD acknowledges the subscription itself. Pub/Sub may yet refuse it, so there only a delivery confirms. */
+    if (options->transport == TRANSPORT_COMETD)
+        stream->attempt.confirmed_at = now;
+}
+
+static bool take_delivery(Subscription *stream, const StreamReply *reply, Err *err)
+{
+    Attempt *attempt = &stream->attempt;
+    Millis now = stream->loop->now.monotonic;
+    bool any_new = false;
+
+    note_sound(stream);
+    attempt->yield = YIELD_DELIVERED;
+    attempt->may_have_backlog = reply->used_all_credit;
+    if (attempt->confirmed_at == TIME_NONE)
+        attempt->confirmed_at = now;
+    if (reply->kind == REPLY_EVENTS) {
+        allowances_events_spent(stream->allowances, reply->event_count);
+        stream->heard_at = now;
+    }
+    if (!position_receive(stream->position, reply, &any_new, err))
+        return false;
+    if (any_new) {
+        stream->settle_factor = reply->used_all_credit ? SLOW_SETTLE_FACTOR : 1;
+        stream->event_at = now;
     }
     return true;
 }
 
-static bool take_event(Engine *engine, const Event *event, Err *err)
+bool subscription_reply(Subscription *stream, const StreamReply *reply, Err *err)
 {
-    Change change;
-    Err problem;
-    Object *object = NULL;
-    bool understood = event_decode(event, &engine->scratch, &change, &problem);
-
-    if (change.object && !describing_meet(engine, &change, &object, err))
-        return false;
-    if (understood)
-        return assembler_add(&engine->assembler, &engine->mirror, object, &change, err);
-    if (change.object && !object) {
-        change.commit_at = TIME_NONE;
-        return assembler_add(&engine->assembler, &engine->mirror, NULL, &change, err);
-    }
-    return assembler_add_bad(&engine->assembler, object, &change, problem.message, event->payload, err);
-}
-
-static bool take_events(Engine *engine, const StreamReply *reply, Err *err)
-{
-    Subscription *stream = &engine->stream;
-    bool ok = true;
-
-    engine->allowances.events_since += (int64_t)reply->event_count;
-    for (size_t i = 0; ok && i < reply->event_count; i++) {
-        if (!note_replay_id(stream, reply->events[i].replay_id))
-            continue;
-        ok = take_event(engine, &reply->events[i], err);
-        arena_reset(&engine->scratch);
-        stream->idle_waiting = false;
-        stream->slow_to_settle = reply->used_all_credit;
-        stream->event_at = engine->now.monotonic;
-    }
-    stream->heard_at = engine->now.monotonic;
-    return ok;
-}
-
-static void take_idle(Subscription *stream, const StreamReply *reply)
-{
-    if (!stream->idle_waiting)
-        stream->idle_position.len = 0;
-    if (reply->position)
-        set_id(&stream->idle_position, reply->position);
-    stream->idle_waiting = true;
-    stream->idle_time = reply->org_time;
-    stream->to_skip = 0;
-}
-
-static void take_connected(Engine *engine)
-{
-    Subscription *stream = &engine->stream;
-
-    if (!stream->ever_connected) {
-        log_info("following %s by %s", engine->options->channel, transport_name(engine->options->transport));
-        stream->first_connected_at = engine->now.monotonic;
-    }
-    stream->connected = stream->ever_connected = true;
-    stream->connected_at = stream->heard_at = engine->now.monotonic;
-    if (engine->options->transport == TRANSPORT_COMETD)
-        stream->confirmed_at = engine->now.monotonic;
-}
-
-bool subscription_reply(Engine *engine, const StreamReply *reply, Err *err)
-{
-    Subscription *stream = &engine->stream;
-
-    stream->held_up = reply->kind == REPLY_PENDING;
-    stream->is_caught_up = reply->kind == REPLY_IDLE;
-    stream->answered_at = engine->now.monotonic;
-    if (reply->kind == REPLY_CONNECTED)
-        take_connected(engine);
-    if (reply->kind == REPLY_CONNECTED || reply->kind == REPLY_PENDING)
+    assert(stream->attempt.phase != PHASE_DOWN);
+    stream->answered_at = stream->loop->now.monotonic;
+    if (reply->kind == REPLY_PENDING) {
+        stream->attempt.outlook = OUTLOOK_PENDING;
         return true;
-
-    note_sound(engine);
-    stream->has_delivered = true;
-    stream->may_have_backlog = reply->used_all_credit;
-    if (stream->confirmed_at == TIME_NONE)
-        stream->confirmed_at = engine->now.monotonic;
-    if (stream->arrived_at == TIME_NONE && (reply->kind == REPLY_EVENTS || reply->position))
-        stream->arrived_at = reply->org_time;
-    if (reply->kind == REPLY_EVENTS)
-        return take_events(engine, reply, err);
-    take_idle(stream, reply);
+    }
+    stream->attempt.outlook = reply->kind == REPLY_IDLE ? OUTLOOK_CLEAR : OUTLOOK_UNKNOWN;
+    if (reply->kind != REPLY_CONNECTED)
+        return take_delivery(stream, reply, err);
+    take_connected(stream);
     return true;
-}
-
-static bool is_lasting(OrgFault fault)
-{
-    return fault == ORG_LASTING || fault == ORG_BAD_OBJECT;
 }
 
 /* No subscription of this mirror has ever stood, so a refusal is more likely a mistake in the settings than news. */
-static bool is_first_start(const Engine *engine)
+static bool is_first_start(const Subscription *stream)
 {
-    const Subscription *stream = &engine->stream;
-    bool has_stood = stream->has_delivered ||
-                     (stream->ever_connected && (stream->first_connected_at < stream->requested_at ||
-                                                 engine->now.monotonic >= stream->first_connected_at + SOUND_AFTER));
+    Millis first = stream->first_connected_at;
+    bool has_stood = stream->attempt.yield == YIELD_DELIVERED ||
+                     (has_ever_connected(stream) &&
+                      (first < stream->attempt.requested_at || stream->loop->now.monotonic >= first + SOUND_AFTER));
 
-    return !has_stood && engine->mirror.checkpoint.stream_time == TIME_NONE;
+    return !has_stood && stream->mirror->checkpoint.stream_time == TIME_NONE;
 }
 
-static bool gives_up(const Engine *engine, OrgFault fault)
+static bool gives_up(const Subscription *stream, OrgFault fault)
 {
-    const Subscription *stream = &engine->stream;
+    bool ends_by_itself = !options_run_for_ever(stream->loop->options);
 
-    if (is_lasting(fault))
-        return is_first_start(engine) || engine->options->until_idle != TIME_NEVER;
-    if (fault == ORG_UNREACHABLE && !stream->ever_connected && engine->mirror.checkpoint.stream_time == TIME_NONE)
+    if (fault_is_lasting(fault))
+        return is_first_start(stream) || ends_by_itself;
+    if (fault == ORG_UNREACHABLE && !has_ever_connected(stream) && stream->mirror->checkpoint.stream_time == TIME_NONE)
         return stream->retry.failures >= NEVER_REACHED_AFTER;
-    return engine->options->until_idle != TIME_NEVER && stream->retry.failures >= UNTIL_IDLE_GIVES_UP_AFTER;
+    return ends_by_itself && stream->retry.failures >= UNTIL_IDLE_GIVES_UP_AFTER;
 }
 
-static void lose_position(Engine *engine, const Err *failure)
+static void lose_position(Subscription *stream, const Err *failure)
 {
     Err told = *failure;
 
     err_record_context(&told, "the replay id is expired or refused");
     err_record_hint(&told, "nothing is lost: sfmirror catches up by reading the org");
-    engine_report(engine, &told);
-    engine->stream.position_lost = true;
+    mirror_report(stream->mirror, &told);
+    position_lose(stream->position);
 }
 
-static bool has_been_silent(const Engine *engine)
+static bool has_been_silent(const Subscription *stream)
 {
-    Millis limit = engine->options->stall_after / 10 * 9;
+    const EngineOptions *options = stream->loop->options;
+    Millis limit = options->stall_after / 10 * 9;
 
-    if (engine->options->transport == TRANSPORT_COMETD)
+    if (options->transport == TRANSPORT_COMETD)
         limit = time_earlier(limit, LONGEST_POLL);
-    return engine->now.monotonic - engine->stream.answered_at >= limit;
+    return stream->loop->now.monotonic - stream->answered_at >= limit;
 }
 
-static void report_loss(Engine *engine, const Err *failure)
+/* Returns how long it had been connected. */
+static Millis go_down(Subscription *stream)
 {
-    const Subscription *stream = &engine->stream;
-    char wait[TIME_TEXT_SIZE];
-    Err told = *failure;
+    Attempt *attempt = &stream->attempt;
+    Millis lifetime = 0;
 
-    if (is_lasting((OrgFault)failure->fault)) {
-        stream_outage_declare(engine, OUTAGE_REFUSED, failure);
-        return;
+    if (attempt->phase == PHASE_CONNECTED) {
+        lifetime = stream->loop->now.monotonic - stream->connected_at;
+        stream->went_silent = has_been_silent(stream);
     }
-    if (stream->outage.fruitless >= OUTAGE_AFTER)
-        stream_outage_declare(engine, OUTAGE_FAILING, failure);
-    err_record_context(&told, "the stream was lost; subscribing again in %s",
-                       duration_format(stream->retry.at - engine->now.monotonic, wait));
-    engine_report(engine, &told);
+    *attempt = (Attempt){.yield = attempt->yield, .requested_at = attempt->requested_at, .confirmed_at = TIME_NONE};
+    stream->settle_factor = SLOW_SETTLE_FACTOR;
+    stream->reconnects++;
+    return lifetime;
 }
 
-bool subscription_ended(Engine *engine, const Err *failure, Err *err)
+static void report_loss(Subscription *stream, const Err *failure)
 {
-    Subscription *stream = &engine->stream;
-    OrgFault fault = (OrgFault)failure->fault;
-    bool had_position = stream->received.len > 0 || stream->first_start.kind == START_AFTER;
-    Millis stood_for = stream->connected ? engine->now.monotonic - stream->connected_at : 0;
+    outage_note_failure(stream->outage, failure);
+    /* The outage's notice has logged a lasting one. */
+    if (fault_is_lasting((OrgFault)failure->fault))
+        return;
 
-    if (stream->connected)
-        stream->went_silent = has_been_silent(engine);
-    stream->ticket = 0;
-    stream->connected = stream->held_up = stream->cancelled = stream->is_caught_up = false;
-    stream->confirmed_at = TIME_NONE;
-    stream->slow_to_settle = true;
-    engine->reconnects++;
+    Err told = retry_explain(failure, "the stream was lost; ", stream->retry.at - stream->loop->now.monotonic);
+    mirror_report(stream->mirror, &told);
+}
+
+bool subscription_ended(Subscription *stream, const Err *failure, Err *err)
+{
+    assert(failure && stream->attempt.phase != PHASE_DOWN);
+
+    OrgFault fault = (OrgFault)failure->fault;
+    Millis lifetime = go_down(stream);
     if (fault == ORG_CANCELLED)
         return true;
-    if (fault == ORG_BAD_POSITION && had_position) {
-        lose_position(engine, failure);
+    /* If no replay id was sent, dropping it cannot help, and subscribing again at once would spin. */
+    if (fault == ORG_BAD_POSITION &&
+        (position_has_replay_id(stream->position) || position_was_given(stream->position))) {
+        lose_position(stream, failure);
         return true;
     }
-    if (!stream->has_delivered)
-        stream_outage_count(engine, stood_for);
+    if (stream->attempt.yield == YIELD_NOTHING)
+        outage_count(stream->outage, lifetime);
+    loop_retry(stream->loop, &stream->retry, retry_class_of(fault));
     if (fault == ORG_EVENT_LIMIT) {
-        allowances_events_refused(engine, failure);
-        retry_slowly(engine, &stream->retry);
+        allowances_events_refused(stream->allowances, failure);
         return true;
     }
-    if (fault == ORG_BUSY || fault == ORG_API_LIMIT || is_lasting(fault))
-        retry_slowly(engine, &stream->retry);
-    else
-        retry_soon(engine, &stream->retry);
-
-    if (gives_up(engine, fault)) {
+    if (gives_up(stream, fault)) {
         *err = *failure;
         return false;
     }
-    report_loss(engine, failure);
+    report_loss(stream, failure);
     return true;
+}
+
+uint64_t subscription_ticket(const Subscription *stream)
+{
+    return stream->attempt.ticket;
+}
+
+StreamStatus subscription_status(const Subscription *stream)
+{
+    if (!stream->wanted || outage_is_on(stream->outage))
+        return STREAM_ABSENT;
+    return stream->attempt.phase == PHASE_CONNECTED ? STREAM_CONNECTED : STREAM_CONNECTING;
+}
+
+bool subscription_is_failing(const Subscription *stream)
+{
+    return stream->retry.failures > 0 && allowances_event_supply(stream->allowances) != EVENTS_EXHAUSTED;
+}
+
+uint64_t subscription_reconnects(const Subscription *stream)
+{
+    return stream->reconnects;
+}
+
+Millis subscription_confirmed_at(const Subscription *stream)
+{
+    return stream->attempt.confirmed_at;
+}
+
+bool subscription_watches(const Subscription *stream, const Object *object)
+{
+    Millis confirmed_at = stream->attempt.confirmed_at;
+
+    return !object->record.polled && confirmed_at != TIME_NONE && object->history.caught_up_at >= confirmed_at;
+}
+
+Millis subscription_quiet_since(const Subscription *stream)
+{
+    /* After a reconnect, silence counts from then on, unless the org has said that nothing is waiting. */
+    Millis listening = stream->attempt.outlook == OUTLOOK_CLEAR ? stream->first_connected_at : stream->connected_at;
+    bool is_relied_on = stream->wanted && allowances_event_supply(stream->allowances) != EVENTS_EXHAUSTED;
+
+    if (is_relied_on && !(is_listening(stream) && stream->drained))
+        return TIME_NEVER;
+    return time_later(stream->loop->started.monotonic, time_later(stream->event_at, listening));
+}
+
+bool subscription_take_backlog_doubt(Subscription *stream)
+{
+    bool is_in_doubt = stream->attempt.phase == PHASE_CONNECTED && stream->attempt.may_have_backlog;
+
+    if (is_in_doubt)
+        stream->attempt.may_have_backlog = false;
+    return is_in_doubt;
 }

@@ -1,5 +1,5 @@
 /* The writer's loop while it cannot spill. */
-#include "engine/stream/spool_wait.h"
+#include "run/spool_wait.h"
 
 #include "base/log.h"
 #include "engine/mirror.h"

@@ -2,9 +2,7 @@
  * same way, at the cost of the org's event allowance, so the folder is probed instead. */
 #pragma once
 
-#include "run/follow.h"
-
-#define NOTICE_NO_SPOOL "no_temp_space"
+#include "run/follow_options.h"
 
 /* Logs a warning if the folder would fail the first large transaction. */
 void spool_warn_if_unusable(void);

@@ -1,0 +1,25 @@
+/* A request's memory. */
+#include "engine/request.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+Request *request_new(RequestKind kind, Lane lane, uint64_t ticket)
+{
+    Request *request = xcalloc(1, sizeof *request);
+
+    assert(ticket != 0);
+    assert((lane == LANE_STREAM) == (kind == REQUEST_SUBSCRIBE || kind == REQUEST_CANCEL));
+    request->kind = kind;
+    request->lane = lane;
+    request->ticket = ticket;
+    return request;
+}
+
+void request_free(Request *request)
+{
+    if (!request)
+        return;
+    arena_free(&request->arena);
+    free(request);
+}
