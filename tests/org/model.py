@@ -113,6 +113,7 @@ class SObject:
         self.unshared = set()
         self.private = set()
         self.hidden = set()
+        self.tracked = set()                    # the fields whose changes go to its field-history object
         self.removed = {}
         audit = [_audit_field(name) for name in AUDIT_FIELDS if name not in without]
         self.set_fields([Field("Id", "id", in_events=False)] + flatten(fields) + audit)
@@ -131,6 +132,10 @@ class SObject:
     @property
     def is_queryable(self):
         return self.flags.get("queryable", True)
+
+    @property
+    def stored_fields(self):
+        return [field for field in self.fields if not field.formula and field.type not in COMPOUND_TYPES]
 
     @property
     def visible_fields(self):

@@ -13,6 +13,7 @@ from . import certificates
 from .web import Response, json_response
 
 JWT_GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+BROWSER_GRANTS = ("authorization_code", "refresh_token")
 CLOCK_SKEW_SECONDS = 180
 ERRORS = {
     "client_id": ("invalid_client_id", "client identifier invalid"),
@@ -26,6 +27,9 @@ ERRORS = {
     "assertion": ("invalid_grant", "invalid assertion"),
     "ip_restricted": ("invalid_grant", "ip restricted"),
     "not_installed": ("invalid_grant", "External client app is not installed in this org"),
+    "code": ("invalid_grant", "expired authorization code"),
+    "verifier": ("invalid_grant", "invalid code verifier"),
+    "redirect_uri": ("redirect_uri_mismatch", "redirect_uri must match configuration"),
     "grant_type": ("unsupported_grant_type", "grant type not supported"),
 }
 
@@ -83,13 +87,14 @@ class OAuth:
     def token(self, request):
         is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
         form = dict(parse_qsl(request.body.decode())) if is_form and request.method == "POST" else {}
-        if refusal := self.refusal or self._refuse(form):
-            error, description = ERRORS[refusal]
+        outcome = self.refusal or self._grant(form)
+        if isinstance(outcome, str):
+            error, description = ERRORS[outcome]
             return json_response({"error": error, "error_description": description}, 400)
         self.logins += 1
         org = self._org
         return json_response({
-            "access_token": self.issue_token(), "signature": "c2ln", "scope": "api", "instance_url": org.url,
+            **outcome, "signature": "c2ln", "instance_url": org.url,
             "id": f"{org.url}/id/{org.id}/{org.user_id}", "token_type": "Bearer",
             "issued_at": str(int(org.time() * 1000))})
 
@@ -101,6 +106,11 @@ class OAuth:
             "sub": f"{org.url}/id/{org.id}/{org.user_id}", "user_id": org.user_id, "organization_id": org.id,
             "preferred_username": org.username, "username": org.username, "active": True,
             "urls": {"rest": org.url + "/services/data/v{version}/", "custom_domain": org.url}})
+
+    def _grant(self, form):
+        if form.get("grant_type") in BROWSER_GRANTS:
+            return self._org.browser.grant(form)
+        return self._refuse(form) or {"access_token": self.issue_token(), "scope": "api"}
 
     def _refuse(self, form):
         """The name of the error that this login earns, or None."""

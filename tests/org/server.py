@@ -5,6 +5,7 @@ import traceback
 from email.utils import formatdate
 
 from . import certificates
+from .browser_login import AUTHORIZE_PATH, BrowserLogin
 from .bulk import Bulk
 from .cometd import CometD
 from .faults import Faults
@@ -33,6 +34,7 @@ class Org(OrgState):
         self.faults = Faults()
         self.refusals = Refusals()
         self.oauth = OAuth(self)
+        self.browser = BrowserLogin(self)
         self.tooling = Tooling(self)
         self.bulk = Bulk(self)
         self.writes = Writes(self)
@@ -82,6 +84,7 @@ class Org(OrgState):
         with self.lock:
             self.id = make_id("00D", self.next_commit_number() % 62 ** 8)
             self.oauth.revoke()
+            self.browser.revoke_all()
             self.bus.expire()
             self.bulk.expire_jobs()
             self.rest.expire_cursors()
@@ -115,6 +118,10 @@ class Org(OrgState):
     def _route(self, request):
         if request.path == "/services/oauth2/token":
             return self.oauth.token(request)
+        if request.path == AUTHORIZE_PATH:
+            return self.browser.authorize(request)
+        if request.path == "/services/oauth2/revoke":
+            return self.browser.revoke(request)
         if request.path == "/services/oauth2/userinfo" or request.path == f"/id/{self.id}/{self.user_id}":
             return self.oauth.userinfo(request)
         if request.path.startswith("/services/data"):

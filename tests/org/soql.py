@@ -1,24 +1,37 @@
 """The part of SOQL that a replication client needs."""
 
+import dataclasses
 import operator
 import re
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
+from .date_literals import days_of
 from .describe import is_filterable, is_sortable
 from .ids import long_form
+from .parents import parent_field
 from .values import NUMBER_TYPES
 from .web import ApiError
 
 MAX_LENGTH = 100_000
-TOKEN = re.compile(r"\s*('(?:[^'\\]|\\.)*'|[<>!]=|<>|[(),=<>]|[\w.:+-]+)")
+MAX_SEMI_JOINS = 2
+ID_TYPES = ("id", "reference")
+TOKEN = re.compile(r"\s*('(?:[^'\\]|\\.)*'|[<>!]=|<>|[(),=<>]|[A-Za-z]\w*\s*:\s*\d+|[\w.:+-]+)")
 NAME = re.compile(r"[A-Za-z][\w.]*")
 LITERALS = {
     "datetime": (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,3})?(Z|[+-]\d\d:?\d\d)", datetime.fromisoformat),
     "date": (r"\d{4}-\d\d-\d\d", date.fromisoformat),
+    "time": (r"\d\d:\d\d:\d\d(\.\d{1,3})?Z", lambda text: time.fromisoformat(text[:-1])),
     "boolean": (r"(?i)true|false", lambda text: text.lower() == "true"),
     **dict.fromkeys(NUMBER_TYPES, (r"[+-]?\d+(\.\d+)?", Decimal))}
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
+DATE_FUNCTIONS = {
+    "CALENDAR_YEAR": ("int", lambda day: day.year), "CALENDAR_QUARTER": ("int", lambda day: (day.month + 2) // 3),
+    "CALENDAR_MONTH": ("int", lambda day: day.month), "DAY_IN_MONTH": ("int", lambda day: day.day),
+    "DAY_ONLY": ("date", lambda day: date(day.year, day.month, day.day))}
+NOT_TOP_LEVEL = ("Semi join sub-selects are only allowed at the top level WHERE expressions and not in nested WHERE "
+                 "expressions.")
 KEYWORDS = {"SELECT", "FROM", "WHERE", "AND", "OR", "NOT", "IN", "LIMIT", "NULL"}
 
 
@@ -64,7 +77,30 @@ def _tokenize(text):
 
 def _comparable(field, value):
     """Text compares without regard to case; ids compare bytewise."""
-    return value.lower() if isinstance(value, str) and field.type not in ("id", "reference") else value
+    return value.lower() if isinstance(value, str) and field.type not in ID_TYPES else value
+
+
+def _characters(token):
+    """Those of a quoted string, an escape sequence counting as one."""
+    return re.findall(r"(?s)\\u[0-9a-fA-F]{4}|\\?.", token[1:-1])
+
+
+def _unescape(character):
+    if len(character) == 2 and character[1].lower() not in ESCAPES:
+        raise malformed(f"Invalid string literal. Illegal character sequence '{character}' in string literal.")
+    if len(character) > 2:
+        return chr(int(character[2:], 16))
+    return ESCAPES[character[1].lower()] if len(character) == 2 else character
+
+
+def _like_pattern(token):
+    special = {"%": ".*", "_": ".", r"\%": "%", r"\_": "_"}
+    return re.compile("".join(special.get(character) or re.escape(_unescape(character).lower())
+                              for character in _characters(token)), re.DOTALL)
+
+
+def _invalid_operator(message):
+    return ApiError(400, "INVALID_QUERY_FILTER_OPERATOR", message)
 
 
 class Query:
@@ -74,6 +110,7 @@ class Query:
         self.fields = fields  # empty for COUNT()
         self.condition = None
         self.fixed = set()  # the fields that the condition as a whole holds to listed values
+        self.semi_joins = []  # for each, the number of ANDs above it
         self.order = []
         self.limit = None
         self.offset = 0
@@ -182,7 +219,9 @@ class _Parser:
         return query
 
     def _usable_field(self, query, is_usable, verb):
-        field = require_field(query.sobject, self._name())
+        name = self._name()
+        field = (query.sobject.visible_field(name) or parent_field(self._org, query.sobject, name)
+                 or require_field(query.sobject, name))
         if not is_usable(field):
             raise ApiError(400, "INVALID_FIELD", f"field '{field.name}' can not be {verb} in a query call")
         return field
@@ -195,60 +234,132 @@ class _Parser:
     def _condition(self, query):
         """SOQL has no precedence: mixing AND with OR takes parentheses."""
         fixed_before = set(query.fixed)
+        joins_before = len(query.semi_joins)
         terms = [self._term(query)]
         joiner = self._peek()
         while joiner in ("AND", "OR") and self._accept(joiner):
             terms.append(self._term(query))
         if joiner == "OR":
             query.fixed = fixed_before
+        if len(terms) > 1 and (joins := query.semi_joins[joins_before:]):
+            if joiner == "OR":
+                raise malformed("Semi join sub-selects are not allowed with the 'OR' operator")
+            if any(joins):
+                raise malformed(NOT_TOP_LEVEL)
+            query.semi_joins[joins_before:] = [1] * len(joins)
         combine = any if joiner == "OR" else all
         return terms[0] if len(terms) == 1 else lambda row: combine(term(row) for term in terms)
 
     def _term(self, query):
         if self._accept("NOT"):
             fixed_before = set(query.fixed)
+            joins_before = len(query.semi_joins)
             negated = self._term(query)
+            if len(query.semi_joins) > joins_before:
+                raise malformed(NOT_TOP_LEVEL)
             query.fixed = fixed_before
             return lambda row: not negated(row)
         if self._accept("("):
             condition = self._condition(query)
             self._expect(")")
             return condition
+        return self._comparison(query)
+
+    def _operand(self, query):
+        if self._peek() not in DATE_FUNCTIONS:
+            return self._usable_field(query, is_filterable, "filtered")
+        result_type, function = DATE_FUNCTIONS[self._take().upper()]
+        self._expect("(")
         field = self._usable_field(query, is_filterable, "filtered")
+        self._expect(")")
+        if field.type not in ("date", "datetime"):
+            raise ApiError(400, "INVALID_FIELD", f"field {field.name} does not support date functions")
+        return dataclasses.replace(field, type=result_type, formula=lambda org, row: (
+            (value := org.value(field, row)) and function(value)))
+
+    def _comparison(self, query):
+        field = self._operand(query)
         read = query.reader(field)
         if self._peek() in ("=", "IN") and "SELECT" not in map(str.upper, self._tokens[-3:]):
             query.fixed.add(field.name)
         if self._accept("LIKE"):
-            pattern = re.escape(self._literal(field) or "").replace("%", ".*").replace("_", ".")
-            return lambda row: bool(re.fullmatch(pattern, read(row) or "", re.DOTALL))
+            if field.type in (*LITERALS, *ID_TYPES, "multipicklist"):
+                raise _invalid_operator(f"invalid operator on {field.type} field")
+            pattern = _like_pattern(self._take(r"(?s)'.*'"))
+            return lambda row: (value := read(row)) is not None and bool(pattern.fullmatch(value))
+        if self._peek() in ("INCLUDES", "EXCLUDES"):
+            return self._selection(field, read)
         if self._peek() in ("IN", "NOT"):
             is_wanted = not self._accept("NOT")
-            members = self._members(field)
+            members = self._members(query, field)
             return lambda row: (read(row) in members) == is_wanted
         comparison = self._take(r"[<>!]?=|<>|<|>")
+        if field.type in ("date", "datetime") and (days := self._relative_days()):
+            return self._within(read, comparison, *days)
         literal = self._literal(field)
         if comparison not in ORDERINGS:
             return lambda row: (read(row) == literal) == (comparison == "=")
         compare = ORDERINGS[comparison]
         return lambda row: literal is not None and (value := read(row)) is not None and compare(value, literal)
 
-    def _members(self, field):
+    def _selection(self, field, read):
+        """INCLUDES ('A;B', 'C') asks for both A and B, or C."""
+        is_wanted = self._take().upper() == "INCLUDES"
+        if field.type != "multipicklist":
+            raise _invalid_operator("includes or excludes operator only valid on multipicklist field")
+        self._expect("(")
+        choices = [set((text or "").split(";")) for text in self._list(lambda: self._literal(field))]
+        self._expect(")")
+        return lambda row: any(choice <= set((read(row) or "").split(";")) for choice in choices) == is_wanted
+
+    def _relative_days(self):
+        try:
+            days = days_of("".join(self._peek().split()), self._org.now().astimezone(self._org.time_zone).date())
+        except (ValueError, OverflowError):
+            raise malformed(f"Invalid date: {self._peek()}") from None
+        if days:
+            self._take()
+        return days
+
+    def _within(self, read, comparison, first, after):
+        """A relative date is a range: = means inside it, < before its start, and > after its end."""
+        def meets(row):
+            value = read(row)
+            if value is None:
+                return comparison in ("!=", "<>")
+            day = value.astimezone(self._org.time_zone).date() if isinstance(value, datetime) else value
+            side = (day >= after) - (day < first)
+            return ORDERINGS[comparison](side, 0) if comparison in ORDERINGS else (side == 0) == (comparison == "=")
+        return meets
+
+    def _members(self, query, field):
         self._expect("IN", "(")
-        if self._peek() == "SELECT":
-            inner = self._select()
-            if len(inner.fields) != 1:
-                raise malformed("a semi-join selects one field")
-            members = set(map(inner.reader(inner.fields[0]), inner.rows(include_deleted=False)))
-        else:
-            members = set(self._list(lambda: self._literal(field)))
+        is_join = self._peek() == "SELECT" and self._find_object
+        members = self._semi_join(query, field) if is_join else set(self._list(lambda: self._literal(field)))
         self._expect(")")
         return members
 
+    def _semi_join(self, query, field):
+        inner = self._select()
+        query.semi_joins.append(0)
+        if inner.semi_joins:
+            raise malformed("Nesting of semi join sub-selects is not supported")
+        if len(query.semi_joins) > MAX_SEMI_JOINS:
+            raise malformed(f"Maximum {MAX_SEMI_JOINS} semi join sub-selects are allowed")
+        if len(inner.fields) != 1 or any(each.type not in ID_TYPES or each.formula for each in (field, *inner.fields)):
+            raise malformed("A semi join takes one id or reference field on each side, and no relationship")
+        if inner.sobject is query.sobject:
+            raise malformed("The inner and outer selects should not be on the same object type")
+        if inner.order or inner.limit is not None:
+            raise malformed("ORDER BY and LIMIT are not supported in semi join sub-selects")
+        return set(map(inner.reader(inner.fields[0]), inner.rows(include_deleted=False))) - {None}
+
     def _literal(self, field):
         if self._accept("NULL"):
-            return None
+            return False if field.type == "boolean" else None
         token = self._take(r"(?s)[^(),=<>].*")
-        pattern, convert = LITERALS.get(field.type, (r"(?s)'.*'", lambda text: re.sub(r"\\(.)", r"\1", text[1:-1])))
+        pattern, convert = LITERALS.get(field.type, (
+            r"(?s)'.*'", lambda text: "".join(map(_unescape, _characters(text))) or None))
         if not re.fullmatch(pattern, token):
             raise ApiError(400, "INVALID_FIELD", (
                 f"value of filter criterion for field '{field.name}' must be of type {field.type} and should "
@@ -257,10 +368,10 @@ class _Parser:
             value = convert(token)
         except ValueError:
             raise malformed(f"Invalid {field.type}: {token}") from None
-        if field.type not in ("id", "reference"):
+        if field.type not in ID_TYPES:
             return _comparable(field, value)
         if value and not long_form(value):
-            raise ApiError(400, "INVALID_QUERY_FILTER_OPERATOR", f"invalid ID field: {value}")
+            raise _invalid_operator(f"invalid ID field: {value}")
         return long_form(value)
 
 

@@ -6,13 +6,14 @@ import threading
 import time
 from datetime import datetime, timezone
 
-from . import catalog
+from . import catalog, companions
 from .bus import Bus
 from .cascades import CascadingTransaction
 from .describe import describe
 from .event_schema import CHANGE_TYPES, EventSchema
 from .ids import BASE62, OVERFLOW_ID, make_id, scattered_id
 from .model import COMPOUND_TYPES, flatten
+from .past import Past
 from .values import coerce
 
 
@@ -38,6 +39,7 @@ class OrgState:
         self.is_sandbox = False
         self.instance_name = "SIM1"
         self.clock_offset = 0
+        self.time_zone = timezone.utc
         self.permissions = Permissions()
         self.tenant_secrets = None
         self.gnu_diff_numbering = True
@@ -47,6 +49,7 @@ class OrgState:
         self.objects = {}
         self.schemas = {}
         self.bus = Bus(self)
+        self.record_states = Past(self)
         self._numbers = itertools.count(1)
         self._object_numbers = itertools.count()
         self._commit_number = 0
@@ -176,7 +179,20 @@ class OrgState:
         with self.lock:
             return [key for key, row in self.objects[object_name].rows.items() if not row.get("IsDeleted")]
 
+    def past(self, record_id):
+        """Every state that a record has had, oldest first, even after it is purged."""
+        with self.lock:
+            return self.record_states.states(record_id)
+
     # Schema
+
+    def track_history(self, object_name, *field_names):
+        """Turns field history on for these fields. Returns the history object, which is added if it is missing."""
+        with self.lock:
+            sobject = self.objects[object_name]
+            sobject.tracked |= {sobject.field(name).name for name in field_names}
+            history = companions.history(sobject)
+            return self.objects.get(history.name) or self.add_object(history)
 
     def add_object(self, sobject, select=True):
         with self.lock:

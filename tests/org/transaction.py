@@ -5,6 +5,7 @@ import uuid
 from .event import Event, text_diff
 from .ids import OVERFLOW_ID
 from .model import AUDIT_FIELDS, COMPOUND_TYPES
+from .past import Commit, write_field_history
 from .values import coerce, epoch_ms
 
 
@@ -30,8 +31,9 @@ class Transaction:
     """Holds the org's lock while it is open, so no request sees a part of it. README.md lists the options."""
 
     def __init__(self, org, silent=False, stamp=True, at=None, gap=False, overflow_after=None, corrupt=False,
-                 fold=True, commit_number=None):
+                 fold=True, commit_number=None, user=None):
         self._org = org
+        self._user = user or org.user_id
         self._silent = silent
         self._stamp = stamp
         self._gap = gap
@@ -41,6 +43,7 @@ class Transaction:
         self._commit_number = commit_number
         self._at = coerce("datetime", at)
         self._sequence_number = 0
+        self._touched = {}  # by id: the object, the row before this transaction, and the row now
         self._pending = []
         self._foldable = {}
         self.key = str(uuid.uuid4())
@@ -54,8 +57,10 @@ class Transaction:
     def __exit__(self, *exception):
         try:
             self._org.data_version += 1
+            committed_at = self._org.now()
             if not self._silent:
-                self._publish()
+                self._publish(committed_at)
+            self._record_states(committed_at)
         finally:
             self._org.lock.release()
 
@@ -63,6 +68,7 @@ class Transaction:
         sobject = self._org.objects[object_name]
         record_id = self._org.new_id(sobject)
         self._store(sobject, {**self._org.blank_row(sobject, self._at), "Id": record_id,
+                              **self._signed(sobject, "CreatedById", "LastModifiedById"),
                               **_coerce_all(sobject, values)})
         self._foldable[record_id] = self._add_whole(sobject, "CREATE", record_id)
         return record_id
@@ -71,7 +77,8 @@ class Transaction:
         """Several ids give one merged event."""
         ids = as_list(ids)
         sobject = self._org.object_of(ids[0])
-        values = _coerce_all(sobject, values)
+        signed = self._signed(sobject, "LastModifiedById") if self._stamp else {}
+        values = {**signed, **_coerce_all(sobject, values)}
         old_rows = [self._row(sobject, record_id, deleted=False) for record_id in ids]
         changed = {name for name, value in values.items() if any(row.get(name) != value for row in old_rows)}
         stamps = self._stamps(sobject, "LastModifiedDate", "SystemModstamp")
@@ -117,12 +124,25 @@ class Transaction:
     def _stamps(self, sobject, *names):
         return {name: self._at for name in names if self._stamp and sobject.has(name)}
 
+    def _signed(self, sobject, *names):
+        return {name: self._user for name in names if sobject.has(name)}
+
     def _store(self, sobject, row):
         if _has_joined_name(sobject, row):
             row["Name"] = " ".join(filter(None, (row.get("FirstName"), row.get("LastName")))) or None
         if sobject.name == "Account" and sobject.has("IsPersonAccount"):
             row["IsPersonAccount"] = _has_joined_name(sobject, row)
+        _, before, _ = self._touched.get(row["Id"], (sobject, sobject.rows.get(row["Id"]), None))
+        self._touched[row["Id"]] = sobject, before, row
         sobject.rows[row["Id"]] = row
+
+    def _record_states(self, committed_at):
+        announced_ids = frozenset(record_id for event in self.events for record_id in event.record_ids)
+        commit = Commit(self.key, committed_at, self._user, announced_ids)
+        for sobject, before, after in self._touched.values():
+            self._org.record_states.record(before, after, commit)
+            if sobject.tracked and self._stamp:
+                write_field_history(self._org, sobject, before, after, self._at, self._user)
 
     def _sendable(self, sobject, record_id):
         """Every value of a row that an event may carry. A joined name is never among them."""
@@ -183,14 +203,14 @@ class Transaction:
                  for name, value in values.items() if sobject.field(name).is_long_text}
         return {name: diff for name, diff in diffs.items() if diff}
 
-    def _publish(self):
+    def _publish(self, committed_at):
         if self._overflow_after is not None:
             overflowed = dict.fromkeys(event.entity for event in self._pending[self._overflow_after:])
             del self._pending[self._overflow_after:]
             for object_name in overflowed:
                 self.announce(object_name, "GAP_OVERFLOW", OVERFLOW_ID)
         commit_number = self._commit_number or self._org.next_commit_number()
-        commit_timestamp = epoch_ms(self._org.now())
+        commit_timestamp = epoch_ms(committed_at)
         for event in self._pending:
             if self._gap and event.change_type in ("CREATE", "UPDATE", "DELETE", "UNDELETE"):
                 event.change_type = "GAP_" + event.change_type
@@ -198,7 +218,7 @@ class Transaction:
             event.transaction_key = self.key
             event.commit_timestamp = commit_timestamp
             event.commit_number = commit_number
-            event.commit_user = self._org.user_id
+            event.commit_user = self._user
             event.corrupt = event.corrupt or self._corrupt
             if self._org.bus.publish(event):
                 self.events.append(event)
