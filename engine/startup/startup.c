@@ -67,6 +67,7 @@ static void warn_of_retiring(const EngineOptions *options, const char *name)
 
 static bool retire(Mirror *mirror, Object *object, Err *err)
 {
+    assert(object);
     warn_of_retiring(mirror->options, object_name(object));
     object->record.state = OBJECT_RETIRED;
     notices_clear(mirror->notices, NULL, object_name(object));
@@ -78,7 +79,7 @@ static bool retire(Mirror *mirror, Object *object, Err *err)
 
 static bool evolve(const StartupParts *parts, Object *object, ObjectFacts *object_facts, Err *err)
 {
-    assert(object_facts->describe && !object->ddl.pending);
+    assert(object && object_facts->describe && !object->ddl.pending);
     if (!object->reads.halted)
         failures_clear(object, &object->describe.retry);
     caveats_note_visibility(parts->mirror, object, object_facts->visibility);

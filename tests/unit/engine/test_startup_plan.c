@@ -30,8 +30,8 @@ typedef struct {
     OrgSide org;
     TableSide table;
     PositionSide position;
-    const char *stored_org, *damage, *identity;
     bool had_soft_deletes, is_restart;
+    const char *stored_org, *damage, *identity;
     size_t max_columns;
 } Case;
 
