@@ -15,7 +15,7 @@ enum { SQL_NAME_MAX = 63 };
 
 /* Every table starts with these fixed columns, in this order. For a new column on every row, add its place before
  * FIRST_FIELD_COLUMN and its line to FIXED_COLUMNS in shape.c. The sinks then create it, and store the value that a
- * row has in that place. */
+ * row has in that place. An older mirror lacks it, which the next start mends like any lost column. */
 enum {
     COLUMN_ID,
     COLUMN_IS_DELETED,

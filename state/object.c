@@ -29,7 +29,7 @@ static const Member MEMBERS[] = {
     MEMBER(ObjectRecord, row_count, MEMBER_NUMBER),
     MEMBER(ObjectRecord, audit_finds, MEMBER_NUMBER),
     MEMBER(ObjectRecord, unheard, MEMBER_NUMBER),
-    {"poll_every_ms", MEMBER_NUMBER, offsetof(ObjectRecord, poll_every), NULL, 0, 1},
+    {"poll_every_ms", MEMBER_NUMBER, 1, offsetof(ObjectRecord, poll_every), NULL, 0},
     MEMBER(ObjectRecord, stamp_field, MEMBER_TEXT),
     MEMBER(ObjectRecord, has_is_deleted, MEMBER_BOOL),
     MEMBER(ObjectRecord, table_identity, MEMBER_TEXT),

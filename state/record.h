@@ -15,23 +15,23 @@ typedef enum {
 typedef struct {
     const char *column;
     MemberKind kind;
+    int since; /* the format that added the column; an earlier one reads as NULL */
     size_t offset;
     const char *const *names;
     size_t name_count;
-    int since; /* the format that added the column; an earlier one reads as NULL */
 } Member;
 
 #define MEMBER(type, member, kind)                                                                                     \
     {                                                                                                                  \
-#member, kind, offsetof(type, member), NULL, 0, 1                                                              \
+#member, kind, 1, offsetof(type, member), NULL, 0                                                              \
     }
 #define MEMBER_SINCE(format, type, member, kind)                                                                       \
     {                                                                                                                  \
-#member, kind, offsetof(type, member), NULL, 0, format                                                         \
+#member, kind, format, offsetof(type, member), NULL, 0                                                         \
     }
 #define NAMED_MEMBER(type, member, column, kind, names)                                                                \
     {                                                                                                                  \
-        column, kind, offsetof(type, member), names, COUNT_OF(names), 1                                                \
+        column, kind, 1, offsetof(type, member), names, COUNT_OF(names)                                                \
     }
 
 typedef struct {

@@ -32,7 +32,8 @@ def test_every_command_uses_the_stored_names(sfmirror, org, target):
         follow.send_events_until(changed, lambda: target.checkpoint().get("events"))
         org.update(changed, Name="Changed")
         org.delete(deleted)
-        added = org.fill("Account", 100, lambda n: {"Name": "Added"})
+        with org.transaction() as transaction:
+            added = [transaction.create("Account", Name="Added") for _ in range(100)]
         follow.wait_for_rest()
     live = {changed: ("Changed", False), **dict.fromkeys(added, ("Added", False))}
     assert companies(target) == {**live, deleted: ("Account 1", True)}
