@@ -192,7 +192,7 @@ static bool merge_record(RecordBatch *batch, const Value *record, PendingRow *ro
     return true;
 }
 
-/* Leaves out rows whose event did come, and layout for a repair. */
+/* Leaves out rows whose event did come, and asked for a repair. */
 static bool count_finds(RecordBatch *batch, const Str *finds, size_t count, Err *err)
 {
     ObjectRecord *record = &batch->object->record;

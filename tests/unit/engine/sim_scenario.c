@@ -266,6 +266,20 @@ static bool is_at_rest(Story *story)
                           " + (SELECT count(*) FROM _sfmirror_checkpoint WHERE replay_id IS NULL)") == 0;
 }
 
+/* A count that is off means that the observer missed a write, or was told of one that did not take effect. */
+static bool counts_are_right(Sim *sim, Arena *arena)
+{
+    for (int object = 0; object < sim->org.object_count; object++) {
+        const char *name = SIM_OBJECT_NAMES[object];
+
+        if (sim_count(sim, arena_printf(arena, "SELECT row_count FROM _sfmirror_object WHERE object = '%s'", name)) !=
+            sim_count(sim, arena_printf(arena, "SELECT count(*) FROM \"%s\"",
+                                        shape_table_name(shape_default(), name, arena))))
+            return false;
+    }
+    return true;
+}
+
 static const char *find_difference(Story *story, Arena *arena)
 {
     Sim *sim = story->sim;
@@ -277,6 +291,8 @@ static const char *find_difference(Story *story, Arena *arena)
     if (story->kind == STORY_ROUGH &&
         sim_count(sim, "SELECT count(*) FROM _sfmirror_rejected WHERE resolved_at IS NULL"))
         return "a rejection is unresolved";
+    if (!counts_are_right(sim, arena))
+        return "a stored count of rows is wrong";
     return sim_mirror_differs(sim, &mirror, &sim->org.state, last_field, arena);
 }
 
