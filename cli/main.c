@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "check/target_name.h"
 #include "cli/command_line.h"
 #include "cli/commands/apply.h"
 #include "cli/commands/check.h"
@@ -18,7 +19,6 @@
 #include "cli/commands/verify.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"
-#include "cli/target_name.h"
 #include "settings/load.h"
 #include "sinks/open.h"
 

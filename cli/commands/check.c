@@ -2,9 +2,9 @@
 #include "cli/commands/check.h"
 
 #include "base/log.h"
-#include "cli/check/check.h"
-#include "cli/check/document.h"
-#include "cli/check/print.h"
+#include "check/check.h"
+#include "check/document.h"
+#include "cli/commands/check_text.h"
 
 static void print_result(void *terminal, const CheckResult *result)
 {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli/check/checker.h"
+#include "check/checker.h"
 
 /* In this order. Each needs the stage that the one before reaches, and reaches the next unless it fails. */
 void check_settings(Checker *checker);

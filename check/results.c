@@ -1,4 +1,4 @@
-#include "cli/check/results.h"
+#include "check/results.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cli/check/patterns.h"
+#include "check/patterns.h"
 
 #include <assert.h>
 

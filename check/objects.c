@@ -1,4 +1,4 @@
-#include "cli/check/objects.h"
+#include "check/objects.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 /* Builds the document of `check --json`. */
-#include "cli/check/document.h"
+#include "check/document.h"
 
 Json *check_document(const CheckResults *results)
 {

@@ -2,7 +2,7 @@
  * cannot disagree. */
 #pragma once
 
-#include "cli/check/checker.h"
+#include "check/checker.h"
 
 /* At any stage: it says so if it lacks what it needs. */
 void check_next_run(Checker *checker);

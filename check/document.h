@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/document.h"
-#include "cli/check/results.h"
+#include "check/results.h"
 
 /* Release it with json_free. It borrows nothing. */
 Json *check_document(const CheckResults *results);

@@ -2,7 +2,7 @@
  * and prints nothing. */
 #pragma once
 
-#include "cli/check/results.h"
+#include "check/results.h"
 #include "settings/settings.h"
 
 /* Appends to `results`, until `stop` is raised. */

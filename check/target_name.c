@@ -1,5 +1,5 @@
 /* The extensions of other databases and formats. */
-#include "cli/target_name.h"
+#include "check/target_name.h"
 
 #include <strings.h>
 #include <unistd.h>

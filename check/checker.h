@@ -1,7 +1,7 @@
 /* What the checks share: each reports its own results here, and leaves what it has learnt for the next. */
 #pragma once
 
-#include "cli/check/results.h"
+#include "check/results.h"
 #include "engine/mirror.h"
 #include "engine/startup/org_facts.h"
 #include "settings/settings.h"

@@ -2,7 +2,7 @@
  * chosen by the code that chooses them for a run. */
 #pragma once
 
-#include "cli/check/checker.h"
+#include "check/checker.h"
 
 /* Needs REACHED_API. It reaches REACHED_OBJECTS, which the rest need, unless the org cannot be asked. */
 void check_objects(Checker *checker);

@@ -1,10 +1,10 @@
-#include "cli/check/check.h"
+#include "check/check.h"
 
-#include "cli/check/next_run.h"
-#include "cli/check/objects.h"
-#include "cli/check/org.h"
-#include "cli/check/patterns.h"
-#include "cli/check/target.h"
+#include "check/next_run.h"
+#include "check/objects.h"
+#include "check/org.h"
+#include "check/patterns.h"
+#include "check/target.h"
 
 static void check_org(Checker *checker)
 {

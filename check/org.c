@@ -1,4 +1,4 @@
-#include "cli/check/org.h"
+#include "check/org.h"
 
 #include <assert.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* The results of checks, for a terminal. */
 #pragma once
 
-#include "cli/check/results.h"
+#include "check/results.h"
 #include "cli/terminal.h"
 
 void check_print_result(const Terminal *terminal, const CheckResult *result);

@@ -1,4 +1,4 @@
-#include "cli/check/next_run.h"
+#include "check/next_run.h"
 
 #include "engine/startup/planning.h"
 

@@ -1,6 +1,6 @@
-#include "cli/check/target.h"
+#include "check/target.h"
 
-#include "cli/target_name.h"
+#include "check/target_name.h"
 #include "engine/stream/spool.h"
 #include "sinks/open.h"
 

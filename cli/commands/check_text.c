@@ -1,4 +1,4 @@
-#include "cli/check/print.h"
+#include "cli/commands/check_text.h"
 
 #include "base/text/count.h"
 

@@ -2,7 +2,7 @@
  * field that it was meant to keep out. */
 #pragma once
 
-#include "cli/check/checker.h"
+#include "check/checker.h"
 
 /* Needs REACHED_OBJECTS. */
 void check_patterns(Checker *checker);

@@ -1,4 +1,4 @@
-#include "cli/check/checker.h"
+#include "check/checker.h"
 
 #include <stdarg.h>
 

@@ -1,0 +1,1 @@
+sfmirror_library(check sfmirror_settings)
