@@ -373,7 +373,8 @@ static bool apply_to_sink(Application *run, Sink *sink, Err *err)
     applier_init(&run->applier, &run->mirror);
     if (ok) {
         run->names = recorded_names_new(&run->mirror, run->schemas);
-        ok = recorded_names_check_ahead(run->names, run->options, err) && apply_all(run, err);
+        ok = recorded_names_check_ahead(run->names, run->options->files, run->options->sink.cancel, err) &&
+             apply_all(run, err);
         recorded_names_free(run->names);
     }
     run->tally->duplicates = (int64_t)run->mirror.duplicates;

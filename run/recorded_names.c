@@ -149,13 +149,13 @@ static void read_ahead(RecordedNames *names, const char *path, const Cancel *can
         file_source_close(source);
 }
 
-bool recorded_names_check_ahead(RecordedNames *names, const RecordedOptions *options, Err *err)
+bool recorded_names_check_ahead(RecordedNames *names, StrList files, const Cancel *cancel, Err *err)
 {
     Mirror *mirror = names->mirror;
     const PatternReview *review = &mirror->patterns;
 
-    for (size_t i = 0; i < options->files.count && any_is_in_doubt(review); i++)
-        read_ahead(names, options->files.items[i], options->sink.cancel);
+    for (size_t i = 0; i < files.count && any_is_in_doubt(review); i++)
+        read_ahead(names, files.items[i], cancel);
     for (size_t i = 0; i < review->count; i++) {
         const ReviewedPattern *reviewed = &review->patterns[i];
         const char *object = reviewed->near_object;

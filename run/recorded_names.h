@@ -2,9 +2,9 @@
  * from the tables, from --schemas, and from the events themselves. */
 #pragma once
 
+#include "base/cancel.h"
 #include "engine/mirror.h"
 #include "events/recorded/file_source.h"
-#include "run/recorded.h"
 #include "schema/plan.h"
 
 typedef struct RecordedNames RecordedNames;
@@ -15,7 +15,7 @@ void recorded_names_free(RecordedNames *names);
 
 /* Fails with ERR_USAGE, having written nothing, if an exclusion seems to mistype a field of a table that the run would
  * create. To know, it reads regular files ahead, for as long as an exclusion with no wildcard has matched nothing. */
-bool recorded_names_check_ahead(RecordedNames *names, const RecordedOptions *options, Err *err);
+bool recorded_names_check_ahead(RecordedNames *names, StrList files, const Cancel *cancel, Err *err);
 
 void recorded_names_meet(RecordedNames *names, const FileEvent *event);
 

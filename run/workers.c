@@ -1,6 +1,7 @@
 /* Carries the engine's requests out on threads. */
 #include "run/workers.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -94,6 +95,7 @@ static bool carry_out(Worker *worker, Input *result, Err *err)
     org_client_limit_time(worker->client, request->time_limit);
     switch (request->kind) {
     case REQUEST_SUBSCRIBE:
+        /* A subscription never ends well: it lasts until something fails or cancels it. */
         stream_run(worker->client, options->transport, options->channel, request->start, post_reply, worker, err);
         return false;
     case REQUEST_READ:
@@ -172,6 +174,7 @@ void workers_submit(Workers *workers, Request *request)
 {
     Cancel *subscription = workers->workers[LANE_STREAM].cancel;
 
+    assert(request->lane < LANE_COUNT && workers->workers[request->lane].lane == request->lane);
     if (request->kind == REQUEST_CANCEL) {
         cancel_raise(subscription);
         request_free(request);

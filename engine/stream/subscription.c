@@ -57,9 +57,9 @@ struct Subscription {
 
     /* Monotonic, or TIME_NONE: the first and latest acceptance, any reply, a reply of events, and a new event. */
     Millis first_connected_at, connected_at, answered_at, heard_at, event_at;
-    Millis settle_factor; /* slow if the last reply used all its credit, or the connection was lost since */
-    bool went_silent;     /* the last connection ended by saying nothing for too long */
-    bool drained;         /* no reply waited when this tick began */
+    int settle_factor; /* slow if the last reply used all its credit, or the connection was lost since */
+    bool went_silent;  /* the last connection ended by saying nothing for too long */
+    bool drained;      /* no reply waited when this tick began */
 };
 
 Subscription *subscription_new(Loop *loop, Mirror *mirror, Allowances *allowances, Position *position, bool wanted)
