@@ -23,12 +23,15 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sfmirror.bash" RENAME sfmirror
 install(DIRECTORY ../docs ../examples TYPE DOC)
 install(FILES ../README.md TYPE DOC)
 
-# The unit names the program's path, which is known only at install time: --prefix and CPack both change it.
+# The units name the program's path, which is known only at install time: --prefix and CPack both change it.
 install(CODE "
   get_filename_component(BINDIR \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
   get_filename_component(BINDIR \"${CMAKE_INSTALL_BINDIR}\" ABSOLUTE BASE_DIR \"\${BINDIR}\")
-  configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/sfmirror.service.in\" \"${CMAKE_CURRENT_BINARY_DIR}/sfmirror.service\" @ONLY)")
-install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sfmirror.service" DESTINATION lib/systemd/system)
+  set(TEMPLATE \"${CMAKE_CURRENT_SOURCE_DIR}/sfmirror.service.in\")
+  set(FOLDER \"${CMAKE_CURRENT_BINARY_DIR}\")
+  include(\"${CMAKE_CURRENT_SOURCE_DIR}/units.cmake\")")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sfmirror.service" "${CMAKE_CURRENT_BINARY_DIR}/sfmirror@.service"
+        DESTINATION lib/systemd/system)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The sfmirror project")

@@ -48,6 +48,8 @@ if has man; then
 fi
 if has systemd-analyze; then
     expect "systemd's warnings" "$(systemd-analyze verify --man=no "$unit" 2>&1 | grep sfmirror || true)" ""
+    expect "systemd's warnings for an instance" \
+        "$(systemd-analyze verify --man=no "${unit%.service}@acme.service" 2>&1 | grep sfmirror || true)" ""
 fi
 if has shellcheck; then
     shellcheck "$prefix/share/bash-completion/completions/sfmirror"
