@@ -153,7 +153,8 @@ def test_a_spot_check_survives_a_crash(sfmirror, org, target):
 
 def drifting_fields():
     """The last is known to no list: only its describe tells that Salesforce sets it."""
-    unlisted = SObject("WorkOrder", prefix="0WO", cdc=False, fields=[Field("StatusCategory", read_only=True)])
+    unlisted = SObject("WorkOrder", prefix="0WO", cdc=False,
+                       fields=[Field("Subject"), Field("StatusCategory", read_only=True)])
     return [(catalog.contract(writable_status=True), "Status"), (catalog.service_contract(), "Status"),
             (catalog.contract_line_item(), "Status"), (catalog.pricebook_entry(), "Name"),
             (catalog.campaign_member(), "Email"), (unlisted, "StatusCategory")]
