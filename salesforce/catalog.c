@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "events/avro/schema.h"
+#include "salesforce/composite.h"
 #include "salesforce/http/http.h"
 #include "salesforce/object_hint.h"
 #include "salesforce/org_refusal.h"
@@ -22,12 +23,17 @@ static void mark_uncarried(Describe *describe, const AvroSchema *schema, Arena *
         describe_mark_uncarried(describe, (StrList){paths, count});
 }
 
+static const char *event_schema_path(const char *object, Arena *arena)
+{
+    return arena_printf(arena, "sobjects/%s/eventSchema?payloadFormat=COMPACT", name_event_of(object, arena));
+}
+
 static bool consult_event_schema(OrgClient *client, Describe *describe, Err *err)
 {
     Arena arena = {0};
     Buf body = {0};
     const char *event = name_event_of(describe->name, &arena);
-    RestCall call = {.path = arena_printf(&arena, "sobjects/%s/eventSchema?payloadFormat=COMPACT", event)};
+    RestCall call = {.path = event_schema_path(describe->name, &arena)};
     RestFailure failure;
     bool ok = rest_send(client, &call, &body, &failure, err);
     AvroSchema *schema = ok ? avro_schema_parse(buf_str(&body), err) : NULL;
@@ -96,6 +102,91 @@ Describe *org_describe(OrgClient *client, const char *object, bool streamed, Err
     }
     describe_free(describe);
     return NULL;
+}
+
+/* The orders that one round of requests is for. */
+typedef struct {
+    DescribeOrder **orders;
+    bool *answered;
+    const char **paths;
+    size_t count;
+} Round;
+
+static Round round_new(size_t capacity, Arena *arena)
+{
+    return (Round){.orders = (DescribeOrder **)arena_calloc(arena, capacity, sizeof(DescribeOrder *)),
+                   .answered = arena_calloc(arena, capacity, sizeof(bool)),
+                   .paths = (const char **)arena_calloc(arena, capacity, sizeof(char *))};
+}
+
+static void round_add(Round *round, DescribeOrder *order, const char *path)
+{
+    round->orders[round->count] = order;
+    round->paths[round->count++] = path;
+}
+
+static bool round_send(OrgClient *client, Round *round, CompositeHandler handler, Err *err)
+{
+    return composite_try_all(client, (StrList){round->paths, round->count}, COMPOSITE_MAX_REQUESTS, handler, round,
+                             err);
+}
+
+static void take_describe(void *context, const CompositeReply *reply)
+{
+    DescribeOrder *order = ((Round *)context)->orders[reply->index];
+    Err ignored;
+    Describe *describe = reply->body ? describe_parse(reply->body, &ignored) : NULL;
+
+    if (describe && describe->queryable && str_is_any_case(str_of(describe->name), order->object))
+        order->describe = describe;
+    else
+        describe_free(describe);
+}
+
+static void take_event_schema(void *context, const CompositeReply *reply)
+{
+    Round *round = context;
+    Arena arena = {0};
+    Buf text = {0};
+    Err ignored;
+
+    if (!reply->body)
+        return;
+    json_add_value(&text, reply->body);
+
+    AvroSchema *schema = avro_schema_parse(buf_str(&text), &ignored);
+    if (schema) {
+        mark_uncarried(round->orders[reply->index]->describe, schema, &arena);
+        round->answered[reply->index] = true;
+        avro_schema_free(schema);
+    }
+    buf_free(&text);
+    arena_free(&arena);
+}
+
+bool org_describe_many(OrgClient *client, DescribeOrder *orders, size_t count, Err *err)
+{
+    /* A composite reply waits for its slowest part, which is not worth a call or two. */
+    enum { FEW = 5 };
+
+    if (count <= FEW)
+        return true;
+
+    Arena arena = {0};
+    Round describes = round_new(count, &arena), schemas = round_new(count, &arena);
+    for (size_t i = 0; i < count; i++)
+        if (name_is_api_name(str_of(orders[i].object)))
+            round_add(&describes, &orders[i], arena_printf(&arena, "sobjects/%s/describe", orders[i].object));
+
+    bool ok = round_send(client, &describes, take_describe, err);
+    for (size_t i = 0; i < count; i++)
+        if (orders[i].describe && orders[i].streamed)
+            round_add(&schemas, &orders[i], event_schema_path(orders[i].describe->name, &arena));
+    ok = ok && round_send(client, &schemas, take_event_schema, err);
+    for (size_t i = 0; ok && i < schemas.count; i++)
+        ok = schemas.answered[i] || consult_event_schema(client, schemas.orders[i]->describe, err);
+    arena_free(&arena);
+    return ok || err_wrap(err, "describing the objects");
 }
 
 static Allowance allowance_in(const Json *limits, const char *name)

@@ -10,6 +10,16 @@
 Describe *org_describe(OrgClient *client, const char *object, bool streamed, Err *err);
 
 typedef struct {
+    const char *object;
+    bool streamed;
+    Describe *describe; /* the answer, which the caller frees; starts as NULL */
+} DescribeOrder;
+
+/* As org_describe, but 25 objects to a call. It leaves unanswered whatever does not simply succeed, and all of a few
+ * orders: ask org_describe for those, which says what is wrong. */
+bool org_describe_many(OrgClient *client, DescribeOrder *orders, size_t count, Err *err);
+
+typedef struct {
     Allowance daily;
     Allowance monthly; /* the add-on's entitlement, which Salesforce counts once a day */
 } EventLimits;

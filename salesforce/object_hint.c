@@ -1,19 +1,18 @@
 /* Looks through the org's list of objects for the nearest name. */
 #include "salesforce/object_hint.h"
 
-#include "salesforce/rest.h"
-#include "schema/name.h"
+#include "salesforce/objects/list.h"
 #include "schema/near_name.h"
 
-static const char *nearest_object(const Json *listing, const char *typed)
+static const char *nearest_object(const ObjectList *list, const char *typed)
 {
     const char *nearest = NULL;
     size_t best = NOT_NEAR;
 
-    json_each (entry, json_get(listing, "sobjects")) {
-        const char *name = json_text(json_get(entry, "name"));
+    for (size_t i = 0; i < list->count; i++) {
+        const char *name = list->objects[i].name;
 
-        if (!name_is_api_name(str_of(name)) || !json_is_true(json_get(entry, "queryable")))
+        if (!list->objects[i].queryable)
             continue;
 
         size_t remoteness = name_remoteness(str_of(typed), str_of(name));
@@ -28,11 +27,11 @@ static const char *nearest_object(const Json *listing, const char *typed)
 void object_hint_add(OrgClient *client, const char *typed, Err *err)
 {
     Err ignored;
-    Json *listing = rest_json(client, NULL, "sobjects", NULL, NULL, &ignored);
-    const char *nearest = nearest_object(listing, typed);
+    ObjectList list = {0};
+    const char *nearest = object_list_fetch(client, &list, NULL, NULL, &ignored) ? nearest_object(&list, typed) : NULL;
     Err before = *err;
 
     if (nearest)
         err_record_hint(err, "Did you mean %s? If not, %s", nearest, before.hint);
-    json_free(listing);
+    object_list_free(&list);
 }

@@ -2,6 +2,7 @@
 #include "salesforce/record_stream.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 #include "salesforce/http/http.h"
 #include "salesforce/rest_call.h"
@@ -24,8 +25,10 @@ static bool at_records(RecordStream *stream)
         stream->envelope_scan.in_string)
         return false;
     Str before = without_last(text);
-    return before.len == 0 || (stream->envelope_scan.depth == 2 && str_ends_with(before, ":") &&
-                               str_ends_with(without_last(before), "\"records\""));
+    char key[64];
+    snprintf(key, sizeof key, "\"%s\"", stream->key ? stream->key : "records");
+    return before.len == 0 ||
+           (stream->envelope_scan.depth == 2 && str_ends_with(before, ":") && str_ends_with(without_last(before), key));
 }
 
 static void enter_records(RecordStream *stream)

@@ -14,6 +14,7 @@ typedef enum { BEFORE_RECORDS, AMONG_RECORDS, AFTER_RECORDS } RecordPlace;
 typedef struct {
     RecordHandler handler;
     void *context;
+    const char *key;    /* of the array, if it is not "records" */
     int64_t count;      /* records so far */
     int64_t early_size; /* totalSize, if it came before the records; else 0 */
 

@@ -66,6 +66,38 @@ bool setup_user(OrgClient *client, SetupUser *user, Err *err)
     return learn_permissions(client, soql, "PermissionSet", user, err);
 }
 
+/* Takes a query of ObjectPermissions that ends in a condition, and keeps it to the user's own permission sets. */
+static bool query_grants(OrgClient *client, const SetupUser *user, Buf *soql, Json **records, Err *err)
+{
+    if (user->id[0])
+        buf_printf(soql,
+                   " AND ParentId IN (SELECT PermissionSetId FROM PermissionSetAssignment WHERE AssigneeId = '%s')",
+                   user->id);
+
+    bool ok = setup_query(client, QUERY_DATA, buf_text(soql), records, err);
+    buf_free(soql);
+    return ok;
+}
+
+/* With a NULL `object`, all the records are of the one that is meant. */
+static ObjectGrant grant_among(const Json *records, const SetupUser *user, const char *object)
+{
+    ObjectGrant grant = records ? GRANT_NONE : GRANT_UNKNOWN;
+
+    json_each (record, records) {
+        const Json *view_all = json_get(record, "PermissionsViewAllRecords");
+
+        if (object && !setup_record_has(record, "SobjectType", object))
+            continue;
+        /* Without the user's id, a grant that was found may be someone else's. */
+        if (json_is_true(view_all))
+            return user->id[0] ? GRANT_VIEW_ALL : GRANT_UNKNOWN;
+        if (grant != GRANT_READ)
+            grant = json_is_bool(view_all) ? GRANT_READ : GRANT_UNKNOWN;
+    }
+    return grant;
+}
+
 bool setup_object_grant(OrgClient *client, const SetupUser *user, const char *object, ObjectGrant *grant, Err *err)
 {
     Buf soql = {0};
@@ -73,23 +105,31 @@ bool setup_object_grant(OrgClient *client, const SetupUser *user, const char *ob
 
     buf_add_text(&soql, "SELECT PermissionsViewAllRecords FROM ObjectPermissions WHERE SobjectType = ");
     soql_add_string(&soql, object);
-    if (user->id[0])
-        buf_printf(&soql,
-                   " AND ParentId IN (SELECT PermissionSetId FROM PermissionSetAssignment WHERE AssigneeId = '%s')",
-                   user->id);
-    bool ok = setup_query(client, QUERY_DATA, buf_text(&soql), &records, err);
 
-    Answer answer = any_grants(records, NULL, "PermissionsViewAllRecords");
-
-    /* Without the user's id, a grant that was found may be someone else's. */
-    if (answer == ANSWER_YES)
-        *grant = user->id[0] ? GRANT_VIEW_ALL : GRANT_UNKNOWN;
-    else if (answer == ANSWER_NO)
-        *grant = GRANT_READ;
-    else
-        *grant = records && json_count(records) == 0 ? GRANT_NONE : GRANT_UNKNOWN;
+    bool ok = query_grants(client, user, &soql, &records, err);
+    *grant = grant_among(records, user, NULL);
     json_free(records);
-    buf_free(&soql);
+    return ok;
+}
+
+bool setup_object_grants(OrgClient *client, const SetupUser *user, StrList objects, ObjectGrant *grants, bool *answered,
+                         Err *err)
+{
+    Buf soql = {0};
+    Json *records = NULL;
+
+    assert(objects.count > 0 && objects.count <= SETUP_GRANTS_PER_CALL);
+    buf_add_text(&soql, "SELECT SobjectType, PermissionsViewAllRecords FROM ObjectPermissions WHERE SobjectType IN (");
+    for (size_t i = 0; i < objects.count; i++) {
+        soql_add_string(&soql, objects.items[i]);
+        buf_add_char(&soql, i + 1 < objects.count ? ',' : ')');
+    }
+
+    bool ok = query_grants(client, user, &soql, &records, err);
+    *answered = records != NULL;
+    for (size_t i = 0; i < objects.count; i++)
+        grants[i] = grant_among(records, user, objects.items[i]);
+    json_free(records);
     return ok;
 }
 

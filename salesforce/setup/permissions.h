@@ -22,6 +22,11 @@ typedef enum {
 /* The most that the user's permission sets grant on the object itself. */
 bool setup_object_grant(OrgClient *client, const SetupUser *user, const char *object, ObjectGrant *grant, Err *err);
 
+/* The same for up to SETUP_GRANTS_PER_CALL objects. *answered is false if the org refuses to be asked so. */
+enum { SETUP_GRANTS_PER_CALL = 50 };
+bool setup_object_grants(OrgClient *client, const SetupUser *user, StrList objects, ObjectGrant *grants, bool *answered,
+                         Err *err);
+
 bool setup_may_query_all_files(OrgClient *client, Answer *answer, Err *err);
 
 /* Task and Event, which have no View All of their own and need View All Data. */

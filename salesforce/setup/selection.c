@@ -1,29 +1,25 @@
 /* Looks through the org's objects and its channels' members. */
 #include "salesforce/setup/selection.h"
 
-#include "salesforce/rest.h"
+#include "salesforce/objects/list.h"
 #include "salesforce/setup/channel.h"
 #include "schema/name.h"
 
 bool setup_event_entities(OrgClient *client, Arena *arena, StrList *names, Err *err)
 {
     RestFailure failure = {0};
-    Json *reply = rest_json(client, NULL, "sobjects", NULL, &failure, err);
+    ObjectList list = {0};
 
     *names = (StrList){0};
-    if (!reply)
+    if (!object_list_fetch(client, &list, NULL, &failure, err))
         return rest_was_refused(&failure, err) && !str_starts_with(str_of(failure.code), "API_");
 
-    const Json *objects = json_get(reply, "sobjects");
-    const char **items = (const char **)arena_calloc(arena, json_count(objects), sizeof(char *));
-    json_each (object, objects) {
-        const char *name = json_text(json_get(object, "name"));
-
-        if (str_ends_with(str_of(name), "ChangeEvent"))
-            items[names->count++] = arena_strdup(arena, name);
-    }
+    const char **items = (const char **)arena_calloc(arena, list.count, sizeof(char *));
+    for (size_t i = 0; i < list.count; i++)
+        if (str_ends_with(str_of(list.objects[i].name), "ChangeEvent"))
+            items[names->count++] = arena_strdup(arena, list.objects[i].name);
     names->items = items;
-    json_free(reply);
+    object_list_free(&list);
     return true;
 }
 

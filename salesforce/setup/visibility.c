@@ -45,16 +45,53 @@ static bool ask_of_files(OrgClient *client, Visibility *visibility, Err *err)
     return ok;
 }
 
-static bool ask_of_records(OrgClient *client, const SetupUser *user, const char *object, Visibility *visibility,
-                           Err *err)
+static size_t place_in(StrList names, const char *name)
+{
+    size_t place = 0;
+
+    while (place < names.count && !text_equal(names.items[place], name))
+        place++;
+    return place;
+}
+
+/* Asks of the object together with those that come after it. */
+static bool learn_upcoming_grants(OrgClient *client, Viewer *viewer, const char *object, Err *err)
+{
+    enum { FEW = 5 };
+    size_t first = place_in(viewer->upcoming, object), left = viewer->upcoming.count - first;
+    bool answered = false;
+
+    if (left <= FEW)
+        return true;
+
+    StrList next = {viewer->upcoming.items + first, left < SETUP_GRANTS_PER_CALL ? left : SETUP_GRANTS_PER_CALL};
+    bool ok = setup_object_grants(client, &viewer->user, next, viewer->grants, &answered, err);
+    viewer->known = answered ? next : (StrList){0};
+    viewer->upcoming = answered ? (StrList){next.items + next.count, left - next.count} : (StrList){0};
+    return ok;
+}
+
+static bool ask_grant(OrgClient *client, Viewer *viewer, const char *object, ObjectGrant *grant, Err *err)
+{
+    if (place_in(viewer->known, object) == viewer->known.count && !learn_upcoming_grants(client, viewer, object, err))
+        return false;
+
+    size_t place = place_in(viewer->known, object);
+    if (place == viewer->known.count)
+        return setup_object_grant(client, &viewer->user, object, grant, err);
+    *grant = viewer->grants[place];
+    return true;
+}
+
+static bool ask_of_records(OrgClient *client, Viewer *viewer, const char *object, Visibility *visibility, Err *err)
 {
     ObjectGrant grant = GRANT_UNKNOWN;
 
-    visibility->sight = sight_of(user->view_all_data, SIGHT_UNKNOWN);
+    visibility->sight = sight_of(viewer->user.view_all_data, SIGHT_UNKNOWN);
     if (visibility->sight == SIGHT_ALL || setup_is_activity(object))
         return true;
 
-    bool ok = setup_object_grant(client, user, object, &grant, err);
+    bool ok = ask_grant(client, viewer, object, &grant, err);
     if (grant == GRANT_READ)
         visibility->need = NEEDS_VIEW_ALL_RECORDS;
     if (grant == GRANT_VIEW_ALL)
@@ -72,7 +109,7 @@ static bool ask(OrgClient *client, Viewer *viewer, const char *object, Visibilit
         return false;
     viewer->asked = true;
     if (visibility->need != NEEDS_VIEW_ALL_USERS)
-        return ask_of_records(client, &viewer->user, object, visibility, err);
+        return ask_of_records(client, viewer, object, visibility, err);
     visibility->sight = sight_of(viewer->user.view_all_users, SIGHT_UNKNOWN);
     return true;
 }

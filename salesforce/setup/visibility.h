@@ -23,6 +23,10 @@ typedef struct {
     bool asked;
     SetupUser user;
     Err failure; /* why the org gave no answer, if its kind is set; a refusal is an answer */
+
+    StrList upcoming; /* optional: the objects that will be asked of, in order, so that many can share a call */
+    StrList known;    /* those of them that `grants` is for */
+    ObjectGrant grants[SETUP_GRANTS_PER_CALL];
 } Viewer;
 
 /* Judged by the name alone. */
