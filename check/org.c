@@ -34,6 +34,19 @@ void check_settings(Checker *checker)
     checker->stage = REACHED_SETTINGS;
 }
 
+static void check_personal_login(Checker *checker)
+{
+    LoginMethod method = org_login_method(checker->org);
+    Err err = {0};
+
+    if (method == LOGIN_STORED && !login_file_check_writable(checker->settings->login_file, &err))
+        check_report_err(checker, "login", &err, NULL);
+    if (method == LOGIN_STORED || method == LOGIN_SF_CLI)
+        check_report(checker, CHECK_WARNING, "login",
+                     "on a server, use an integration user, with client credentials or a JWT",
+                     "this is a person's login, so the mirror sees only what that person sees");
+}
+
 void check_login(Checker *checker)
 {
     Err err = {0};
@@ -46,6 +59,7 @@ void check_login(Checker *checker)
         return;
     }
     check_report(checker, CHECK_OK, "login", NULL, "org %s", org_id(checker->org));
+    check_personal_login(checker);
     checker->stage = REACHED_LOGIN;
 }
 

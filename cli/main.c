@@ -14,6 +14,7 @@
 #include "cli/commands/enable.h"
 #include "cli/commands/follow.h"
 #include "cli/commands/init.h"
+#include "cli/commands/login.h"
 #include "cli/commands/status.h"
 #include "cli/commands/tail.h"
 #include "cli/commands/verify.h"
@@ -23,9 +24,10 @@
 #include "sinks/open.h"
 
 static CommandRun *const runners[COMMAND_COUNT] = {
-    [COMMAND_INIT] = cmd_init,     [COMMAND_CHECK] = cmd_check,       [COMMAND_ENABLE] = cmd_enable,
-    [COMMAND_FOLLOW] = cmd_follow, [COMMAND_BACKFILL] = cmd_backfill, [COMMAND_STATUS] = cmd_status,
-    [COMMAND_VERIFY] = cmd_verify, [COMMAND_TAIL] = cmd_tail,         [COMMAND_APPLY] = cmd_apply,
+    [COMMAND_INIT] = cmd_init,         [COMMAND_LOGIN] = cmd_login,   [COMMAND_LOGOUT] = cmd_logout,
+    [COMMAND_CHECK] = cmd_check,       [COMMAND_ENABLE] = cmd_enable, [COMMAND_FOLLOW] = cmd_follow,
+    [COMMAND_BACKFILL] = cmd_backfill, [COMMAND_STATUS] = cmd_status, [COMMAND_VERIFY] = cmd_verify,
+    [COMMAND_TAIL] = cmd_tail,         [COMMAND_APPLY] = cmd_apply,
 };
 
 /* Never freed: a signal may come at any moment. */

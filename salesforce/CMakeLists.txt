@@ -1,4 +1,5 @@
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 find_library(CSV_LIBRARY csv REQUIRED)
-sfmirror_library(salesforce sfmirror_events PkgConfig::CURL "${CSV_LIBRARY}")
+sfmirror_library(salesforce sfmirror_events PkgConfig::CURL PkgConfig::MICROHTTPD "${CSV_LIBRARY}")
 include("${CMAKE_CURRENT_SOURCE_DIR}/stream/stream.cmake")

@@ -7,7 +7,8 @@
 
 typedef struct OrgClient OrgClient;
 
-/* Raising `cancel` ends any call promptly, with ORG_CANCELLED. The Org must outlive the client. */
+/* Raising `cancel` ends any call promptly, with ORG_CANCELLED; only a renewal (auth/renewal.h) waits for its reply.
+ * The Org must outlive the client. */
 OrgClient *org_client_new(Org *org, const Cancel *cancel);
 void org_client_free(OrgClient *client);
 

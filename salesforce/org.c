@@ -9,7 +9,7 @@
 #include "salesforce/http/quote.h"
 #include "salesforce/org_clock.h"
 
-enum { REMEMBERED_TOKENS = 4, LOGIN_TURN_CHECK_MS = 10, ID_SIGNIFICANT_LENGTH = 15 };
+enum { REMEMBERED_TOKENS = 12, LOGIN_TURN_CHECK_MS = 10, ID_SIGNIFICANT_LENGTH = 15 };
 
 typedef struct {
     pthread_mutex_t lock;
@@ -23,8 +23,9 @@ struct Org {
     Cache caches[ORG_CACHE_COUNT];
 
     pthread_mutex_t login_lock; /* held for the whole of a login, and taken before `lock` */
-    char id[ID_SIZE];           /* this and the version are written once, by the first login */
+    char id[ID_SIZE];           /* these three are fixed by the first login */
     char api_version[API_VERSION_SIZE];
+    LoginMethod method;
 
     pthread_mutex_t lock; /* guards all that follows */
     Credentials credentials;
@@ -36,9 +37,11 @@ struct Org {
 
 static OrgOptions without_empty_texts(OrgOptions options)
 {
-    const char **texts[] = {&options.url,          &options.pubsub_url,    &options.ca_file,      &options.api_version,
-                            &options.client_id,    &options.client_secret, &options.username,     &options.jwt_key_file,
-                            &options.jwt_audience, &options.access_token,  &options.token_command};
+    const char **texts[] = {&options.url,          &options.pubsub_url,    &options.ca_file,
+                            &options.api_version,  &options.client_id,     &options.client_secret,
+                            &options.username,     &options.jwt_key_file,  &options.jwt_audience,
+                            &options.access_token, &options.token_command, &options.sf_org,
+                            &options.login_file};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (*texts[i] && !**texts[i])
             *texts[i] = NULL;
@@ -46,19 +49,32 @@ static OrgOptions without_empty_texts(OrgOptions options)
     return options;
 }
 
-Org *org_new(const OrgOptions *options, Err *err)
+typedef bool Planner(const OrgOptions *options, LoginPlan *plan, Err *err);
+
+static Org *create(const OrgOptions *options, Planner *make_plan, Err *err)
 {
     Org *org = xcalloc(1, sizeof *org);
     org->options = without_empty_texts(*options);
-    if (!login_plan_make(&org->options, &org->plan, err)) {
+    if (!make_plan(&org->options, &org->plan, err)) {
         free(org);
         return NULL;
     }
+    org->method = org->plan.method;
     pthread_mutex_init(&org->login_lock, NULL);
     pthread_mutex_init(&org->lock, NULL);
     for (size_t i = 0; i < ORG_CACHE_COUNT; i++)
         pthread_mutex_init(&org->caches[i].lock, NULL);
     return org;
+}
+
+Org *org_new(const OrgOptions *options, Err *err)
+{
+    return create(options, login_plan_make, err);
+}
+
+Org *org_new_signed_out(const OrgOptions *options, Err *err)
+{
+    return create(options, login_plan_make_signed_out, err);
 }
 
 void org_free(Org *org)
@@ -100,6 +116,7 @@ bool org_adopt_login(Org *org, Login *login, Err *err)
     if (!org->id[0]) {
         memcpy(org->id, login->org_id, sizeof org->id);
         memcpy(org->api_version, login->api_version, sizeof org->api_version);
+        org->method = login->method;
     } else if (memcmp(org->id, login->org_id, ID_SIGNIFICANT_LENGTH) != 0) {
         err_record(err, ERR_ORG, ORG_REPLACED, "the login now leads to org %s, no longer to org %s", login->org_id,
                    org->id);
@@ -191,6 +208,11 @@ const char *org_id(const Org *org)
 const char *org_api_version(const Org *org)
 {
     return org->api_version;
+}
+
+LoginMethod org_login_method(const Org *org)
+{
+    return org->method;
 }
 
 const OrgOptions *org_settings(const Org *org)

@@ -12,6 +12,8 @@ typedef struct Org Org;
 
 /* Checks the options, failing with ERR_USAGE. */
 Org *org_new(const OrgOptions *options, Err *err);
+/* One that serves to sign in or out (auth/sign_in.h), and so needs no credentials. */
+Org *org_new_signed_out(const OrgOptions *options, Err *err);
 void org_free(Org *org);
 
 /* With NULL in place of each empty text. */
@@ -22,6 +24,8 @@ Millis org_patience(const Org *org, Millis longest);
 /* 18 characters, and such as "66.0". Both are empty until the first login, which fixes them. */
 const char *org_id(const Org *org);
 const char *org_api_version(const Org *org);
+/* The plan's method until the first login, which fixes the one that worked. */
+LoginMethod org_login_method(const Org *org);
 
 /* Salesforce's time: its latest Date header, moved on by the monotonic clock. */
 Millis org_time(Org *org);

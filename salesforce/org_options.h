@@ -9,6 +9,7 @@ typedef struct {
     const char *client_id, *client_secret;
     const char *username, *jwt_key_file, *jwt_audience;
     const char *access_token, *token_command;
+    const char *sf_org, *login_file;
     double api_reserve; /* a share, from 0 to 1 */
     Millis stall_after; /* a connection that is silent for this long has failed */
 } OrgOptions;

@@ -87,6 +87,25 @@ static const Rule LOGIN_RULES[] = {
     {0, NULL, "retry your request", ORG_PASSING, ""},
 };
 
+/* These two come before LOGIN_RULES, whose hints for the same words are about JWTs. */
+static const Rule SIGN_IN_RULES[] = {
+    {0, "access_denied", NULL, ORG_LOGIN, "run `sfmirror login` again, and choose Allow"},
+    {0, "redirect_uri_mismatch", NULL, ORG_LOGIN,
+     "in Setup > External Client App Manager > Settings, add the callback URL http://localhost:1717/OauthRedirect, "
+     "with the port of --port if that is given"},
+    {0, NULL, "scope", ORG_LOGIN,
+     "in Setup > External Client App Manager > Settings, give the app the scopes api and refresh_token"},
+    {0, NULL, "code", ORG_LOGIN, "the answer of a sign-in serves once, and not for long: run `sfmirror login` again"},
+};
+
+static const char LOST_LOGIN_HINT[] =
+    "run `sfmirror login` to sign in again; the stored login has expired or was revoked, or its last renewal was cut "
+    "short, or a copy of its file was used";
+
+static const Rule RENEWAL_RULES[] = {
+    {0, NULL, "expired", ORG_LOGIN, LOST_LOGIN_HINT},
+};
+
 static OrgRefusal first_match(const Rule *rules, size_t count, long status, const char *code, const char *message,
                               OrgRefusal otherwise)
 {
@@ -112,6 +131,19 @@ OrgRefusal org_refusal_of_login(const char *error, const char *description)
                             "Setup > Login History gives the reason; check the credentials, that the user is "
                             "active, and the app's policies"};
     return first_match(LOGIN_RULES, COUNT_OF(LOGIN_RULES), 0, error, description, otherwise);
+}
+
+OrgRefusal org_refusal_of_sign_in(const char *error, const char *description)
+{
+    return first_match(SIGN_IN_RULES, COUNT_OF(SIGN_IN_RULES), 0, error, description,
+                       org_refusal_of_login(error, description));
+}
+
+OrgRefusal org_refusal_of_renewal(const char *error, const char *description)
+{
+    OrgRefusal general = first_match(LOGIN_RULES, COUNT_OF(LOGIN_RULES), 0, error, description,
+                                     (OrgRefusal){ORG_LOGIN, LOST_LOGIN_HINT});
+    return first_match(RENEWAL_RULES, COUNT_OF(RENEWAL_RULES), 0, error, description, general);
 }
 
 /* Objects that hold the org's setup rather than its data. */

@@ -14,6 +14,9 @@ OrgRefusal org_refusal_of_call(long status, const char *code, const char *messag
 
 /* Of a login, from its OAuth error and description. */
 OrgRefusal org_refusal_of_login(const char *error, const char *description);
+/* The same, for a person's sign-in, and for the renewal of a stored login. */
+OrgRefusal org_refusal_of_sign_in(const char *error, const char *description);
+OrgRefusal org_refusal_of_renewal(const char *error, const char *description);
 
 /* Whether reading it takes View Setup and Configuration. */
 bool org_is_setup_object(const char *object);

@@ -10,6 +10,20 @@ const Command commands[COMMAND_COUNT] = {
                        "Settings given as flags are filled in. An existing file is never overwritten.",
         .examples = {{"sfmirror init --url https://acme.my.salesforce.com --objects Account,Case",
                       "Start a settings file"}}},
+    [COMMAND_LOGIN] = {
+        .name = "login", .uses_org = true,
+        .summary = "Sign in to the org with a browser",
+        .description = "Signs a person in with a browser, and stores the login in `login_file`. It needs `url` and "
+                       "`client_id`, which other commands then do not. On a server, paste the address that the "
+                       "browser ends at.",
+        .examples = {{"sfmirror login --url https://acme.my.salesforce.com --client-id KEY", "Sign in"},
+                     {"sfmirror login --no-browser", "Sign in with a browser on another machine"}}},
+    [COMMAND_LOGOUT] = {
+        .name = "logout", .uses_org = true,
+        .summary = "Revoke the stored login, and remove it",
+        .description = "Revokes the login that `login` stored, and removes `login_file`. If the org cannot be told, "
+                       "the file stays.",
+        .examples = {{"sfmirror logout", "Sign out"}}},
     [COMMAND_CHECK] = {
         .name = "check", .uses_org = true, .uses_target = true,
         .summary = "Test the set-up, and say how to fix each failure",

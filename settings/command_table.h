@@ -7,6 +7,8 @@
 
 typedef enum {
     COMMAND_INIT,
+    COMMAND_LOGIN,
+    COMMAND_LOGOUT,
     COMMAND_CHECK,
     COMMAND_ENABLE,
     COMMAND_FOLLOW,

@@ -127,6 +127,13 @@ static bool store_arguments(const Invocation *invocation, Settings *settings, Er
     return ok;
 }
 
+static const char *login_file_beside(const char *settings_file, Arena *arena)
+{
+    const char *slash = settings_file ? strrchr(settings_file, '/') : NULL;
+    return slash ? arena_printf(arena, "%.*s/" LOGIN_FILE_NAME, (int)(slash - settings_file), settings_file)
+                 : LOGIN_FILE_NAME;
+}
+
 static bool load(Loading *loading, Err *err)
 {
     Settings *settings = loading->settings;
@@ -137,6 +144,8 @@ static bool load(Loading *loading, Err *err)
         if (!resolve(loading, option, err))
             return false;
     }
+    if (!settings->login_file)
+        settings->login_file = login_file_beside(settings->file, &settings->arena);
     char org_id[ID_SIZE];
     if (settings->new_org && id_normalize(str_of(settings->new_org), org_id))
         settings->new_org = arena_strdup(&settings->arena, org_id);

@@ -16,9 +16,9 @@ OPTION(db_schema, TEXT, "NAME", .fallback = "salesforce",
 OPTION(url, TEXT, "URL", .check = check_word, .heading = "Login", .example = "https://acme.my.salesforce.com",
        .help = "The org's My Domain URL.")
 OPTION(client_id, TEXT, "KEY", .check = check_word,
-       .help = "The app's consumer key, for the client credentials and JWT bearer logins.")
+       .help = "The app's consumer key, for `login` and for the client credentials and JWT bearer logins.")
 OPTION(client_secret, TEXT, "SECRET", .secret = true, .has_file_form = true,
-       .help = "The app's consumer secret, for the client credentials login.")
+       .help = "The app's consumer secret, for the client credentials login, and for `login` if the app demands it.")
 OPTION(username, TEXT, "USER", .check = check_word, .example = "mirror@example.com",
        .help = "The user of the JWT bearer login.")
 OPTION(jwt_key_file, PATH, "FILE",
@@ -29,6 +29,10 @@ OPTION(access_token, TEXT, "TOKEN", .secret = true, .has_file_form = true,
        .help = "A ready access token. It cannot be renewed.")
 OPTION(token_command, TEXT, "COMMAND", .example = "sf org auth show-access-token --json",
        .help = "A shell command that prints a fresh token, bare or as the `sf` CLI's JSON.")
+OPTION(sf_org, TEXT, "ALIAS", .example = "acme",
+       .help = "An alias or username of the `sf` CLI, which then gives the URL and fresh tokens.")
+OPTION(login_file, PATH, "FILE", .unset_means = "sfmirror.login, beside the settings file",
+       .help = "Where `login` stores a person's login. It is used when no other way to log in is set.")
 
 OPTION(objects, LIST, "OBJECTS", .heading = "What is mirrored", .unset_means = "all that the channel carries",
        .example = "Account, Case", .check = option_check_object,
@@ -112,6 +116,10 @@ OPTION(allow_mass_delete, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | 
        .help = "Go on although much of a table would be removed, or `deletes` has changed from `soft` to `hard`.")
 OPTION(clear_excluded, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(APPLY),
        .help = "Clear the stored values of fields that are now excluded.")
+OPTION(no_browser, SWITCH, NULL, .commands = OF(LOGIN),
+       .help = "Print the address to open, but do not start a browser.")
+OPTION(port, TEXT, "PORT", .commands = OF(LOGIN), .fallback = "1717", .check = check_port,
+       .help = "The port of the app's callback URL, `http://localhost:PORT/OauthRedirect`.")
 OPTION(config, PATH, "FILE", .commands = OF_ALL,
        .unset_means = "./sfmirror.ini, else /etc/sfmirror/sfmirror.ini",
        .help = "The settings file. `SFMIRROR_CONFIG` names it too.")

@@ -40,6 +40,13 @@ static bool check_address(const char *text, Err *err)
     return address_parse(text, &address, err);
 }
 
+static bool check_port(const char *text, Err *err)
+{
+    int64_t port = 0;
+    return (str_to_int64(str_of(text), &port) && port >= 0 && port <= UINT16_MAX) ||
+           err_set(err, ERR_USAGE, "a port is a number up to %d", UINT16_MAX);
+}
+
 static bool check_org_id(const char *text, Err *err)
 {
     char id[ID_SIZE];

@@ -22,6 +22,8 @@ OrgOptions settings_org_options(const Settings *settings)
         .jwt_audience = settings->jwt_audience,
         .access_token = settings->access_token,
         .token_command = settings->token_command,
+        .sf_org = settings->sf_org,
+        .login_file = settings->login_file,
         .api_reserve = settings->api_reserve,
         .stall_after = settings->stall_after,
     };

@@ -4,6 +4,7 @@
 #include "run/follow.h"
 
 #define SETTINGS_FILE_NAME "sfmirror.ini"
+#define LOGIN_FILE_NAME "sfmirror.login"
 
 /* The C type of each OptionKind. */
 #define SETTING_SWITCH bool

@@ -14,7 +14,8 @@ static const char introduction[] =
     "Settings for sfmirror. To set one, remove the # before its key. A comment takes a whole line. A flag "
     "(--client-id) "
     "or a variable (SFMIRROR_CLIENT_ID) beats this file. Set url and one login: client_id and client_secret; or "
-    "client_id, username and jwt_key_file; or access_token; or token_command.";
+    "client_id, username and jwt_key_file; or access_token; or token_command; or sf_org; or client_id, and then run "
+    "sfmirror login.";
 
 static void add_comment(Buf *out, const char *text)
 {

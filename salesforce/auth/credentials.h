@@ -5,6 +5,8 @@
 
 enum { API_VERSION_SIZE = 8 };
 
+typedef enum { LOGIN_CLIENT_CREDENTIALS, LOGIN_JWT, LOGIN_READY_TOKEN, LOGIN_SF_CLI, LOGIN_STORED } LoginMethod;
+
 /* What a request needs. */
 typedef struct {
     char *token;
@@ -16,6 +18,7 @@ void credentials_free(Credentials *credentials);
 
 typedef struct {
     Credentials credentials;
+    LoginMethod method;
     char org_id[ID_SIZE];
     char api_version[API_VERSION_SIZE];
 } Login;

@@ -7,11 +7,13 @@
 
 #include "base/log.h"
 #include "salesforce/auth/oauth.h"
+#include "salesforce/auth/renewal.h"
+#include "salesforce/auth/sf_cli.h"
 #include "salesforce/auth/token_command.h"
 #include "salesforce/http/url.h"
 #include "salesforce/rest_call.h"
 
-enum { VERSION_IF_UNLISTED = 66 };
+enum { VERSION_IF_UNLISTED = 66, MOST_STORED_TOKENS = 5 };
 
 /* True, with *json NULL, also if the org declines this one resource or its reply is no JSON. */
 static bool ask(OrgClient *client, const Login *login, const char *path, Json **json, Err *err)
@@ -117,17 +119,85 @@ static bool login_with_ready_token(OrgClient *client, const LoginPlan *plan, boo
     return run_command(client, plan, &login->credentials, err) && complete(client, plan, login, err);
 }
 
+static bool login_with_sf_cli(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
+{
+    const char *name = org_settings(client_org(client))->sf_org;
+    if (!sf_cli_credentials(name, LOGIN_PATIENCE, client_cancel(client), &login->credentials, err))
+        return false;
+    if (plan->origin && !text_equal(plan->origin, login->credentials.instance_url)) {
+        err_record(err, ERR_USAGE, 0, "sf_org %s is at %s, but url is %s", name, login->credentials.instance_url,
+                   plan->origin);
+        return err_hint(err, "unset url, or set sf_org to that org's alias");
+    }
+    return complete(client, plan, login, err);
+}
+
+/* A stored token may have expired unseen, and so may one that another process has put in its place. */
+static bool login_with_stored(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
+{
+    Credentials refused = org_credentials(client_org(client));
+    bool ok = false;
+    for (int tries = 0; tries < MOST_STORED_TOKENS; tries++) {
+        TokenAge age;
+        if (!renewal_get_token(client, refused.token, &login->credentials, &age, err))
+            break;
+        ok = complete(client, plan, login, err);
+        if (ok || age == TOKEN_IS_FRESH || !err_is(err, ERR_ORG, ORG_LOGIN))
+            break;
+        credentials_free(&refused);
+        refused = login->credentials;
+        login->credentials = (Credentials){0};
+    }
+    credentials_free(&refused);
+    return ok;
+}
+
+/* An app may demand its secret for a person's sign-in, yet offer no client credentials flow. The secret is then no way
+ * to log in by itself, and the login that was stored with it serves. A run never changes its user midway. */
+static bool secret_is_of_stored_login(Org *org, const Err *refusal)
+{
+    const OrgOptions *options = org_settings(org);
+    if (org_id(org)[0] || !options->client_secret || !oauth_lacks_client_credentials(refusal) ||
+        !login_file_exists(options->login_file))
+        return false;
+    StoredLogin stored;
+    Err ignored;
+    bool is_match = login_file_read(options->login_file, &stored, &ignored) && stored.client_secret &&
+                    login_plan_check_stored(org_login_plan(org), options, &stored, &ignored);
+    stored_login_free(&stored);
+    return is_match;
+}
+
+static bool login_by_method(OrgClient *client, const LoginPlan *plan, Login *login, Err *err)
+{
+    Org *org = client_org(client);
+    switch (login->method) {
+    case LOGIN_READY_TOKEN:
+        return login_with_ready_token(client, plan, !login->api_version[0], login, err);
+    case LOGIN_SF_CLI:
+        return login_with_sf_cli(client, plan, login, err);
+    case LOGIN_STORED:
+        return login_with_stored(client, plan, login, err);
+    case LOGIN_CLIENT_CREDENTIALS:
+    case LOGIN_JWT:
+        break;
+    }
+    if (oauth_login(client, plan, login, err))
+        return complete(client, plan, login, err);
+    if (!secret_is_of_stored_login(org, err))
+        return false;
+    log_info("the app offers no client credentials login, so the one in %s is used", org_settings(org)->login_file);
+    login->method = LOGIN_STORED;
+    return login_with_stored(client, plan, login, err);
+}
+
 static bool log_in(OrgClient *client, Err *err)
 {
     Org *org = client_org(client);
-    const LoginPlan *plan = org_login_plan(org);
     /* Later logins keep the first one's version, under which cursors and jobs were made. */
-    Login login = {0};
+    Login login = {.method = org_login_method(org)};
     snprintf(login.api_version, sizeof login.api_version, "%s", org_api_version(org));
-    bool ok = plan->method == LOGIN_READY_TOKEN
-                  ? login_with_ready_token(client, plan, !login.api_version[0], &login, err)
-                  : oauth_login(client, plan, &login, err) && complete(client, plan, &login, err);
-    ok = ok && org_adopt_login(org, &login, err);
+    bool ok = login_by_method(client, org_login_plan(org), &login, err) && org_adopt_login(org, &login, err);
     credentials_free(&login.credentials);
     return ok;
 }

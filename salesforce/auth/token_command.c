@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/json/json.h"
 #include "salesforce/fault.h"
 #include "salesforce/http/url.h"
 
@@ -18,7 +17,7 @@ enum { MAX_OUTPUT_BYTES = 1024 * 1024, READ_BYTES = 4096, EXIT_CHECK_MS = 10 };
 static const char EXAMPLE[] = "sf org auth show-access-token -o ALIAS --json";
 
 /* Returns 0 or an errno. */
-static int spawn_shell(const char *command, int output, pid_t *pid)
+static int spawn(const char *const *words, int output, pid_t *pid)
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
@@ -38,8 +37,7 @@ static int spawn_shell(const char *command, int output, pid_t *pid)
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
 
-    char *arguments[] = {"sh", "-c", (char *)command, NULL};
-    int failure = posix_spawn(pid, "/bin/sh", &files, &attributes, arguments, environ);
+    int failure = posix_spawnp(pid, words[0], &files, &attributes, (char *const *)words, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return failure;
@@ -57,72 +55,85 @@ static bool drain(int from, Buf *output)
     return false;
 }
 
-/* Waits for the shell to exit rather than for the pipe to close: an agent that it starts may keep that open. */
-static bool collect(pid_t pid, int from, Millis timeout, const Cancel *cancel, Buf *output, int *status, Err *err)
+typedef struct {
+    const char *name;
+    pid_t pid;
+    int output;
+    int status; /* once it has exited */
+} Child;
+
+/* Waits for the program to exit rather than for the pipe to close: an agent that it starts may keep that open. */
+static bool collect(Child *child, Millis timeout, const Cancel *cancel, Buf *output, Err *err)
 {
-    struct pollfd waits[] = {{from, POLLIN, 0}, {cancel_fd(cancel), POLLIN, 0}};
+    struct pollfd waits[] = {{child->output, POLLIN, 0}, {cancel_fd(cancel), POLLIN, 0}};
     Millis started_at = clock_monotonic();
     for (;;) {
-        bool exited = waitpid(pid, status, WNOHANG) != 0;
-        if (!drain(from, output))
+        bool exited = waitpid(child->pid, &child->status, WNOHANG) != 0;
+        if (!drain(child->output, output))
             waits[0].fd = -1;
         if (exited)
             return true;
         if (output->len > MAX_OUTPUT_BYTES)
-            return org_fail(err, ORG_LOGIN, "token_command printed more than %d MB", MAX_OUTPUT_BYTES >> 20);
+            return org_fail(err, ORG_LOGIN, "%s printed more than %d MB", child->name, MAX_OUTPUT_BYTES >> 20);
         if (cancel_raised(cancel))
             return org_fail(err, ORG_CANCELLED, "cancelled");
         char waited[TIME_TEXT_SIZE];
         if (clock_monotonic() - started_at >= timeout)
-            return org_fail(err, ORG_PASSING, "token_command did not finish in %s", duration_format(timeout, waited));
+            return org_fail(err, ORG_PASSING, "%s did not finish in %s", child->name, duration_format(timeout, waited));
         poll(waits, COUNT_OF(waits), EXIT_CHECK_MS);
     }
 }
 
-static bool check_exit(int status, Err *err)
+static bool check_exit(const char *name, int status, Err *err)
 {
     enum { SHELL_CANNOT_EXECUTE = 126, SHELL_NOT_FOUND = 127 };
 
     if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_NOT_FOUND) {
-        err_record(err, ERR_ORG, ORG_LOGIN, "token_command failed: command not found (exit status 127)");
+        err_record(err, ERR_ORG, ORG_LOGIN, "%s failed: command not found (exit status 127)", name);
         return err_hint(err, "install the program, or give its full path: a service has a shorter PATH than a shell");
     }
     if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_CANNOT_EXECUTE) {
-        err_record(err, ERR_ORG, ORG_LOGIN, "token_command failed: the program is not executable (exit status 126)");
+        err_record(err, ERR_ORG, ORG_LOGIN, "%s failed: the program is not executable (exit status 126)", name);
         return err_hint(err, "let the user that runs sfmirror execute it, as with chmod +x");
     }
     if (WIFSIGNALED(status))
-        err_record(err, ERR_ORG, ORG_LOGIN, "token_command was ended by signal %d", WTERMSIG(status));
+        err_record(err, ERR_ORG, ORG_LOGIN, "%s was ended by signal %d", name, WTERMSIG(status));
     else if (WEXITSTATUS(status) != 0)
-        err_record(err, ERR_ORG, ORG_LOGIN, "token_command failed with exit status %d", WEXITSTATUS(status));
+        err_record(err, ERR_ORG, ORG_LOGIN, "%s failed with exit status %d", name, WEXITSTATUS(status));
     else
         return true;
     return err_hint(err, "run the command yourself to see why; its output is not shown here, as it may hold a secret");
 }
 
-bool token_command_run(const char *command, Millis timeout, const Cancel *cancel, Buf *output, Err *err)
+bool token_program_run(const TokenProgram *program, Millis timeout, const Cancel *cancel, Buf *output, Err *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return org_fail(err, ORG_PASSING, "cannot run token_command: %s", strerror(errno));
+        return org_fail(err, ORG_PASSING, "cannot run %s: %s", program->name, strerror(errno));
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    pid_t pid = 0;
-    int failure = spawn_shell(command, ends[1], &pid);
+    Child child = {.name = program->name, .output = ends[0]};
+    int failure = spawn(program->words, ends[1], &child.pid);
     close(ends[1]);
     if (failure) {
         close(ends[0]);
-        return org_fail(err, ORG_PASSING, "cannot run token_command: %s", strerror(failure));
+        return org_fail(err, failure == ENOENT || failure == EACCES ? ORG_LOGIN : ORG_PASSING, "cannot run %s: %s",
+                        program->name, strerror(failure));
     }
 
-    int status = 0;
-    bool exited = collect(pid, ends[0], timeout, cancel, output, &status, err);
+    bool exited = collect(&child, timeout, cancel, output, err);
     if (!exited) {
-        kill(-pid, SIGKILL);
-        while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        kill(-child.pid, SIGKILL);
+        while (waitpid(child.pid, NULL, 0) < 0 && errno == EINTR)
             continue;
     }
     close(ends[0]);
-    return exited && check_exit(status, err);
+    return exited && check_exit(child.name, child.status, err);
+}
+
+bool token_command_run(const char *command, Millis timeout, const Cancel *cancel, Buf *output, Err *err)
+{
+    const char *const words[] = {"/bin/sh", "-c", command, NULL};
+    return token_program_run(&(TokenProgram){"token_command", words}, timeout, cancel, output, err);
 }
 
 static bool take_token(Str token, Credentials *out, Err *err)
@@ -145,14 +156,20 @@ static const char *either_text(const Json *object, const char *key, const char *
     return text ? text : json_text(json_get(object, other_key));
 }
 
+Json *token_command_json(Str output)
+{
+    const char *brace = memchr(output.data, '{', output.len);
+    Err ignored;
+    return brace ? json_parse(str_after(output, (size_t)(brace - output.data)), NULL, &ignored) : NULL;
+}
+
 bool token_command_parse(Str output, Credentials *out, Err *err)
 {
     *out = (Credentials){0};
-    const char *brace = memchr(output.data, '{', output.len); /* a notice may come before the JSON */
-    if (!brace)
+    if (!memchr(output.data, '{', output.len))
         return take_token(str_trim(output), out, err);
 
-    Json *json = json_parse((Str){brace, output.len - (size_t)(brace - output.data)}, NULL, err);
+    Json *json = token_command_json(output);
     const Json *result = json_get(json, "result") ? json_get(json, "result") : json;
     bool ok = take_token(str_of(either_text(result, "accessToken", "access_token")), out, err);
     if (ok)

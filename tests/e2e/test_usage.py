@@ -9,7 +9,7 @@ import pytest
 
 from harness.recorded import FIRST, json_lines, payload
 
-COMMANDS = ["follow", "backfill", "apply", "status", "verify", "check", "enable", "tail", "init"]
+COMMANDS = ["follow", "backfill", "apply", "status", "verify", "check", "enable", "tail", "init", "login", "logout"]
 EVENT = json_lines([payload(0, "CREATE", FIRST, {"Name": "Acme"})])
 on_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
 
