@@ -55,8 +55,17 @@ void cancel_lower(Cancel *cancel)
         continue;
 }
 
+static _Thread_local _Atomic Millis *last_check;
+
+void cancel_time_checks(_Atomic Millis *checked_at)
+{
+    last_check = checked_at;
+}
+
 bool cancel_raised(const Cancel *cancel)
 {
+    if (last_check)
+        atomic_store_explicit(last_check, clock_monotonic(), memory_order_relaxed);
     return cancel && atomic_load(&cancel->raised);
 }
 

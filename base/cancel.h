@@ -13,6 +13,10 @@ void cancel_raise(Cancel *cancel);
 void cancel_lower(Cancel *cancel);
 bool cancel_raised(const Cancel *cancel);
 
+/* From now on, whenever the calling thread looks at any flag, the monotonic time is stored in *checked_at. Long work
+ * and waits both look often, so a time that grows old tells of a thread that hangs. NULL ends it. */
+void cancel_time_checks(_Atomic Millis *checked_at);
+
 /* For poll(): readable while the flag is raised. -1 for NULL, which poll() ignores. */
 int cancel_fd(const Cancel *cancel);
 

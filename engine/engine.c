@@ -249,3 +249,12 @@ void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot)
     states_snapshot(engine->states, arena, snapshot);
     snapshot->repairs_queued = housekeeping_repairs_queued(engine->housekeeping);
 }
+
+bool engine_store_sample(Engine *engine, TrendSample sample, Err *err)
+{
+    Mirror *mirror = &engine->mirror;
+
+    sample.rows_read = mirror->rows_read;
+    mirror->rows_read = 0;
+    return mirror_begin_prompt(mirror, err) && trend_save(mirror->sink, &sample, err);
+}

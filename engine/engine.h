@@ -8,6 +8,7 @@
 #include "engine/request.h"
 #include "engine/snapshot.h"
 #include "engine/startup/org_facts.h"
+#include "state/trend.h"
 
 typedef struct Engine Engine;
 
@@ -43,3 +44,6 @@ bool engine_outcome(const Engine *engine, Err *err);
 bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err);
 
 void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot);
+
+/* Stores a sample, with the rows read since the last. The next engine_tick commits it. */
+bool engine_store_sample(Engine *engine, TrendSample sample, Err *err);

@@ -30,6 +30,7 @@ typedef struct {
     bool rejections_changed;
 
     uint64_t duplicates, repairs, rejections, schema_changes; /* in this run */
+    int64_t rows_read;                                        /* from the org, since the last sample was stored */
 } Mirror;
 
 /* Loads the bookkeeping, and writes nothing. Close the mirror whether or not this fails. */

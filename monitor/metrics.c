@@ -10,6 +10,8 @@
 #include "base/log.h"
 #include "monitor/address.h"
 #include "monitor/metrics_text.h"
+#include "monitor/page/health.h"
+#include "monitor/page/style.h"
 
 /* The server's own limit leaves room for connections that were dropped and are not closed yet. */
 enum { MOST_CONNECTIONS = 96, SERVER_LIMIT = 2 * MOST_CONNECTIONS, IDLE_SECONDS = 10 };
@@ -17,6 +19,7 @@ enum { MOST_CONNECTIONS = 96, SERVER_LIMIT = 2 * MOST_CONNECTIONS, IDLE_SECONDS 
 struct Metrics {
     struct MHD_Daemon *daemon;
     Address address;
+    Watch *watch;
     struct MHD_Connection *connections[MOST_CONNECTIONS]; /* oldest first; only the server's thread uses them */
     size_t connection_count;
     pthread_mutex_t lock; /* for what follows */
@@ -35,43 +38,125 @@ void metrics_observe(Metrics *metrics, const Snapshot *snapshot)
     pthread_mutex_unlock(&metrics->lock);
 }
 
-/* Returns the HTTP status. */
-static unsigned compose(Metrics *metrics, const char *method, const char *path, Buf *body)
+static const char *health_fault(Metrics *metrics, Millis *snapshot_age)
 {
-    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0) {
-        buf_add_text(body, "only GET and HEAD are served\n");
-        return MHD_HTTP_METHOD_NOT_ALLOWED;
-    }
+    pthread_mutex_lock(&metrics->lock);
+    *snapshot_age = clock_monotonic() - metrics->observed_at;
+    const char *fault = health_now(metrics->verdict, *snapshot_age);
+    pthread_mutex_unlock(&metrics->lock);
+    return fault;
+}
+
+/* Each of these appends a body, and returns the HTTP status. */
+
+static unsigned compose_probe(const char *fault, Buf *body)
+{
+    buf_printf(body, "%s\n", fault ? fault : "ok");
+    return fault ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+}
+
+static unsigned compose_health(Metrics *metrics, Buf *body)
+{
+    Millis age;
+    return compose_probe(health_fault(metrics, &age), body);
+}
+
+static unsigned compose_liveness(Metrics *metrics, Buf *body)
+{
+    return compose_probe(liveness_fault(watch_signs(metrics->watch)), body);
+}
+
+static unsigned compose_readiness(Metrics *metrics, Buf *body)
+{
+    return compose_probe(readiness_fault(watch_signs(metrics->watch)), body);
+}
+
+static unsigned compose_metrics(Metrics *metrics, Buf *body)
+{
+    pthread_mutex_lock(&metrics->lock);
     Millis age = clock_monotonic() - metrics->observed_at;
-    const char *fault = health_now(metrics->verdict, age);
-    if (strcmp(path, "/metrics") == 0) {
-        metrics_add_process(body, !fault, age);
-        buf_add(body, metrics->text.data, metrics->text.len);
-        return MHD_HTTP_OK;
-    }
-    if (strcmp(path, "/healthz") == 0) {
-        buf_printf(body, "%s\n", fault ? fault : "ok");
-        return fault ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
-    }
-    buf_add_text(body, "try /metrics or /healthz\n");
+    metrics_add_process(body, !health_now(metrics->verdict, age), age);
+    buf_add(body, metrics->text.data, metrics->text.len);
+    pthread_mutex_unlock(&metrics->lock);
+
+    WatchView view = watch_open_view(metrics->watch);
+    metrics_add_findings(body, &view.problems, &view.warnings);
+    watch_close_view(metrics->watch, &view);
+    return MHD_HTTP_OK;
+}
+
+static unsigned compose_page(Metrics *metrics, Buf *body)
+{
+    Millis age;
+    const char *fault = health_fault(metrics, &age);
+    WatchView view = watch_open_view(metrics->watch);
+    health_page_add(body, &view, fault);
+    watch_close_view(metrics->watch, &view);
+    return MHD_HTTP_OK;
+}
+
+static unsigned compose_style(Metrics *metrics, Buf *body)
+{
+    (void)metrics;
+    buf_add_text(body, health_style);
+    return MHD_HTTP_OK;
+}
+
+static unsigned compose_not_found(Metrics *metrics, Buf *body)
+{
+    (void)metrics;
+    buf_add_text(body, "try /, /metrics, /healthz, /livez or /readyz\n");
     return MHD_HTTP_NOT_FOUND;
+}
+
+static unsigned compose_not_allowed(Metrics *metrics, Buf *body)
+{
+    (void)metrics;
+    buf_add_text(body, "only GET and HEAD are served\n");
+    return MHD_HTTP_METHOD_NOT_ALLOWED;
+}
+
+#define PLAIN_TEXT "text/plain; version=0.0.4; charset=utf-8"
+
+typedef struct {
+    const char *path, *content_type;
+    unsigned (*compose)(Metrics *metrics, Buf *body);
+} Route;
+
+static Route route_of(const char *method, const char *path)
+{
+    static const Route routes[] = {
+        {"/", "text/html; charset=utf-8", compose_page},
+        {"/" HEALTH_STYLE_NAME, "text/css; charset=utf-8", compose_style},
+        {"/metrics", PLAIN_TEXT, compose_metrics},
+        {"/healthz", PLAIN_TEXT, compose_health},
+        {"/livez", PLAIN_TEXT, compose_liveness},
+        {"/readyz", PLAIN_TEXT, compose_readiness},
+    };
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return (Route){path, PLAIN_TEXT, compose_not_allowed};
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (strcmp(path, routes[i].path) == 0)
+            return routes[i];
+    return (Route){path, PLAIN_TEXT, compose_not_found};
 }
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path, const char *method,
                               const char *version, const char *upload, size_t *upload_size, void **request_state)
 {
     (void)version, (void)upload, (void)upload_size, (void)request_state;
-    Metrics *metrics = context;
+    Route route = route_of(method, path);
     Buf body = {0};
-    pthread_mutex_lock(&metrics->lock);
-    unsigned status = compose(metrics, method, path, &body);
-    pthread_mutex_unlock(&metrics->lock);
+    unsigned status = route.compose(context, &body);
 
     struct MHD_Response *response = MHD_create_response_from_buffer(body.len, body.data, MHD_RESPMEM_MUST_COPY);
     buf_free(&body);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, route.content_type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(response, "Content-Security-Policy", HEALTH_PAGE_POLICY);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
@@ -127,9 +212,10 @@ static bool serve(Metrics *metrics, const char *address, Err *err)
     return metrics->daemon || err_set(err, ERR_USAGE, "cannot start the HTTP server");
 }
 
-Metrics *metrics_start(const char *address, Err *err)
+Metrics *metrics_start(const char *address, Watch *watch, Err *err)
 {
     Metrics *metrics = xcalloc(1, sizeof *metrics);
+    metrics->watch = watch;
     pthread_mutex_init(&metrics->lock, NULL);
     metrics->observed_at = clock_monotonic();
     if (!serve(metrics, address, err)) {
@@ -139,8 +225,8 @@ Metrics *metrics_start(const char *address, Err *err)
     }
     const char *host = metrics->address.host;
     bool is_ipv6 = strchr(host, ':');
-    log_info("serving http://%s%s%s:%d/metrics and /healthz", is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "",
-             metrics->address.port);
+    log_info("serving http://%s%s%s:%d/metrics and /healthz, and a health page at /", is_ipv6 ? "[" : "", host,
+             is_ipv6 ? "]" : "", metrics->address.port);
     return metrics;
 }
 

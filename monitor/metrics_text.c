@@ -1,8 +1,10 @@
-/* Writes a snapshot in Prometheus's text format. Labels are API names or our own words, so need no escaping. */
+/* Writes a snapshot in Prometheus's text format. Its labels are API names or our own words, so need no escaping. */
 #include "monitor/metrics_text.h"
 
 #include <assert.h>
 #include <inttypes.h>
+
+#include "base/map.h"
 
 #define LONGEST_SILENCE SECONDS(30)
 
@@ -145,4 +147,43 @@ void metrics_add_snapshot(Buf *out, const Snapshot *snapshot)
     add_run(out, snapshot);
     add_allowances(out, snapshot);
     add_objects(out, snapshot->objects, snapshot->object_count);
+}
+
+/* A finding's labels come from the target, where anyone may have written them. */
+static void add_escaped(Buf *out, const char *label_value)
+{
+    for (const char *at = str_of(label_value).data; *at; at++) {
+        if (*at == '"' || *at == '\\' || *at == '\n')
+            buf_printf(out, "\\%c", *at == '\n' ? 'n' : *at);
+        else
+            buf_add_char(out, *at);
+    }
+}
+
+/* Prometheus refuses a series that comes twice, as it would for two findings of one code and object. */
+static void add_diagnostics(Family metric, const Diagnostics *diagnostics)
+{
+    Arena arena = {0};
+    Map added = {0};
+    Buf line = {0};
+    for (size_t i = 0; i < diagnostics->count; i++) {
+        line.len = 0;
+        buf_printf(&line, "sfmirror_%s{code=\"", metric.name);
+        add_escaped(&line, diagnostics->items[i].code);
+        buf_add_text(&line, "\",object=\"");
+        add_escaped(&line, diagnostics->items[i].object);
+        buf_add_text(&line, "\"} 1\n");
+        if (!map_get(&added, buf_str(&line)))
+            buf_add(metric.out, line.data, line.len);
+        map_put(&added, str_of(arena_text(&arena, buf_str(&line))), &diagnostics->items[i]);
+    }
+    buf_free(&line);
+    map_free(&added);
+    arena_free(&arena);
+}
+
+void metrics_add_findings(Buf *out, const Diagnostics *problems, const Diagnostics *warnings)
+{
+    add_diagnostics(family(out, "problems", "1 for each problem that status gives."), problems);
+    add_diagnostics(family(out, "warnings", "1 for each warning that status gives."), warnings);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/snapshot.h"
+#include "monitor/status.h"
 
 /* Why the run is not healthy, as a constant text; or NULL. */
 const char *health_of_snapshot(const Snapshot *snapshot);
@@ -13,3 +14,4 @@ const char *health_now(const char *last_verdict, Millis snapshot_age);
 /* Each appends in Prometheus's text format: what is true of the process at a scrape, and what a snapshot holds. */
 void metrics_add_process(Buf *out, bool healthy, Millis snapshot_age);
 void metrics_add_snapshot(Buf *out, const Snapshot *snapshot);
+void metrics_add_findings(Buf *out, const Diagnostics *problems, const Diagnostics *warnings);

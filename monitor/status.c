@@ -12,7 +12,9 @@
 /* Three of Pub/Sub's keepalives, and a little more. */
 #define LONGEST_USUAL_LAG MINUTES(15)
 
-static void add(Diagnostics *diagnostics, Diagnostic diagnostic)
+enum { PARTIAL_NAMED_AT_MOST = 20 };
+
+void diagnostics_add(Diagnostics *diagnostics, Diagnostic diagnostic)
 {
     assert(diagnostic.code && diagnostic.message);
     diagnostics->items = xgrow(diagnostics->items, &diagnostics->capacity, diagnostics->count + 1, sizeof diagnostic);
@@ -54,7 +56,8 @@ static Millis largest_lag(const MirrorReport *report, const Checkpoint *checkpoi
 
 static void judge_blocked_writer(Status *status)
 {
-    add(status->writer_alive ? &status->warnings : &status->problems,
+    diagnostics_add(
+        status->writer_alive ? &status->warnings : &status->problems,
         (Diagnostic){"writer_blocked", NULL,
                      arena_printf(&status->arena, "The writer is blocked by %s", status->report->condition.blocker),
                      "End that transaction, and the writer goes on. On PostgreSQL: SELECT pg_terminate_backend(PID)."});
@@ -67,13 +70,15 @@ static void judge_silent_writer(Status *status)
     const char *silence = duration_text(status, status->now - status->checkpoint->heartbeat_at);
     Arena *arena = &status->arena;
     if (condition->unwritable)
-        add(&status->problems,
+        diagnostics_add(
+            &status->problems,
             (Diagnostic){"cannot_write", NULL,
                          arena_printf(arena, "The writer fell silent %s ago, and may be unable to write: %s", silence,
                                       condition->unwritable),
                          "Make the target writable. A running `follow` goes on within seconds."});
     else if (condition->has_writer)
-        add(&status->warnings,
+        diagnostics_add(
+            &status->warnings,
             (Diagnostic){
                 "writer_silent", NULL,
                 arena_printf(arena,
@@ -81,7 +86,8 @@ static void judge_silent_writer(Status *status)
                              silence),
                 "See its log. Look for a full disk, a read-only database, or one long statement."});
     else
-        add(&status->warnings,
+        diagnostics_add(
+            &status->warnings,
             (Diagnostic){
                 "no_writer", NULL,
                 arena_printf(arena, "No writer is running: the last fell silent %s ago, without stopping", silence),
@@ -98,9 +104,9 @@ static void judge_writer(Status *status)
     else if (checkpoint->exists && checkpoint->state != RUN_STOPPED && checkpoint->heartbeat_at != TIME_NONE)
         judge_silent_writer(status);
     else
-        add(&status->warnings,
-            (Diagnostic){"no_writer", NULL, "No writer is running, so the mirror is not being updated",
-                         "Start `sfmirror follow`, or run `sfmirror backfill` on a schedule."});
+        diagnostics_add(&status->warnings,
+                        (Diagnostic){"no_writer", NULL, "No writer is running, so the mirror is not being updated",
+                                     "Start `sfmirror follow`, or run `sfmirror backfill` on a schedule."});
 }
 
 static void judge_run(Status *status)
@@ -111,16 +117,19 @@ static void judge_run(Status *status)
     if (!checkpoint->exists)
         return;
     if (checkpoint->state == RUN_FAILED) {
-        add(&status->problems,
-            (Diagnostic){"failed", NULL, arena_printf(arena, "The last run failed: %s", reason_or_none(reason)),
-                         "Fix the cause and run it again: it goes on from the last commit."});
+        diagnostics_add(&status->problems,
+                        (Diagnostic){"failed", NULL,
+                                     arena_printf(arena, "The last run failed: %s", reason_or_none(reason)),
+                                     "Fix the cause and run it again: it goes on from the last commit."});
     } else if (checkpoint->state == RUN_PAUSED) {
-        add(&status->warnings,
-            (Diagnostic){"paused", NULL, arena_printf(arena, "The run is paused: %s", reason_or_none(reason)),
-                         "It resumes by itself. If an allowance is the cause, lower api_reserve or "
-                         "have the allowance raised."});
+        diagnostics_add(&status->warnings,
+                        (Diagnostic){"paused", NULL,
+                                     arena_printf(arena, "The run is paused: %s", reason_or_none(reason)),
+                                     "It resumes by itself. If an allowance is the cause, lower api_reserve or "
+                                     "have the allowance raised."});
     } else if (checkpoint->state == RUN_POLLING) {
-        add(&status->warnings,
+        diagnostics_add(
+            &status->warnings,
             (Diagnostic){
                 "polling", NULL,
                 arena_printf(arena, "Objects are polled, not streamed: %s", reason ? reason : "none is on the channel"),
@@ -129,9 +138,10 @@ static void judge_run(Status *status)
     } else if (reason) {
         const char *age =
             checkpoint->error_at == TIME_NONE ? "some time" : duration_text(status, status->now - checkpoint->error_at);
-        add(&status->warnings,
-            (Diagnostic){"last_error", NULL, arena_printf(arena, "An error occurred %s ago: %s", age, reason),
-                         "Passing faults are tried again. If it recurs, run `sfmirror check`."});
+        diagnostics_add(&status->warnings,
+                        (Diagnostic){"last_error", NULL,
+                                     arena_printf(arena, "An error occurred %s ago: %s", age, reason),
+                                     "Passing faults are tried again. If it recurs, run `sfmirror check`."});
     }
 }
 
@@ -150,17 +160,17 @@ static void judge_lag(Status *status, Millis max_lag)
     const char *hint = status->writer_alive ? "See the writer's log for what it is doing or waiting for."
                                             : "Start `sfmirror follow`, or run `sfmirror backfill`.";
     if (status->lag > max_lag)
-        add(&status->problems,
-            (Diagnostic){"lag", slowest,
-                         arena_printf(&status->arena, "The lag is %s, over the %s of --max-lag",
-                                      duration_text(status, status->lag), duration_text(status, max_lag)),
-                         hint});
+        diagnostics_add(&status->problems,
+                        (Diagnostic){"lag", slowest,
+                                     arena_printf(&status->arena, "The lag is %s, over the %s of --max-lag",
+                                                  duration_text(status, status->lag), duration_text(status, max_lag)),
+                                     hint});
     else if (unknown || status->lag == TIME_NONE)
-        add(&status->problems,
-            (Diagnostic){"lag_unknown", unknown,
-                         arena_printf(&status->arena, "The lag is unknown: %s has not been in step yet",
-                                      unknown ? unknown : "the mirror"),
-                         hint});
+        diagnostics_add(&status->problems,
+                        (Diagnostic){"lag_unknown", unknown,
+                                     arena_printf(&status->arena, "The lag is unknown: %s has not been in step yet",
+                                                  unknown ? unknown : "the mirror"),
+                                     hint});
 }
 
 /* Goes by the outcome alone, so that it also shows what no other diagnostic explains. */
@@ -183,12 +193,12 @@ static void judge_progress(Status *status)
         return;
     const char *others =
         count > 1 ? arena_printf(&status->arena, ", the slowest of %s that lag", counted(status, count, "object")) : "";
-    add(&status->warnings,
-        (Diagnostic){"behind", slowest,
-                     arena_printf(&status->arena, "A writer is running, but %s is %s behind%s", slowest,
-                                  duration_text(status, longest), others),
-                     "A backlog or a long read passes. If the lag keeps growing, see the writer's log, "
-                     "and run `sfmirror check`."});
+    diagnostics_add(&status->warnings,
+                    (Diagnostic){"behind", slowest,
+                                 arena_printf(&status->arena, "A writer is running, but %s is %s behind%s", slowest,
+                                              duration_text(status, longest), others),
+                                 "A backlog or a long read passes. If the lag keeps growing, see the writer's log, "
+                                 "and run `sfmirror check`."});
 }
 
 static void judge_object(Status *status, const ObjectRecord *object)
@@ -198,21 +208,23 @@ static void judge_object(Status *status, const ObjectRecord *object)
     if (object->state == OBJECT_RETIRED)
         return;
     if (object->state == OBJECT_FAILED)
-        add(&status->problems,
-            (Diagnostic){"object_failed", name,
-                         arena_printf(arena, "%s has failed: %s", name, reason_or_none(object->last_error)),
-                         arena_printf(arena, "Fix the cause, then run `sfmirror backfill %s`.", name)});
+        diagnostics_add(&status->problems,
+                        (Diagnostic){"object_failed", name,
+                                     arena_printf(arena, "%s has failed: %s", name, reason_or_none(object->last_error)),
+                                     arena_printf(arena, "Fix the cause, then run `sfmirror backfill %s`.", name)});
     else if (object->last_error)
-        add(&status->warnings,
-            (Diagnostic){"object_error", name, arena_printf(arena, "%s: %s", name, object->last_error),
-                         "It is tried again. If this lasts, run `sfmirror check`."});
+        diagnostics_add(&status->warnings,
+                        (Diagnostic){"object_error", name, arena_printf(arena, "%s: %s", name, object->last_error),
+                                     "It is tried again. If this lasts, run `sfmirror check`."});
     if (object->blocked_by)
-        add(&status->warnings,
+        diagnostics_add(
+            &status->warnings,
             (Diagnostic){"blocked", name,
                          arena_printf(arena, "A schema change to %s is waiting: %s", name, object->blocked_by),
                          "End what blocks it. The change is tried again, and other fields stay current."});
     if (object->unheard >= UNHEARD_WARNING)
-        add(&status->warnings,
+        diagnostics_add(
+            &status->warnings,
             (Diagnostic){"unheard", name,
                          arena_printf(arena, "The stream seems deaf to %s: audits found %s that no event announced",
                                       name, counted(status, object->unheard, "change")),
@@ -228,16 +240,19 @@ static void judge_partial(Status *status)
     for (size_t i = 0; i < status->report->object_count; i++) {
         if (status->report->objects[i].state == OBJECT_PARTIAL) {
             last = status->report->objects[i].table->object;
-            buf_printf(&names, "%s%s", count++ ? ", " : "", last);
+            if (count++ < PARTIAL_NAMED_AT_MOST)
+                buf_printf(&names, "%s%s", names.len ? ", " : "", last);
         }
     }
+    if (count > PARTIAL_NAMED_AT_MOST)
+        buf_printf(&names, " and %zu more", count - PARTIAL_NAMED_AT_MOST);
     if (count > 0)
-        add(&status->warnings,
-            (Diagnostic){"partial", count == 1 ? last : NULL,
-                         arena_printf(&status->arena,
-                                      "%s %s partial: never loaded, so holding only what events brought",
-                                      buf_text(&names), count == 1 ? "is" : "are"),
-                         "Run `sfmirror backfill` to load the rest."});
+        diagnostics_add(&status->warnings,
+                        (Diagnostic){"partial", count == 1 ? last : NULL,
+                                     arena_printf(&status->arena,
+                                                  "%s %s partial: never loaded, so holding only what events brought",
+                                                  buf_text(&names), count == 1 ? "is" : "are"),
+                                     "Run `sfmirror backfill` to load the rest."});
     buf_free(&names);
 }
 
@@ -250,7 +265,7 @@ static void judge_rejections(Status *status, const RejectionGroup *group)
     const char *hint =
         arena_printf(arena, "See _sfmirror_rejected. Fix the cause, then run `sfmirror backfill --full%s%s`.",
                      group->object ? " " : "", group->object ? group->object : "");
-    add(&status->problems, (Diagnostic){"rejected", group->object, message, hint});
+    diagnostics_add(&status->problems, (Diagnostic){"rejected", group->object, message, hint});
 }
 
 static void judge_old_column(Status *status, const OldColumnUse *use)
@@ -260,7 +275,8 @@ static void judge_old_column(Status *status, const OldColumnUse *use)
                use->object, use->field, use->table_name, use->column_name);
     for (size_t i = 0; i < use->dependents.count; i++)
         buf_printf(&message, "%s%s", i ? ", " : "", use->dependents.items[i]);
-    add(&status->problems,
+    diagnostics_add(
+        &status->problems,
         (Diagnostic){
             "old_column", use->object, arena_strdup(&status->arena, buf_text(&message)),
             arena_printf(&status->arena, "Drop or revoke each, and make it again on the column %s.", use->successor)});
@@ -269,8 +285,8 @@ static void judge_old_column(Status *status, const OldColumnUse *use)
 
 static void judge_notice(Status *status, const Notice *notice)
 {
-    add(notice->severity == SEVERITY_PROBLEM ? &status->problems : &status->warnings,
-        (Diagnostic){notice->code, notice->object, notice->message, notice->hint});
+    diagnostics_add(notice->severity == SEVERITY_PROBLEM ? &status->problems : &status->warnings,
+                    (Diagnostic){notice->code, notice->object, notice->message, notice->hint});
 }
 
 static void judge_leftovers(Status *status)
@@ -278,22 +294,24 @@ static void judge_leftovers(Status *status)
     const MirrorReport *report = status->report;
     Arena *arena = &status->arena;
     if (report->repairs_queued > 0)
-        add(&status->warnings,
+        diagnostics_add(
+            &status->warnings,
             (Diagnostic){
                 "repairs_queued", NULL,
                 arena_printf(arena, "%s may be out of date until read from the org",
                              counted(status, report->repairs_queued, "row")),
                 "`sfmirror follow` and `sfmirror backfill` work off these repairs; _sfmirror_repair lists them."});
     if (status->checkpoint->splits > 0)
-        add(&status->warnings, (Diagnostic){"splits", NULL,
-                                            arena_printf(arena, "%s became visible in parts, because events came late",
-                                                         counted(status, status->checkpoint->splits, "transaction")),
-                                            "Nothing was lost. If the count keeps growing, raise settle."});
+        diagnostics_add(&status->warnings,
+                        (Diagnostic){"splits", NULL,
+                                     arena_printf(arena, "%s became visible in parts, because events came late",
+                                                  counted(status, status->checkpoint->splits, "transaction")),
+                                     "Nothing was lost. If the count keeps growing, raise settle."});
     if (status->checkpoint != &report->apply && report->apply.exists && report->apply.state == RUN_FAILED)
-        add(&status->warnings,
-            (Diagnostic){"apply_failed", NULL,
-                         arena_printf(arena, "The last apply failed: %s", reason_or_none(report->apply.last_error)),
-                         "Fix the cause, and apply the file again."});
+        diagnostics_add(&status->warnings, (Diagnostic){"apply_failed", NULL,
+                                                        arena_printf(arena, "The last apply failed: %s",
+                                                                     reason_or_none(report->apply.last_error)),
+                                                        "Fix the cause, and apply the file again."});
 }
 
 Status status_judge(const MirrorReport *report, const char *target, Millis now, Millis max_lag)
@@ -317,7 +335,7 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
     for (size_t i = 0; i < report->old_column_count; i++)
         judge_old_column(&status, &report->old_columns[i]);
     for (size_t i = 0; i < report->retired_count; i++)
-        add(&status.warnings, status_retired_diagnostic(&report->retired[i], &status.arena));
+        diagnostics_add(&status.warnings, status_retired_diagnostic(&report->retired[i], &status.arena));
     for (size_t i = 0; i < report->notice_count; i++)
         judge_notice(&status, &report->notices[i]);
     judge_leftovers(&status);

@@ -10,6 +10,8 @@ typedef struct {
     size_t count, capacity;
 } Diagnostics;
 
+void diagnostics_add(Diagnostics *diagnostics, Diagnostic diagnostic);
+
 typedef struct {
     Arena arena;
     const MirrorReport *report;

@@ -248,9 +248,11 @@ static bool run_session(Run *run, Err *err)
     run->has_asked_org = false;
     run->engine_ran = 0;
 
-    bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err) &&
-              spool_wait_for_room(sink, run->options, err) && ask_org_patiently(run, sink, &org_facts, err) &&
-              run_engine(run, sink, &org_facts, err);
+    bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err);
+    if (ok && run->options->lock_listener)
+        run->options->lock_listener(run->options->listener_context);
+    ok = ok && spool_wait_for_room(sink, run->options, err) && ask_org_patiently(run, sink, &org_facts, err) &&
+         run_engine(run, sink, &org_facts, err);
     org_facts_free(&org_facts);
     /* While it waits for the target, the writer keeps its lock, by which `status` knows that it is there. */
     run->target_failed = !ok && err_is(err, ERR_TARGET, SINK_PASSING);

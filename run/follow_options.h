@@ -3,12 +3,15 @@
 
 #include "engine/options.h"
 #include "engine/snapshot.h"
+#include "state/trend.h"
 
 typedef struct {
     EngineOptions engine;
     SinkOptions sink; /* its `cancel` is the request to stop, which is no failure */
     OrgOptions org;
     bool standby;
-    SnapshotListener listener; /* may be NULL */
-    void *listener_context;
+    SnapshotListener listener;            /* may be NULL */
+    void (*lock_listener)(void *context); /* may be NULL; told when the run has the lock, before the org is asked */
+    bool (*take_sample)(void *context, TrendSample *sample); /* may be NULL; gives one that is to be stored */
+    void *listener_context;                                  /* for all three */
 } FollowOptions;

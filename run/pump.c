@@ -79,6 +79,14 @@ static bool tick(Pump *pump, Err *err)
     return true;
 }
 
+static bool store_sample(Engine *engine, const FollowOptions *options, Err *err)
+{
+    TrendSample sample;
+
+    return !options->take_sample || !options->take_sample(options->listener_context, &sample) ||
+           engine_store_sample(engine, sample, err);
+}
+
 bool pump_run(Engine *engine, Org *org, const FollowOptions *options, Err *err)
 {
     Pump pump = {engine, org, workers_start(org, &options->engine)};
@@ -90,7 +98,8 @@ bool pump_run(Engine *engine, Org *org, const FollowOptions *options, Err *err)
             pump_observe(engine, options);
             observe_at = clock_monotonic() + OBSERVE_EVERY;
         }
-        ok = take_answers(&pump, time_earlier(observe_at, engine_deadline(engine)), err) && tick(&pump, err);
+        ok = take_answers(&pump, time_earlier(observe_at, engine_deadline(engine)), err) &&
+             store_sample(engine, options, err) && tick(&pump, err);
     }
     workers_stop(pump.workers);
     return ok;

@@ -118,9 +118,17 @@ static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
 
 bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err)
 {
+    return objects_load_with(sink, COLUMNS_OF_ALL, records, count, err);
+}
+
+bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records, size_t *count, Err *err)
+{
+    static const char retired_sql[] = "SELECT DISTINCT object FROM _sfmirror_column WHERE state = 'retired'";
     Arena arena = {0};
     QueryResult rows;
-    bool ok = records_select(sink, &MAPPING, &arena, &rows, err);
+    StrList with_retired = {0};
+    bool ok = records_select(sink, &MAPPING, &arena, &rows, err) &&
+              (columns == COLUMNS_OF_ALL || sql_column(sink, PLAIN_QUERY(retired_sql), &arena, &with_retired, err));
 
     *count = 0;
     *records = xcalloc(rows.row_count + 1, sizeof **records);
@@ -130,7 +138,8 @@ bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err)
 
         *record = record_of(table_restore(shape_default(), cells[0], cells[1]));
         record_fill(&MAPPING, cells, record);
-        ok = columns_load(sink, record->table, &arena, err);
+        if (columns == COLUMNS_OF_ALL || strlist_has(with_retired, cells[0]))
+            ok = columns_load(sink, record->table, &arena, err);
     }
     arena_free(&arena);
     if (ok)

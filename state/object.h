@@ -40,6 +40,10 @@ void object_record_copy(ObjectRecord *to, const ObjectRecord *from);
 
 /* In name order; none where there is no mirror. Free each record, and the array. */
 bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err);
+
+/* The same. With COLUMNS_WHERE_RETIRED, a table that has no retired column gets only the fixed ones. */
+typedef enum { COLUMNS_OF_ALL, COLUMNS_WHERE_RETIRED } ColumnsWanted;
+bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records, size_t *count, Err *err);
 bool object_save(Sink *sink, const ObjectRecord *record, Err *err);
 bool columns_save(Sink *sink, const Table *table, Err *err);
 

@@ -102,13 +102,13 @@ static bool load_old_columns(Sink *sink, MirrorReport *report, Err *err)
     return true;
 }
 
-static bool load_all(Sink *sink, MirrorReport *report, Err *err)
+static bool load_all(Sink *sink, ColumnsWanted columns, MirrorReport *report, Err *err)
 {
     if (!checkpoint_load(sink, SOURCE_ORG, &report->org, err) ||
         !checkpoint_load(sink, SOURCE_APPLY, &report->apply, err) ||
         !writer_load(sink, &report->arena, &report->writer, err) ||
         !sink_condition(sink, report->writer.holder, &report->arena, &report->condition, err) ||
-        !objects_load(sink, &report->objects, &report->object_count, err))
+        !objects_load_with(sink, columns, &report->objects, &report->object_count, err))
         return false;
     report->work = arena_calloc(&report->arena, report->object_count, sizeof *report->work);
     return load_repairs(sink, report, err) && load_reads(sink, report, err) && load_rejections(sink, report, err) &&
@@ -118,12 +118,22 @@ static bool load_all(Sink *sink, MirrorReport *report, Err *err)
            notice_rows_load(sink, &report->arena, &report->notices, &report->notice_count, err);
 }
 
-bool mirror_report_load(Sink *sink, MirrorReport *out, Err *err)
+static bool load_report(Sink *sink, ColumnsWanted columns, MirrorReport *out, Err *err)
 {
     *out = (MirrorReport){0};
-    bool ok = sink_begin(sink, err) && load_all(sink, out, err);
+    bool ok = sink_begin(sink, err) && load_all(sink, columns, out, err);
     sink_rollback(sink);
     return ok;
+}
+
+bool mirror_report_load(Sink *sink, MirrorReport *out, Err *err)
+{
+    return load_report(sink, COLUMNS_OF_ALL, out, err);
+}
+
+bool mirror_report_load_brief(Sink *sink, MirrorReport *out, Err *err)
+{
+    return load_report(sink, COLUMNS_WHERE_RETIRED, out, err);
 }
 
 void mirror_report_free(MirrorReport *report)

@@ -50,4 +50,8 @@ typedef struct {
 
 /* The sink must have a mirror, and no open transaction. Free the report whether or not this fails. */
 bool mirror_report_load(Sink *sink, MirrorReport *out, Err *err);
+
+/* The same, without the columns that no verdict depends on. It is much cheaper where there are many objects. */
+bool mirror_report_load_brief(Sink *sink, MirrorReport *out, Err *err);
+
 void mirror_report_free(MirrorReport *report);

@@ -1,28 +1,42 @@
-/* `follow` and `backfill`: runs the engine, with progress and metrics looking on. */
+/* `follow` and `backfill`: runs the engine, with progress and the monitor looking on. */
 #include "cli/commands/follow.h"
 
 #include <stdio.h>
 
 #include "cli/progress.h"
-#include "monitor/metrics.h"
+#include "monitor/monitor.h"
 #include "run/delegate.h"
 
 typedef struct {
     Progress *progress;
-    Metrics *metrics; /* may be NULL */
+    Monitor *monitor; /* may be NULL */
 } Onlookers;
 
 static void observe(void *context, const Snapshot *snapshot)
 {
     const Onlookers *onlookers = context;
     progress_observe(onlookers->progress, snapshot);
-    if (onlookers->metrics)
-        metrics_observe(onlookers->metrics, snapshot);
+    if (onlookers->monitor)
+        monitor_observe(onlookers->monitor, snapshot);
 }
 
-static bool run_observed(const Settings *settings, FollowOptions run, Metrics *metrics, Err *err)
+static void note_lock(void *context)
 {
-    Onlookers onlookers = {progress_new(settings), metrics};
+    const Onlookers *onlookers = context;
+    monitor_note_lock(onlookers->monitor);
+}
+
+static bool take_sample(void *context, TrendSample *sample)
+{
+    const Onlookers *onlookers = context;
+    return monitor_take_sample(onlookers->monitor, sample);
+}
+
+static bool run_observed(const Settings *settings, FollowOptions run, Monitor *monitor, Err *err)
+{
+    Onlookers onlookers = {progress_new(settings), monitor};
+    run.lock_listener = monitor ? note_lock : NULL;
+    run.take_sample = monitor ? take_sample : NULL;
     run.listener = observe;
     run.listener_context = &onlookers;
     bool ok = follow_run(&run, err);
@@ -30,13 +44,20 @@ static bool run_observed(const Settings *settings, FollowOptions run, Metrics *m
     return ok;
 }
 
+static MonitorOptions monitor_options_of(const Settings *settings)
+{
+    return (MonitorOptions){.address = settings->metrics};
+}
+
 int cmd_follow(const Settings *settings, const Cancel *stop, Err *err)
 {
-    Metrics *metrics = settings->metrics ? metrics_start(settings->metrics, err) : NULL;
-    if (settings->metrics && !metrics)
+    FollowOptions run = settings_follow_options(settings, MODE_FOLLOW, stop);
+    MonitorOptions monitoring = monitor_options_of(settings);
+    Monitor *monitor = monitor_start(&run.sink, &monitoring, err);
+    if (!monitor)
         return command_failure(err);
-    bool ok = run_observed(settings, settings_follow_options(settings, MODE_FOLLOW, stop), metrics, err);
-    metrics_stop(metrics);
+    bool ok = run_observed(settings, run, monitor, err);
+    monitor_stop(monitor);
     return ok ? EXIT_DONE : command_failure(err);
 }
 

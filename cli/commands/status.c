@@ -10,7 +10,7 @@ static bool read_report(const SinkOptions *target, const char *label, MirrorRepo
     Sink *sink = sink_open(target, SINK_READER, err);
     if (!sink)
         return false;
-    bool ok = sink->has_mirror && mirror_report_load(sink, report, err);
+    bool ok = sink->has_mirror && mirror_report_load_brief(sink, report, err);
     if (!sink->has_mirror) {
         (void)err_set(err, ERR_TARGET, "there is no mirror in %s", label);
         (void)err_hint(err, "check the target and db_schema settings, or make one with sfmirror follow or backfill");
@@ -26,7 +26,7 @@ static int print_status(const Settings *settings, const MirrorReport *report, co
         json_document_print(status_document(&status), stdout);
     } else {
         Terminal terminal = terminal_of(stdout);
-        status_print(&status, &terminal);
+        status_print(&status, STATUS_BRIEF, &terminal);
     }
     int exit_status = status.problems.count > 0 ? EXIT_PROBLEM : EXIT_DONE;
     status_free(&status);

@@ -2,14 +2,9 @@
 #include "cli/commands/status_text.h"
 
 #include "base/text/count.h"
+#include "monitor/status_digest.h"
 
-enum { LABEL_WIDTH = 11, FINDING_INDENT = 4 };
-
-/* Whole seconds are enough here, and clocks that disagree must not show a negative age. */
-static const char *span_text(Millis span, char out[TIME_TEXT_SIZE])
-{
-    return span < SECONDS(1) ? "<1s" : duration_format(span - span % SECONDS(1), out);
-}
+enum { LABEL_WIDTH = 11, FINDING_INDENT = 4, FEW_OBJECTS = 20, NOTABLE_AT_MOST = 10 };
 
 static void print_fact(const Terminal *terminal, const char *label, Style style, Buf *text)
 {
@@ -28,7 +23,7 @@ static void add_age(Buf *out, const char *lead, Millis time, Millis now)
 {
     char text[TIME_TEXT_SIZE];
     if (time != TIME_NONE)
-        buf_printf(out, "%s %s ago", lead, span_text(now - time, text));
+        buf_printf(out, "%s %s ago", lead, status_span(now - time, text));
 }
 
 static void add_allowance(Buf *out, int64_t used, int64_t max, const char *noun)
@@ -107,7 +102,7 @@ static void print_position(const Status *status, const Terminal *terminal, Buf *
 {
     const Checkpoint *checkpoint = status->checkpoint;
     char lag[TIME_TEXT_SIZE];
-    buf_add_text(line, status->lag == TIME_NONE ? "unknown" : span_text(status->lag, lag));
+    buf_add_text(line, status->lag == TIME_NONE ? "unknown" : status_span(status->lag, lag));
     print_fact(terminal, "Lag", STYLE_BOLD, line);
 
     buf_printf(line, "%s%s", checkpoint->replay_id ? "replay id " : "no replay id", str_of(checkpoint->replay_id).data);
@@ -133,22 +128,6 @@ static void print_position(const Status *status, const Terminal *terminal, Buf *
     }
 }
 
-static void add_work(Buf *out, const ObjectWork *work)
-{
-    char rows[COUNT_TEXT_SIZE];
-    if (work->reading && work->rows_total > 0)
-        buf_printf(out, "%s %d%%", work->reading,
-                   work->rows_read < work->rows_total ? (int)(work->rows_read * 100 / work->rows_total) : 100);
-    else if (work->reading && work->rows_read > 0)
-        buf_printf(out, "%s at %s", work->reading, count_format(work->rows_read, rows));
-    else if (work->reads_queued > 0)
-        buf_printf(out, "%s due", work->reading ? work->reading : "read");
-    if (work->repairs_queued > 0) {
-        buf_add_text(out, out->len ? ", " : "");
-        add_count(out, work->repairs_queued, "repair");
-    }
-}
-
 static void print_object(const Status *status, size_t index, int name_width, const Terminal *terminal, Buf *work)
 {
     static const Style styles[OBJECT_STATE_COUNT] = {[OBJECT_LIVE] = STYLE_GOOD,
@@ -159,48 +138,98 @@ static void print_object(const Status *status, size_t index, int name_width, con
     Millis lag = object_lag(object, status->now);
     char rows[COUNT_TEXT_SIZE], lag_text[TIME_TEXT_SIZE];
     work->len = 0;
-    add_work(work, &status->report->work[index]);
+    status_add_work(work, &status->report->work[index]);
 
     size_t used = terminal_print(terminal, STYLE_PLAIN, "%-*s  %-6s  ", name_width, object->table->object,
                                  object->polled ? "poll" : "stream");
     used += terminal_print(terminal, styles[object->state], "%-11s", object_state_name(object->state));
     used += terminal_print(terminal, STYLE_PLAIN, " %11s  %7s%s", count_format(object->row_count, rows),
-                           lag == TIME_NONE ? "-" : span_text(lag, lag_text), work->len ? "  " : "");
+                           lag == TIME_NONE ? "-" : status_span(lag, lag_text), work->len ? "  " : "");
     terminal_wrap(terminal, STYLE_PLAIN, used, "%s", buf_text(work));
 }
 
-static void print_objects(const Status *status, const Terminal *terminal, Buf *line)
+static void print_table(const Status *status, const size_t *indexes, size_t count, const Terminal *terminal)
 {
-    const MirrorReport *report = status->report;
-    if (report->object_count == 0)
-        return;
+    Buf work = {0};
     size_t name_width = strlen("OBJECT");
-    for (size_t i = 0; i < report->object_count; i++) {
-        size_t length = strlen(report->objects[i].table->object);
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(status->report->objects[indexes[i]].table->object);
         name_width = length > name_width ? length : name_width;
     }
     terminal_newline(terminal);
     terminal_print(terminal, STYLE_DIM, "%-*s  %-6s  %-11s %11s  %7s  %s", (int)name_width, "OBJECT", "MODE", "STATE",
                    "ROWS", "LAG", "WORK");
     terminal_newline(terminal);
-    for (size_t i = 0; i < report->object_count; i++)
-        print_object(status, i, (int)name_width, terminal, line);
+    for (size_t i = 0; i < count; i++)
+        print_object(status, indexes[i], (int)name_width, terminal, &work);
+    buf_free(&work);
 }
 
-static void print_diagnostics(const Diagnostics *diagnostics, const char *noun, Style style, const Terminal *terminal)
+static void print_every_object(const Status *status, const Terminal *terminal, Arena *arena)
+{
+    size_t count = status->report->object_count;
+    size_t *indexes = arena_calloc(arena, count, sizeof *indexes);
+    for (size_t i = 0; i < count; i++)
+        indexes[i] = i;
+    print_table(status, indexes, count, terminal);
+}
+
+static void print_notable_objects(const Status *status, const Terminal *terminal, Arena *arena)
+{
+    size_t count = status->report->object_count, shown;
+    const size_t *ranked = status_rank_objects(status, arena, &shown);
+    char total[COUNT_TEXT_SIZE];
+    shown = shown < NOTABLE_AT_MOST ? shown : NOTABLE_AT_MOST;
+    print_table(status, ranked, shown, terminal);
+    terminal_newline(terminal);
+    terminal_wrap(terminal, STYLE_PLAIN, 0, "%s objects: %s. `sfmirror status --all` lists them.",
+                  count_format((int64_t)count, total), status_count_states(status, ranked, count, arena));
+}
+
+static void print_indented(const Terminal *terminal, Style style, const char *text)
+{
+    terminal_print(terminal, STYLE_PLAIN, "%*s", FINDING_INDENT, "");
+    terminal_wrap(terminal, style, FINDING_INDENT, "%s", text);
+}
+
+static void print_group(DiagnosticGroup group, Style style, const Terminal *terminal)
+{
+    terminal_print(terminal, style, "  - ");
+    terminal_wrap(terminal, STYLE_PLAIN, FINDING_INDENT, "%s", group.first->message);
+    print_indented(terminal, STYLE_DIM, group.first->hint);
+    if (group.others)
+        print_indented(terminal, STYLE_PLAIN, group.others);
+}
+
+static void print_diagnostics(const Diagnostics *diagnostics, const char *noun, Style style, StatusDetail detail,
+                              const Terminal *terminal)
 {
     if (diagnostics->count == 0)
         return;
     terminal_wrap(terminal, style, 0, "%zu %s%s:", diagnostics->count, noun, plural((int64_t)diagnostics->count));
-    for (size_t i = 0; i < diagnostics->count; i++) {
-        terminal_print(terminal, style, "  - ");
-        terminal_wrap(terminal, STYLE_PLAIN, FINDING_INDENT, "%s", diagnostics->items[i].message);
-        terminal_print(terminal, STYLE_PLAIN, "%*s", FINDING_INDENT, "");
-        terminal_wrap(terminal, STYLE_DIM, FINDING_INDENT, "%s", diagnostics->items[i].hint);
+    if (detail == STATUS_ALL) {
+        for (size_t i = 0; i < diagnostics->count; i++)
+            print_group((DiagnosticGroup){&diagnostics->items[i], NULL}, style, terminal);
+        return;
     }
+    Arena arena = {0};
+    DiagnosticGroups groups = diagnostics_group(diagnostics, &arena);
+    for (size_t i = 0; i < groups.count; i++)
+        print_group(groups.items[i], style, terminal);
+    arena_free(&arena);
 }
 
-void status_print(const Status *status, const Terminal *terminal)
+static void print_findings(const Status *status, StatusDetail detail, const Terminal *terminal)
+{
+    if (status->problems.count == 0 && !has_vanished(status))
+        terminal_wrap(terminal, STYLE_GOOD, 0, "No problems.");
+    print_diagnostics(&status->problems, "problem", STYLE_BAD, detail, terminal);
+    print_diagnostics(&status->warnings, "warning", STYLE_WARNING, detail, terminal);
+}
+
+static void print_facts(const Status *status, const Terminal *terminal)
 {
     Buf line = {0};
     buf_add_text(&line, status->target);
@@ -209,12 +238,22 @@ void status_print(const Status *status, const Terminal *terminal)
         print_run(status, terminal, &line);
         print_position(status, terminal, &line);
     }
-    print_objects(status, terminal, &line);
     buf_free(&line);
+}
 
-    terminal_newline(terminal);
-    if (status->problems.count == 0 && !has_vanished(status))
-        terminal_wrap(terminal, STYLE_GOOD, 0, "No problems.");
-    print_diagnostics(&status->problems, "problem", STYLE_BAD, terminal);
-    print_diagnostics(&status->warnings, "warning", STYLE_WARNING, terminal);
+void status_print(const Status *status, StatusDetail detail, const Terminal *terminal)
+{
+    Arena arena = {0};
+    if (status->report->object_count <= FEW_OBJECTS) {
+        print_facts(status, terminal);
+        print_every_object(status, terminal, &arena);
+        terminal_newline(terminal);
+        print_findings(status, detail, terminal);
+    } else {
+        print_findings(status, detail, terminal);
+        terminal_newline(terminal);
+        print_facts(status, terminal);
+        (detail == STATUS_ALL ? print_every_object : print_notable_objects)(status, terminal, &arena);
+    }
+    arena_free(&arena);
 }

@@ -4,4 +4,7 @@
 #include "cli/terminal.h"
 #include "monitor/status.h"
 
-void status_print(const Status *status, const Terminal *terminal);
+typedef enum { STATUS_BRIEF, STATUS_ALL } StatusDetail;
+
+/* With many objects, the findings come first; and unless all is asked for, only the notable objects are listed. */
+void status_print(const Status *status, StatusDetail detail, const Terminal *terminal);

@@ -246,6 +246,7 @@ bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *
                                       : !reconcile_page(reading->mirror, object, task, page, &reading->scratch, err))
         return false;
     task = &object->reads.tasks[0]; /* a spot check may have added to them, which moves them */
+    reading->mirror->rows_read += (int64_t)page->row_count;
     task->rows_read += (int64_t)page->row_count - page->rows_withdrawn;
     if (page->total >= 0)
         task->rows_total = page->total;

@@ -25,3 +25,18 @@ ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_max bigint NOT NULL D
 
 -- Every record has a value for the field.
 ALTER TABLE _sfmirror_column ADD COLUMN required boolean NOT NULL DEFAULT false;
+
+-- How the mirror stood, a row a minute for seven days, for charts.
+CREATE TABLE _sfmirror_sample (
+    sampled_at timestamptz PRIMARY KEY,
+    lag_ms bigint,
+    events bigint NOT NULL,
+    transactions bigint NOT NULL,
+    rows_read bigint NOT NULL,
+    api_used bigint NOT NULL,
+    api_max bigint NOT NULL,
+    events_used bigint NOT NULL,
+    events_max bigint NOT NULL,
+    problems bigint NOT NULL,
+    warnings bigint NOT NULL
+);

@@ -22,3 +22,18 @@ ALTER TABLE _sfmirror_checkpoint ADD COLUMN monthly_events_max INTEGER NOT NULL 
 
 -- Every record has a value for the field.
 ALTER TABLE _sfmirror_column ADD COLUMN required INTEGER NOT NULL DEFAULT 0;
+
+-- How the mirror stood, a row a minute for seven days, for charts.
+CREATE TABLE _sfmirror_sample (
+    sampled_at TEXT PRIMARY KEY,
+    lag_ms INTEGER,
+    events INTEGER NOT NULL,
+    transactions INTEGER NOT NULL,
+    rows_read INTEGER NOT NULL,
+    api_used INTEGER NOT NULL,
+    api_max INTEGER NOT NULL,
+    events_used INTEGER NOT NULL,
+    events_max INTEGER NOT NULL,
+    problems INTEGER NOT NULL,
+    warnings INTEGER NOT NULL
+);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "sinks/sqlite/connection.h"
+#include "sinks/sqlite/descriptors.h"
 
 enum {
     LEAST_FREE_BYTES = 1 << 20,
@@ -22,11 +23,10 @@ bool sqlite_disk_is_full(const Sqlite *lite)
     return (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < LEAST_FREE_BYTES;
 }
 
-/* The descriptor stays open until the sink closes: closing it would drop SQLite's own locks on that file. */
 static bool open_once(int *fd, const char *path)
 {
     if (*fd < 0)
-        *fd = open(path, O_RDONLY | O_CLOEXEC);
+        *fd = descriptor_take(path, O_RDONLY);
     return *fd >= 0;
 }
 

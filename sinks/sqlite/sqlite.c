@@ -13,6 +13,7 @@
 #include "sinks/sqlite/condition.h"
 #include "sinks/sqlite/connection.h"
 #include "sinks/sqlite/ddl.h"
+#include "sinks/sqlite/descriptors.h"
 #include "sinks/sqlite/query.h"
 #include "sinks/sqlite/rules.h"
 #include "sinks/sqlite/views.h"
@@ -193,11 +194,9 @@ static void sqlite_close(Sink *sink)
     Sqlite *lite = sqlite_of(sink);
     sqlite_free_cache(lite);
     sqlite3_close(lite->db);
-    /* Only now: closing any descriptor of the file drops the POSIX locks that SQLite holds on it. */
-    if (lite->lock_fd >= 0)
-        close(lite->lock_fd);
-    if (lite->wal_index_fd >= 0)
-        close(lite->wal_index_fd);
+    descriptor_give_back(lite->lock_fd);
+    descriptor_give_back(lite->wal_index_fd);
+    descriptors_leave();
     rules_cache_free(&lite->rules);
     map_free(&lite->deletes);
     buf_free(&lite->scratch);
@@ -226,24 +225,26 @@ static const SinkOps sqlite_ops = {
 };
 
 /* A reader leaves the folder as it found it. If there is a log, it must not fold that into the file. If there is none,
- * SQLite makes one, which only a read-write connection removes again; and where none can be made, the file is whole. */
-static const char *reader_options(Sqlite *lite)
+ * SQLite makes one, which only a read-write connection removes again; and where none can be made, the file is whole.
+ * Beside another connection of this process it may be the last to close, and must then fold the log in for a writer. */
+static const char *reader_options(Sqlite *lite, bool has_company)
 {
     Buf log = {0};
     buf_printf(&log, "%s-wal", lite->path);
     bool has_log = access(buf_text(&log), F_OK) == 0;
     buf_free(&log);
+    bool may_write = folder_is_writable(lite->path) && eaccess(lite->path, W_OK) == 0;
     if (has_log)
-        return "mode=ro";
-    return folder_is_writable(lite->path) && eaccess(lite->path, W_OK) == 0 ? "mode=rw" : "immutable=1";
+        return has_company && may_write ? "mode=rw" : "mode=ro";
+    return may_write ? "mode=rw" : "immutable=1";
 }
 
 /* Leaves the URI in `scratch`. */
-static bool locate(Sqlite *lite, Err *err)
+static bool locate(Sqlite *lite, bool has_company, Err *err)
 {
     struct stat file;
     if (lite->path && lite->role == SINK_WRITER) {
-        lite->lock_fd = open(lite->path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        lite->lock_fd = descriptor_take(lite->path, O_RDWR | O_CREAT);
         if (lite->lock_fd < 0)
             return fail_file(lite, "open", err);
     }
@@ -260,7 +261,7 @@ static bool locate(Sqlite *lite, Err *err)
     }
     buf_add_text(&lite->scratch, "file:");
     percent_encode(&lite->scratch, str_of(lite->path));
-    buf_printf(&lite->scratch, "?%s", lite->role == SINK_READER ? reader_options(lite) : "mode=rw");
+    buf_printf(&lite->scratch, "?%s", lite->role == SINK_READER ? reader_options(lite, has_company) : "mode=rw");
     return true;
 }
 
@@ -293,7 +294,8 @@ Sink *sqlite_open(const SinkOptions *options, SinkRole role, Err *err)
         .lock_fd = -1,
         .wal_index_fd = -1,
     };
-    if (locate(lite, err) && connect_to_file(lite, err) && look(lite, err))
+    bool has_company = descriptors_enter();
+    if (locate(lite, has_company, err) && connect_to_file(lite, err) && look(lite, err))
         return &lite->sink;
     sqlite_close(&lite->sink);
     return NULL;

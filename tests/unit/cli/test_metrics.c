@@ -57,12 +57,13 @@ static void serves_each_snapshot(void **state)
         {"an unknown lag is left out", &busy, "GET /metrics", " 200 ", "\nsfmirror_lag_seconds 1.5\n", "lag_seconds{"},
         {"so is an unknown allowance", &busy, "GET /metrics", " 200 ", "max{allowance=\"api\"} 15000", "\"events\""},
         {"events by type", &busy, "GET /metrics", " 200 ", "{object=\"Account\",type=\"UPDATE\"} 7", "expected_rows{"},
-        {"another path", &busy, "GET /", " 404 ", "/metrics", "sfmirror_"},
+        {"another path", &busy, "GET /other", " 404 ", "/metrics", "sfmirror_"},
         {"another method", &busy, "POST /metrics", " 405 ", "Allow: GET", "sfmirror_"},
     };
     Err err;
     Buf reply = {0};
-    Metrics *metrics = metrics_start(":0", &err);
+    Watch *watch = watch_start(&(SinkOptions){.target = ":memory:"}, TIME_NEVER);
+    Metrics *metrics = metrics_start(":0", watch, &err);
     assert_non_null(metrics);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         metrics_observe(metrics, cases[i].snapshot);
@@ -73,6 +74,7 @@ static void serves_each_snapshot(void **state)
             fail_msg("%s: found \"%s\"", cases[i].why, cases[i].absent);
     }
     metrics_stop(metrics);
+    watch_stop(watch);
     buf_free(&reply);
 }
 
@@ -87,13 +89,15 @@ static void a_taken_port_is_a_settings_error(void **state)
 {
     (void)state;
     Err err;
-    Metrics *first = metrics_start("127.0.0.1:0", &err);
+    Watch *watch = watch_start(&(SinkOptions){.target = ":memory:"}, TIME_NEVER);
+    Metrics *first = metrics_start("127.0.0.1:0", watch, &err);
     char port[INT64_TEXT_SIZE];
     int64_to_text(metrics_port(first), port);
-    assert_null(metrics_start(port, &err));
+    assert_null(metrics_start(port, watch, &err));
     assert_int_equal(err.kind, ERR_USAGE);
     expect_within("it names the address", err.message, port);
     metrics_stop(first);
+    watch_stop(watch);
 }
 
 static void reads_addresses(void **state)

@@ -143,7 +143,7 @@ static void fits_eighty_columns_safely(void **state)
     char *text = NULL;
     size_t length = 0;
     Terminal terminal = {.file = open_memstream(&text, &length), .width = 80};
-    status_print(&status, &terminal);
+    status_print(&status, STATUS_BRIEF, &terminal);
     fclose(terminal.file);
 
     expect_within("the slowest object's lag", text, "\nLag        5s\n");
