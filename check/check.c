@@ -1,5 +1,6 @@
 #include "check/check.h"
 
+#include "check/cost.h"
 #include "check/next_run.h"
 #include "check/objects.h"
 #include "check/org.h"
@@ -17,6 +18,8 @@ static void check_org(Checker *checker)
     }
     check_subscription(checker);
     check_allowances(checker);
+    if (checker->stage == REACHED_OBJECTS)
+        check_cost(checker);
 }
 
 void check_run(const Settings *settings, const Cancel *stop, CheckResults *results)

@@ -17,6 +17,7 @@ typedef struct {
     Arena arena;
     CheckResult *items;
     size_t count, capacity;
+    int64_t calls_per_day; /* as projected; 0 if the checks did not get that far */
 
     /* Told of each result as it is added, because the checks take seconds. */
     void (*listener)(void *context, const CheckResult *result);

@@ -1,6 +1,7 @@
 /* What a run is asked to do. Everything here is borrowed for the whole run. */
 #pragma once
 
+#include "engine/intervals.h"
 #include "salesforce/stream/stream.h"
 #include "schema/filter.h"
 
@@ -30,6 +31,7 @@ typedef struct {
     bool soft_deletes;
     double api_reserve, event_reserve; /* shares, from 0 to 1 */
     Millis settle, audit_every, audit_delay, poll_every, refresh_every, stall_after;
+    IntervalRules poll_rules; /* the rest of poll_every */
 
     StrList only; /* the objects named on the command line */
     StreamStart from;
@@ -44,6 +46,11 @@ typedef struct {
 static inline bool options_run_for_ever(const EngineOptions *run)
 {
     return run->mode == MODE_FOLLOW && run->until_idle == TIME_NEVER;
+}
+
+static inline Millis options_poll_every(const EngineOptions *run, const char *object)
+{
+    return intervals_of((Intervals){run->poll_every, run->poll_rules}, object);
 }
 
 /* How often to ask the org about something that a healthy stream would tell of. */

@@ -6,6 +6,9 @@
 
 enum { READ_BULK_FROM_ROWS = 10000, READ_MAX_IDS = 2000 };
 
+/* So many queries can share one API call. */
+enum { READ_MAX_GATHERED = 5 };
+
 /* The cursor of a read that starts over, and so brings again what it has brought. */
 #define READ_CURSOR_START "start"
 
