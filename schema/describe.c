@@ -12,7 +12,8 @@
 /* A compound's parts are fields of their own, base64 reads as a link, and Bulk API refuses junction lists. */
 static const char *const UNMIRRORED_TYPES[] = {"address", "location", "base64", "junctionidlist"};
 
-static const char *const UNMIRRORED_NAMES[] = {"Id", "IsDeleted", "LastViewedDate", "LastReferencedDate"};
+static const char *const FIXED_NAMES[] = {"Id", "IsDeleted"};
+static const char *const PER_USER_NAMES[] = {"LastViewedDate", "LastReferencedDate"};
 
 /* Standard fields that events lack. The list stands in until an event schema says how it is in this org. */
 static const char *const KNOWN_UNCARRIED[] = {
@@ -88,7 +89,12 @@ bool describe_recognize(const Json *json)
 
 bool describe_is_mirrored_name(const char *name)
 {
-    return !strlist_has(LIST_OF(UNMIRRORED_NAMES), name);
+    return !strlist_has(LIST_OF(FIXED_NAMES), name) && !describe_is_per_user_name(name);
+}
+
+bool describe_is_per_user_name(const char *name)
+{
+    return strlist_has(LIST_OF(PER_USER_NAMES), name);
 }
 
 static bool says_false(const Json *object, const char *key)
@@ -118,6 +124,18 @@ static bool is_set_by_salesforce(const Describe *describe, const Json *field, co
            !text_equal(json_text(json_get(field, "compoundFieldName")), name);
 }
 
+static int length_of(const Json *field)
+{
+    int64_t length = 0;
+    return json_int64(json_get(field, "length"), &length) && length > 0 && length <= INT32_MAX ? (int)length : 0;
+}
+
+static void add_per_user_field(Describe *describe, const char *name)
+{
+    describe->per_user_fields[describe->per_user_field_count++] =
+        (Field){.name = arena_strdup(&describe->arena, name), .type_name = "datetime", .type = TYPE_DATETIME};
+}
+
 static void add_field(Describe *describe, const Json *json, const char *name, const char *type)
 {
     Arena *arena = &describe->arena;
@@ -130,6 +148,7 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
         .type_name = arena_strdup(arena, type),
         .compound = is_part ? arena_strdup(arena, compound) : NULL,
         .type = type_from_name(type),
+        .length = length_of(json),
         .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL) ||
                    is_unannounced(describe, name) || is_set_by_salesforce(describe, json, name),
         .formula = formula,
@@ -154,6 +173,8 @@ static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err
     map_put(seen, key, (void *)json);
     if (describe_is_mirrored_name(name) && !strlist_has(LIST_OF(UNMIRRORED_TYPES), type))
         add_field(describe, json, name, type);
+    else if (describe_is_per_user_name(name))
+        add_per_user_field(describe, name);
     return true;
 }
 
@@ -185,6 +206,7 @@ static bool read_object(Describe *describe, const Json *json, Err *err)
         return false;
     const Json *fields = json_get(json, "fields");
     describe->fields = arena_calloc(&describe->arena, json_count(fields), sizeof *describe->fields);
+    describe->per_user_fields = arena_calloc(&describe->arena, COUNT_OF(PER_USER_NAMES), sizeof(Field));
     describe->updateable = !says_false(json, "updateable");
     Map seen = {0};
     bool ok = true;

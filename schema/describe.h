@@ -8,12 +8,16 @@
 /* On a deleted record that lost a merge, the id of the winner. */
 #define MERGED_INTO_FIELD "MasterRecordId"
 
+/* The stamp that every change moves. */
+#define SYSTEM_STAMP_FIELD "SystemModstamp"
+
 typedef struct {
     const char *name;
     const char *label;     /* may be NULL */
     const char *type_name; /* Salesforce's, such as "currency" */
     const char *compound;  /* the compound that it is a part of, or NULL; never its own name */
     FieldType type;
+    int length;    /* of text, in characters; 0 if it is not known */
     bool derived;  /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
     bool formula;  /* derived whatever an event schema says; known only from a describe */
     bool required; /* every record has a value */
@@ -24,6 +28,8 @@ typedef struct {
     const char *name;
     Field *fields; /* those that are mirrored, other than Id and IsDeleted: no compound, base64 or per-user field */
     size_t field_count;
+    Field *per_user_fields; /* LastViewedDate and LastReferencedDate, where it has them. They are never read */
+    size_t per_user_field_count;
     bool queryable, updateable;
     bool has_is_deleted;
     /* The times that tell that a row changed and that a query may filter by, best first: SystemModstamp,
@@ -53,3 +59,5 @@ FieldType describe_audit_field_type(const char *name);
 
 /* False for Id and IsDeleted, which every table has anyway, and for the per-user fields. */
 bool describe_is_mirrored_name(const char *name);
+
+bool describe_is_per_user_name(const char *name);

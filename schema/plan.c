@@ -29,7 +29,8 @@ void plan_free(Plan *plan)
 static bool is_same_field(const Field *a, const Field *b)
 {
     return text_equal(a->name, b->name) && text_equal(a->label, b->label) && text_equal(a->type_name, b->type_name) &&
-           text_equal(a->compound, b->compound) && a->derived == b->derived && a->required == b->required;
+           text_equal(a->compound, b->compound) && a->derived == b->derived && a->required == b->required &&
+           a->length == b->length;
 }
 
 /* False if the column needs nothing. */
@@ -54,9 +55,11 @@ Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *
 {
     Plan plan = {0};
     bool *described = xcalloc(table->column_count, sizeof *described);
+    size_t per_user_count = shape_traits(table->shape)->has_per_user_fields ? describe->per_user_field_count : 0;
 
-    for (size_t i = 0; i < describe->field_count; i++) {
-        const Field *field = &describe->fields[i];
+    for (size_t i = 0; i < describe->field_count + per_user_count; i++) {
+        const Field *field =
+            i < describe->field_count ? &describe->fields[i] : &describe->per_user_fields[i - describe->field_count];
         Step step = {.kind = STEP_ADD, .column = table_find(table, field->name), .field = *field};
 
         if (!joined_filter_allows(filter, describe, field))

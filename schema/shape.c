@@ -3,13 +3,17 @@
 
 #include <assert.h>
 
+#include "base/buf.h"
 #include "base/text/codec.h"
 #include "schema/name.h"
 
 struct Shape {
+    ShapeTraits traits;
     const char *(*spell)(const char *api_name, Arena *arena);
-    const FixedColumn *fixed_columns; /* FIRST_FIELD_COLUMN of them */
-    SqlType sql_types[TYPE_ANY + 1];
+    SqlType (*sql_type)(const Field *field);
+    FixedColumn id, is_deleted;
+    const char *stamp_name; /* for SystemModstamp, where a companion has its name; else NULL */
+    const char *key_prefix, *index_prefix;
 };
 
 enum { HASH_DIGITS = 8 };
@@ -32,12 +36,71 @@ static const char *lower_case(const char *api_name, Arena *arena)
     return fit_sql_name(api_name, "", arena);
 }
 
+static bool starts_word(char before, char letter)
+{
+    bool follows_lower_case = ascii_is_letter(before) && !ascii_is_upper(before);
+
+    return (follows_lower_case && ascii_is_upper(letter)) || ascii_is_digit(before) != ascii_is_digit(letter);
+}
+
+/* Words part where a capital follows a lower-case letter, and on both sides of a run of digits. */
+static const char *snake_case(const char *api_name, Arena *arena)
+{
+    Buf words = {0};
+
+    for (const char *at = api_name; *at; at++) {
+        if (*at == '_')
+            continue;
+        if (words.len > 0 && (at[-1] == '_' || starts_word(at[-1], *at)))
+            buf_add_char(&words, '_');
+        buf_add_char(&words, *at);
+    }
+
+    const char *name = fit_sql_name(buf_text(&words), "", arena);
+    buf_free(&words);
+    return name;
+}
+
+static SqlType exact_type(const Field *field)
+{
+    static const SqlType types[] = {
+        [TYPE_UNKNOWN] = SQL_TEXT,   [TYPE_TEXT] = SQL_TEXT, [TYPE_ID] = SQL_ID,     [TYPE_BOOL] = SQL_BOOLEAN,
+        [TYPE_NUMBER] = SQL_NUMERIC, [TYPE_DATE] = SQL_DATE, [TYPE_TIME] = SQL_TIME, [TYPE_DATETIME] = SQL_TIMESTAMPTZ,
+        [TYPE_ANY] = SQL_TEXT,
+    };
+
+    assert(field->type < COUNT_OF(types));
+    return types[field->type];
+}
+
+static bool is_short_text(const Field *field)
+{
+    enum { SHORT_TEXT_AREA = 255, LONGEST_VARCHAR = 10485760 };
+
+    return field->length > 0 &&
+           field->length <= (text_equal(field->type_name, "textarea") ? SHORT_TEXT_AREA : LONGEST_VARCHAR);
+}
+
+static SqlType narrow_type(const Field *field)
+{
+    switch (field->type) {
+    case TYPE_TEXT:
+        return is_short_text(field) ? SQL_VARCHAR : SQL_TEXT;
+    case TYPE_ID:
+        return SQL_VARCHAR_ID;
+    case TYPE_NUMBER:
+        return text_equal(field->type_name, "int") ? SQL_INTEGER : SQL_DOUBLE;
+    case TYPE_DATETIME:
+        return SQL_TIMESTAMP;
+    default:
+        return exact_type(field);
+    }
+}
+
 /* No API name starts with an underscore, so no field can take the name of one of sfmirror's own. */
 #define OWN(name) name, name
 
-static const FixedColumn FIXED_COLUMNS[] = {
-    [COLUMN_ID] = {"Id", "id", "id", SQL_ID},
-    [COLUMN_IS_DELETED] = {"IsDeleted", "isdeleted", "boolean", SQL_FLAG},
+static const FixedColumn OWN_COLUMNS[] = {
     [COLUMN_SYNCED_AT] = {OWN("_synced_at"), "datetime", SQL_TIMESTAMPTZ},
     [COLUMN_TRANSACTION_KEY] = {OWN("_transaction_key"), "string", SQL_TEXT},
     [COLUMN_COMMIT_AT] = {OWN("_commit_at"), "datetime", SQL_TIMESTAMPTZ},
@@ -45,45 +108,97 @@ static const FixedColumn FIXED_COLUMNS[] = {
     [COLUMN_COMMIT_NUMBER] = {OWN("_commit_number"), "double", SQL_BIGINT},
     [COLUMN_SEQUENCE_NUMBER] = {OWN("_sequence_number"), "double", SQL_BIGINT},
 };
-static_assert(COUNT_OF(FIXED_COLUMNS) == FIRST_FIELD_COLUMN, "each fixed column needs its line in FIXED_COLUMNS");
+static_assert(COUNT_OF(OWN_COLUMNS) == FIRST_FIELD_COLUMN, "each fixed column needs its line in OWN_COLUMNS");
 
-static const Shape DEFAULT_SHAPE = {
-    .spell = lower_case,
-    .fixed_columns = FIXED_COLUMNS,
-    .sql_types =
-        {
-            [TYPE_UNKNOWN] = SQL_TEXT,
-            [TYPE_TEXT] = SQL_TEXT,
-            [TYPE_ID] = SQL_ID,
-            [TYPE_BOOL] = SQL_BOOLEAN,
-            [TYPE_NUMBER] = SQL_NUMERIC,
-            [TYPE_DATE] = SQL_DATE,
-            [TYPE_TIME] = SQL_TIME,
-            [TYPE_DATETIME] = SQL_TIMESTAMPTZ,
-            [TYPE_ANY] = SQL_TEXT,
-        },
+static const Companion FIVETRAN_COMPANIONS[] = {
+    {"_fivetran_deleted", COMPANION_DELETED, SQL_FLAG, 0},
+    {"_fivetran_synced", COMPANION_SYNCED_AT, SQL_TIMESTAMPTZ, 0},
 };
+
+static const Companion HEROKU_COMPANIONS[] = {
+    {"id", COMPANION_SERIAL, SQL_SERIAL, 0},
+    {"systemmodstamp", COMPANION_LAST_CHANGE, SQL_RISING_TIMESTAMP, 0},
+    {"_hc_lastop", COMPANION_UNUSED, SQL_VARCHAR, 32},
+    {"_hc_err", COMPANION_UNUSED, SQL_TEXT, 0},
+};
+
+static const Shape SFMIRROR = {
+    .traits = {.name = "sfmirror"},
+    .spell = lower_case,
+    .sql_type = exact_type,
+    .id = {"Id", "id", "id", SQL_ID},
+    .is_deleted = {"IsDeleted", "isdeleted", "boolean", SQL_FLAG},
+    .key_prefix = OWN_PREFIX "key_",
+    .index_prefix = OWN_PREFIX "index_",
+};
+
+static const Shape FIVETRAN = {
+    .traits = {.name = "fivetran",
+               .tool = "Fivetran",
+               .companions = {FIVETRAN_COMPANIONS, COUNT_OF(FIVETRAN_COMPANIONS)},
+               .deletes_softly = true,
+               .has_per_user_fields = true},
+    .spell = snake_case,
+    .sql_type = exact_type,
+    .id = {"Id", "id", "id", SQL_ID},
+    .is_deleted = {"IsDeleted", "is_deleted", "boolean", SQL_FLAG},
+    .key_prefix = OWN_PREFIX "key_",
+    .index_prefix = OWN_PREFIX "index_",
+};
+
+static const Shape HEROKU = {
+    .traits = {.name = "heroku",
+               .tool = "Heroku Connect",
+               .tool_trigger_prefix = "hc_",
+               .companions = {HEROKU_COMPANIONS, COUNT_OF(HEROKU_COMPANIONS)},
+               .needs_postgres = true,
+               .rounds_numbers = true},
+    .spell = lower_case,
+    .sql_type = narrow_type,
+    .id = {"Id", "sfid", "id", SQL_VARCHAR_ID},
+    .is_deleted = {"IsDeleted", "isdeleted", "boolean", SQL_FLAG},
+    .stamp_name = "_systemmodstamp",
+    .key_prefix = "hcu_idx_",
+    .index_prefix = "hc_idx_",
+};
+
+const Shape *shape_of(ShapeId id)
+{
+    static const Shape *const shapes[SHAPE_COUNT] = {&SFMIRROR, &FIVETRAN, &HEROKU};
+
+    assert(id < SHAPE_COUNT);
+    return shapes[id];
+}
 
 const Shape *shape_default(void)
 {
-    return &DEFAULT_SHAPE;
+    return &SFMIRROR;
+}
+
+const Shape *shape_named(const char *name)
+{
+    for (ShapeId id = 0; id < SHAPE_COUNT; id++)
+        if (text_equal(shape_of(id)->traits.name, name))
+            return shape_of(id);
+    return NULL;
+}
+
+const ShapeTraits *shape_traits(const Shape *shape)
+{
+    return &shape->traits;
 }
 
 const FixedColumn *shape_fixed_column(const Shape *shape, size_t column)
 {
-    assert(column < FIRST_FIELD_COLUMN && shape->fixed_columns[column].name);
-    return &shape->fixed_columns[column];
+    assert(column < FIRST_FIELD_COLUMN);
+    if (column >= FIRST_OWN_COLUMN)
+        return &OWN_COLUMNS[column];
+    return column == COLUMN_ID ? &shape->id : &shape->is_deleted;
 }
 
-SqlType shape_sql_type(const Shape *shape, FieldType type)
+SqlType shape_sql_type(const Shape *shape, const Field *field)
 {
-    assert(type < COUNT_OF(shape->sql_types));
-    return shape->sql_types[type];
-}
-
-const char *shape_table_name(const Shape *shape, const char *object, Arena *arena)
-{
-    return shape->spell(object, arena);
+    return shape->sql_type(field);
 }
 
 static const char *numbered(const char *stem, int attempt, Arena *arena)
@@ -92,17 +207,24 @@ static const char *numbered(const char *stem, int attempt, Arena *arena)
     return attempt == 1 ? stem : arena_printf(arena, "%s_%d", stem, attempt);
 }
 
+const char *shape_table_name(const Shape *shape, const char *object, int attempt, Arena *arena)
+{
+    return shape->spell(numbered(object, attempt, arena), arena);
+}
+
 const char *shape_column_name(const Shape *shape, const char *field, int attempt, Arena *arena)
 {
+    if (shape->stamp_name && str_is_any_case(str_of(field), SYSTEM_STAMP_FIELD))
+        return numbered(shape->stamp_name, attempt, arena);
     return shape->spell(numbered(field, attempt, arena), arena);
 }
 
-const char *shape_index_name(const char *table_name, const char *column_name, size_t column, int attempt, Arena *arena)
+const char *shape_index_name(const Shape *shape, const char *table_name, const char *column_name, size_t column,
+                             int attempt, Arena *arena)
 {
-    const char *stem =
-        arena_printf(arena, OWN_PREFIX "%s_%s_%s", column == COLUMN_ID ? "key" : "index", table_name, column_name);
+    const char *prefix = column == COLUMN_ID ? shape->key_prefix : shape->index_prefix;
 
-    return lower_case(numbered(stem, attempt, arena), arena);
+    return lower_case(numbered(arena_printf(arena, "%s%s_%s", prefix, table_name, column_name), attempt, arena), arena);
 }
 
 const char *shape_old_column_name(const char *column_name, int copy, Arena *arena)

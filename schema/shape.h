@@ -6,15 +6,18 @@
 #pragma once
 
 #include "base/arena.h"
-#include "schema/type.h"
+#include "schema/describe.h"
 
 enum { SQL_NAME_MAX = 63 };
 
 /* Starts the name of every table and index that is sfmirror's own. */
 #define OWN_PREFIX "_sfmirror_"
 
+/* A regular expression for the names that any shape gives to indexes. */
+#define OWN_INDEX_PATTERN "^(" OWN_PREFIX "|hcu?_idx_)"
+
 /* Every table starts with these fixed columns, in this order. For a new column on every row, add its place before
- * FIRST_FIELD_COLUMN and its line to FIXED_COLUMNS in shape.c. The sinks then create it, and store the value that a
+ * FIRST_FIELD_COLUMN and its line to OWN_COLUMNS in shape.c. The sinks then create it, and store the value that a
  * row has in that place. An older mirror lacks it, which the next start mends like any lost column. */
 enum {
     COLUMN_ID,
@@ -45,6 +48,13 @@ typedef enum {
     SQL_DATE,
     SQL_TIME,
     SQL_TIMESTAMPTZ,
+    SQL_VARCHAR,    /* of its field's length */
+    SQL_VARCHAR_ID, /* SQL_ID, of 18 characters */
+    SQL_INTEGER,
+    SQL_DOUBLE,
+    SQL_TIMESTAMP,        /* in UTC, with no zone */
+    SQL_RISING_TIMESTAMP, /* the same, but an update to an earlier time leaves it as it is */
+    SQL_SERIAL,           /* the primary key, from a sequence */
     SQL_TYPE_COUNT,
 } SqlType;
 
@@ -55,19 +65,63 @@ typedef struct {
     SqlType sql_type;
 } FixedColumn;
 
+/* A companion is a column that another tool's tables have, and that holds nothing which sfmirror reads. It is none of a
+ * Table's columns, and no row has a value for it: the sinks make it, and keep it in step. */
+typedef enum {
+    COMPANION_SERIAL,      /* numbered by the database when the row is inserted */
+    COMPANION_UNUSED,      /* NULL */
+    COMPANION_SYNCED_AT,   /* equal to COLUMN_SYNCED_AT */
+    COMPANION_DELETED,     /* equal to COLUMN_IS_DELETED */
+    COMPANION_LAST_CHANGE, /* the latest SystemModstamp or commit time that the row has had; indexed */
+} CompanionKind;
+
+typedef struct {
+    const char *name;
+    CompanionKind kind;
+    SqlType sql_type;
+    int length; /* of SQL_VARCHAR */
+} Companion;
+
+typedef struct {
+    const Companion *items;
+    size_t count;
+} Companions;
+
+/* All that differs between shapes, other than names and types. */
+typedef struct {
+    const char *name; /* as in the setting */
+    const char *tool; /* whose tables these are like, and may be: they can be adopted, and have narrow types. Or NULL */
+    const char *tool_trigger_prefix; /* of that tool's own triggers, or NULL */
+    Companions companions;
+    bool needs_postgres;
+    bool deletes_softly;      /* unless the setting says otherwise */
+    bool rounds_numbers;      /* to doubles */
+    bool has_per_user_fields; /* as columns that stay NULL */
+} ShapeTraits;
+
 typedef struct Shape Shape;
+
+/* In the order of the setting's choices. */
+typedef enum { SHAPE_SFMIRROR, SHAPE_FIVETRAN, SHAPE_HEROKU, SHAPE_COUNT } ShapeId;
+
+const Shape *shape_of(ShapeId id);
+
+/* NULL if there is none. */
+const Shape *shape_named(const char *name);
+const ShapeTraits *shape_traits(const Shape *shape);
 
 /* The shape that docs/ describes: API names in lower case, and exact numbers. */
 const Shape *shape_default(void);
 
 const FixedColumn *shape_fixed_column(const Shape *shape, size_t column);
-SqlType shape_sql_type(const Shape *shape, FieldType type);
+SqlType shape_sql_type(const Shape *shape, const Field *field);
 
-const char *shape_table_name(const Shape *shape, const char *object, Arena *arena);
-
-/* In these two, `attempt` counts from 1, and each attempt gives another name: ask again while the name is taken. */
+/* In these three, `attempt` counts from 1, and each attempt gives another name: ask again while the name is taken. An
+ * index is of COLUMN_ID, and so unique, or of any other `column`. */
+const char *shape_table_name(const Shape *shape, const char *object, int attempt, Arena *arena);
 const char *shape_column_name(const Shape *shape, const char *field, int attempt, Arena *arena);
-const char *shape_index_name(const char *table_name, const char *column_name, size_t column, int attempt, Arena *arena);
+const char *shape_index_name(const Shape *shape, const char *table_name, const char *column_name, size_t column,
+                             int attempt, Arena *arena);
 
 /* Where a retyped field's nth earlier column is kept: NAME__old1, in every shape. The suffix survives shortening. */
 const char *shape_old_column_name(const char *column_name, int copy, Arena *arena);

@@ -34,7 +34,8 @@ static size_t append(Table *table, const Field *field, const char *name, SqlType
     assert(table_find(table, field->name) == NO_COLUMN);
     *index = table->column_count++;
     table->columns = xgrow(table->columns, &table->column_capacity, table->column_count, sizeof(Column));
-    table->columns[*index] = (Column){.sql_type = sql_type, .state = COLUMN_LIVE};
+    table->columns[*index] =
+        (Column){.sql_type = sql_type, .state = COLUMN_LIVE, .is_blank = describe_is_per_user_name(field->name)};
     copy_field(table, *index, field);
     name_column(table, *index, name);
     map_put(&table->by_field, name_folded(field->name, &table->arena), index);
@@ -46,6 +47,7 @@ Table *table_restore(const Shape *shape, const char *object, const char *name)
     Table *table = xcalloc(1, sizeof *table);
 
     table->shape = shape;
+    table->companions = shape_traits(shape)->companions;
     table->object = arena_strdup(&table->arena, object);
     table->name = arena_strdup(&table->arena, name);
     for (size_t i = 0; i < FIRST_FIELD_COLUMN; i++) {
@@ -60,7 +62,7 @@ Table *table_restore(const Shape *shape, const char *object, const char *name)
 Table *table_new(const char *object)
 {
     Arena arena = {0};
-    Table *table = table_restore(shape_default(), object, shape_table_name(shape_default(), object, &arena));
+    Table *table = table_restore(shape_default(), object, shape_table_name(shape_default(), object, 1, &arena));
 
     arena_free(&arena);
     return table;
@@ -78,6 +80,7 @@ Table *table_clone(const Table *table)
         copy.name = clone->columns[i].name;
         clone->columns[i] = copy;
     }
+    clone->companions = table->companions;
     clone->revision = table->revision;
     return clone;
 }
@@ -93,14 +96,30 @@ void table_free(Table *table)
     free(table);
 }
 
+const Companion *table_companion(const Table *table, CompanionKind kind)
+{
+    for (size_t i = 0; i < table->companions.count; i++)
+        if (table->companions.items[i].kind == kind)
+            return &table->companions.items[i];
+    return NULL;
+}
+
+static bool is_taken(const Table *table, const char *name)
+{
+    for (size_t i = 0; i < table->companions.count; i++)
+        if (text_equal(table->companions.items[i].name, name))
+            return true;
+    return table_find_by_name(table, name) != NO_COLUMN;
+}
+
 size_t table_add(Table *table, const Field *field)
 {
     const char *name = NULL;
 
     /* Two fields can be given one name. The one that came first keeps it. */
-    for (int attempt = 1; !name || table_find_by_name(table, name) != NO_COLUMN; attempt++)
+    for (int attempt = 1; !name || is_taken(table, name); attempt++)
         name = shape_column_name(table->shape, field->name, attempt, &table->arena);
-    return append(table, field, name, shape_sql_type(table->shape, field->type));
+    return append(table, field, name, shape_sql_type(table->shape, field));
 }
 
 size_t table_restore_column(Table *table, const Field *field, const char *name)
@@ -108,7 +127,7 @@ size_t table_restore_column(Table *table, const Field *field, const char *name)
     size_t column = table_find(table, field->name);
 
     if (column == NO_COLUMN)
-        return append(table, field, name, shape_sql_type(table->shape, field->type));
+        return append(table, field, name, shape_sql_type(table->shape, field));
     assert(column < FIRST_FIELD_COLUMN);
     name_column(table, column, name);
     return column;
@@ -117,7 +136,7 @@ size_t table_restore_column(Table *table, const Field *field, const char *name)
 void table_set_field(Table *table, size_t column, const Field *field)
 {
     assert(column >= FIRST_FIELD_COLUMN && table_find(table, field->name) == column);
-    table->columns[column].sql_type = shape_sql_type(table->shape, field->type);
+    table->columns[column].sql_type = shape_sql_type(table->shape, field);
     copy_field(table, column, field);
 }
 

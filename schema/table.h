@@ -25,6 +25,7 @@ typedef struct {
     SqlType sql_type;
     ColumnState state;
     bool suspended; /* in any state: not written, because its retyping waits for a lock; not stored */
+    bool is_blank;  /* in any state: never written, because its field is per-user */
     int old_copies; /* how many NAME__oldN columns it has left behind */
     int typed_by;   /* 0 if a describe gave the type; else 1 + the ordinal of the newest event schema that agreed */
 } Column;
@@ -36,6 +37,7 @@ typedef struct {
     const char *name; /* in SQL */
     Column *columns;
     size_t column_count, column_capacity;
+    Companions companions; /* the shape's */
     Map by_field, by_name; /* from API names in lower case, and from names in SQL, to indexes */
     unsigned revision;     /* rises when a column is added or its field changes */
 } Table;
@@ -43,7 +45,7 @@ typedef struct {
 /* A table with only the fixed columns, named by the default shape. */
 Table *table_new(const char *object);
 
-/* The same for a table that has its name already. Its columns follow by table_restore_column. */
+/* The same in any shape, for a table that has its name already. Its columns follow by table_restore_column. */
 Table *table_restore(const Shape *shape, const char *object, const char *name);
 
 Table *table_clone(const Table *table);
@@ -66,6 +68,9 @@ size_t table_find(const Table *table, const char *field);
 /* By its name in SQL, for what the database itself reports; NO_COLUMN if there is none. */
 size_t table_find_by_name(const Table *table, const char *name);
 
+/* NULL if the table has none of this kind. */
+const Companion *table_companion(const Table *table, CompanionKind kind);
+
 static inline bool column_is_retired(const Column *column)
 {
     return column->state == COLUMN_STALE || column->state == COLUMN_CLEARED;
@@ -74,5 +79,5 @@ static inline bool column_is_retired(const Column *column)
 /* Whether new values go into the column. */
 static inline bool column_is_written(const Column *column)
 {
-    return !column_is_retired(column) && !column->suspended;
+    return !column_is_retired(column) && !column->suspended && !column->is_blank;
 }

@@ -5,7 +5,7 @@
 #include "sinks/postgres/postgres.h"
 #include "sinks/sqlite/sqlite.h"
 
-static bool is_postgres(const char *target)
+bool sink_is_postgres(const char *target)
 {
     return str_starts_with(str_of(target), "postgresql://") || str_starts_with(str_of(target), "postgres://");
 }
@@ -30,7 +30,7 @@ static bool check_path(const char *target, Err *err)
 
 bool sink_label(const SinkOptions *options, Buf *out, Err *err)
 {
-    if (is_postgres(options->target))
+    if (sink_is_postgres(options->target))
         return postgres_label(options->target, out, err);
     if (!check_path(options->target, err))
         return false;
@@ -40,7 +40,7 @@ bool sink_label(const SinkOptions *options, Buf *out, Err *err)
 
 Sink *sink_open(const SinkOptions *options, SinkRole role, Err *err)
 {
-    if (is_postgres(options->target))
+    if (sink_is_postgres(options->target))
         return postgres_open(options, role, err);
     return check_path(options->target, err) ? sqlite_open(options, role, err) : NULL;
 }

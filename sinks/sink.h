@@ -209,10 +209,15 @@ static inline bool sink_count_deletes(Sink *sink, StrList tables, int64_t *count
     return sink->ops->count_deletes(sink, tables, counts, err);
 }
 
+/* sink_write's way for a table that has companions. */
+bool sink_write_with_companions(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err);
+
 /* A refused row is no failure: it gets its `refusal`, and the others are written. So is one that is skipped. */
 static inline bool sink_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
     assert(table && (rows || count == 0));
+    if (table->companions.count > 0)
+        return sink_write_with_companions(sink, table, rows, count, arena, err);
     return sink->ops->write(sink, table, rows, count, arena, err);
 }
 

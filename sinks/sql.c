@@ -1,6 +1,8 @@
 /* Builds the SQL for mirrored tables that both databases share. */
 #include "sinks/sql.h"
 
+#include "sinks/companions.h"
+
 #include <assert.h>
 
 void sql_add_name(Buf *sql, const char *name)
@@ -60,14 +62,21 @@ const char *sql_about(Arena *arena, const char *pattern, const Table *table)
     return text;
 }
 
+static void add_definition(Buf *sql, const Column *column, TypeSpelling *spell)
+{
+    sql_add_name(sql, column->name);
+    buf_printf(sql, " %s", spell(column->sql_type));
+    if (column->sql_type == SQL_VARCHAR)
+        buf_printf(sql, "(%d)", column->field.length);
+}
+
 static void add_definitions(Buf *sql, const Table *table, size_t from, size_t until, TypeSpelling *spell)
 {
     for (size_t column = from; column < until; column++) {
         if (column_is_retired(&table->columns[column]))
             continue;
         buf_add_text(sql, column == COLUMN_ID ? "\n    " : ",\n    ");
-        sql_add_name(sql, table->columns[column].name);
-        buf_printf(sql, " %s", spell(table->columns[column].sql_type));
+        add_definition(sql, &table->columns[column], spell);
     }
 }
 
@@ -76,12 +85,64 @@ void sql_add_definitions(Buf *sql, const Table *table, TypeSpelling *spell)
     add_definitions(sql, table, COLUMN_ID, FIRST_OWN_COLUMN, spell);
     add_definitions(sql, table, FIRST_FIELD_COLUMN, table->column_count, spell);
     add_definitions(sql, table, FIRST_OWN_COLUMN, FIRST_FIELD_COLUMN, spell);
+    for (size_t i = 0; i < table->companions.count; i++) {
+        Column companion = companion_column(&table->companions.items[i]);
+
+        buf_add_text(sql, ",\n    ");
+        add_definition(sql, &companion, spell);
+    }
+}
+
+static const char *addition_of(Arena *arena, const Table *table, const Column *column, TypeSpelling *spell)
+{
+    Buf sql = {0};
+    sql_add_about(&sql, "ALTER TABLE {table} ADD COLUMN ", table);
+    add_definition(&sql, column, spell);
+    const char *text = arena_text(arena, buf_str(&sql));
+    buf_free(&sql);
+    return text;
 }
 
 const char *sql_add_column(Arena *arena, const Table *table, size_t column, TypeSpelling *spell)
 {
-    return arena_printf(arena, "ALTER TABLE %s ADD COLUMN %s %s", sql_quoted(arena, table->name),
-                        sql_quoted(arena, table->columns[column].name), spell(table->columns[column].sql_type));
+    return addition_of(arena, table, &table->columns[column], spell);
+}
+
+/* The statement that gives a new companion its values in the rows that are there; or "". */
+static const char *filling_of(Arena *arena, const Table *table, const Companion *companion)
+{
+    const char *source = companion->kind == COMPANION_SYNCED_AT ? "{synced_at}"
+                         : companion->kind == COMPANION_DELETED ? "{deleted} WHERE {deleted}"
+                                                                : NULL;
+    size_t stamp = table_find(table, SYSTEM_STAMP_FIELD);
+
+    if (companion->kind == COMPANION_LAST_CHANGE && stamp != NO_COLUMN && !column_is_retired(&table->columns[stamp]))
+        source = arena_printf(arena, "greatest({commit_at}, %s)", sql_quoted(arena, table->columns[stamp].name));
+    if (!source)
+        return "";
+    return sql_about(arena, arena_printf(arena, "UPDATE {table} SET %s = %s; ", companion->name, source), table);
+}
+
+const char *sql_add_companions(Arena *arena, const Table *table, const TableFacts *facts, TypeSpelling *spell)
+{
+    const char *additions = "", *fillings = "";
+
+    for (size_t i = 0; i < table->companions.count; i++) {
+        Column column = companion_column(&table->companions.items[i]);
+
+        if (strlist_has(facts->columns, column.name))
+            continue;
+        additions = arena_printf(arena, "%s%s; ", additions, addition_of(arena, table, &column, spell));
+        fillings = arena_printf(arena, "%s%s", fillings, filling_of(arena, table, &table->companions.items[i]));
+    }
+    return arena_printf(arena, "%s%s", additions, fillings);
+}
+
+void sql_add_stamping_update(Buf *sql, const Table *table, const char *time)
+{
+    sql_add_about(sql, "UPDATE {table} SET {synced_at} = ", table);
+    buf_add_text(sql, time);
+    companions_add_assignments(sql, table, COMPANION_SYNCED_AT, time);
 }
 
 const char *sql_rename_column(Arena *arena, const Ddl *ddl)
@@ -111,10 +172,11 @@ bool sql_missing_columns(const Sink *sink, const Table *table, const TableFacts 
 }
 
 /* An index keeps its name when its table or column is renamed, so the plain name may be taken. */
-bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **name, Err *err)
+bool sql_name_index_of(Sink *sink, const Table *table, const char *column_name, size_t column, Arena *arena,
+                       const char **name, Err *err)
 {
     for (int attempt = 1;; attempt++) {
-        const char *candidate = shape_index_name(table->name, table->columns[column].name, column, attempt, arena);
+        const char *candidate = shape_index_name(table->shape, table->name, column_name, column, attempt, arena);
         TableFacts facts;
         if (!sink_inspect(sink, candidate, NULL, arena, &facts, err))
             return false;
@@ -123,6 +185,11 @@ bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena,
             return true;
         }
     }
+}
+
+bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **name, Err *err)
+{
+    return sql_name_index_of(sink, table, table->columns[column].name, column, arena, name, err);
 }
 
 bool sql_create_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **sql, Err *err)

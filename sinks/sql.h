@@ -22,10 +22,16 @@ const char *sql_quoted(Arena *arena, const char *name);
 void sql_add_about(Buf *sql, const char *pattern, const Table *table);
 const char *sql_about(Arena *arena, const char *pattern, const Table *table);
 
-/* Appends every column's definition, separated by commas: the key, the deleted flag, the fields, and then sfmirror's
- * own. */
+/* Appends every column's definition, separated by commas: the key, the deleted flag, the fields, sfmirror's
+ * own, and then the companions. */
 void sql_add_definitions(Buf *sql, const Table *table, TypeSpelling *spell);
 const char *sql_add_column(Arena *arena, const Table *table, size_t column, TypeSpelling *spell);
+
+/* The statements, each with its semicolon, that add the companions which `facts` lacks. */
+const char *sql_add_companions(Arena *arena, const Table *table, const TableFacts *facts, TypeSpelling *spell);
+
+/* Appends "UPDATE {table} SET {synced_at} = `time`", with what keeps the companions in step. */
+void sql_add_stamping_update(Buf *sql, const Table *table, const char *time);
 const char *sql_rename_column(Arena *arena, const Ddl *ddl);
 
 bool sql_check_width(const Sink *sink, const Table *table, size_t column_count, Err *err);
@@ -36,6 +42,10 @@ bool sql_missing_columns(const Sink *sink, const Table *table, const TableFacts 
 
 /* A quoted name for an index on the column, which nothing in the database has yet. */
 bool sql_name_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **name, Err *err);
+
+/* The same by the column's name, with NO_COLUMN for a companion. */
+bool sql_name_index_of(Sink *sink, const Table *table, const char *column_name, size_t column, Arena *arena,
+                       const char **name, Err *err);
 
 /* The statement that indexes the column. An index on the id is unique. */
 bool sql_create_index(Sink *sink, const Table *table, size_t column, Arena *arena, const char **sql, Err *err);

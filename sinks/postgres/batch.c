@@ -151,6 +151,14 @@ static void add_assignment(Batch *batch, size_t place)
     buf_add_text(&batch->sql, ", ");
     add_column_name(batch, place);
     buf_add_text(&batch->sql, " = ");
+    if (type_of(batch, batch->columns[place]) == SQL_RISING_TIMESTAMP) {
+        buf_add_text(&batch->sql, "greatest(t.");
+        add_column_name(batch, place);
+        buf_add_text(&batch->sql, ", ");
+        add_new_value(batch, place);
+        buf_add_char(&batch->sql, ')');
+        return;
+    }
     if (batch->typed) {
         add_new_value(batch, place);
         return;

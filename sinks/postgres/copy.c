@@ -2,6 +2,8 @@
 #include "sinks/postgres/copy.h"
 
 #include <endian.h>
+#include <math.h>
+#include <stdlib.h>
 
 #include "base/time/calendar.h"
 #include "sinks/cells.h"
@@ -65,6 +67,19 @@ static bool add_numeric(Buf *out, Str text)
     return true;
 }
 
+/* The digits are put at the buffer's end for a moment, since strtod needs them terminated. */
+static bool add_double(Buf *out, Str text)
+{
+    size_t start = out->len;
+    int64_t bits;
+
+    buf_add(out, text.data, text.len);
+    double number = strtod(buf_text(out) + start, NULL);
+    out->len = start;
+    memcpy(&bits, &number, sizeof bits);
+    return isfinite(number) && add_integer_field(out, bits, sizeof bits);
+}
+
 bool postgres_add_binary(Buf *out, const Table *table, size_t column, Value value)
 {
     Str text = value_str(value);
@@ -79,6 +94,12 @@ bool postgres_add_binary(Buf *out, const Table *table, size_t column, Value valu
     switch (type) {
     case SQL_BIGINT:
         return str_to_int64(text, &number) && add_integer_field(out, number, sizeof(int64_t));
+    case SQL_INTEGER:
+    case SQL_SERIAL:
+        return str_to_int64(text, &number) && number == (int32_t)number &&
+               add_integer_field(out, number, sizeof(int32_t));
+    case SQL_DOUBLE:
+        return add_double(out, text);
     case SQL_BOOLEAN:
     case SQL_FLAG:
         return text.len == 1 && (*text.data == '0' || *text.data == '1') && add_integer_field(out, *text.data - '0', 1);
@@ -89,9 +110,13 @@ bool postgres_add_binary(Buf *out, const Table *table, size_t column, Value valu
     case SQL_TIME:
         return time_parse_of_day(text, &number) && add_integer_field(out, number * 1000, sizeof(int64_t));
     case SQL_TIMESTAMPTZ:
+    case SQL_TIMESTAMP:
+    case SQL_RISING_TIMESTAMP:
         return time_parse(text, &number) && add_integer_field(out, since_2000(number) * 1000, sizeof(int64_t));
     case SQL_TEXT:
     case SQL_ID:
+    case SQL_VARCHAR:
+    case SQL_VARCHAR_ID:
     case SQL_TYPE_COUNT:
         break;
     }

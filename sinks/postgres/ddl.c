@@ -60,7 +60,7 @@ bool postgres_dependents(Sink *sink, const char *table, const char *column, Aren
                   "SELECT 'view ' || ev_class::regclass FROM d JOIN pg_rewrite r ON r.oid = objid "
                   "WHERE classid = 'pg_rewrite'::regclass AND rulename = '_RETURN' "
                   "UNION SELECT 'index ' || relname FROM a JOIN pg_index ON indrelid = attrelid "
-                  "JOIN pg_class i ON i.oid = indexrelid WHERE NOT starts_with(relname, '" OWN_PREFIX "') "
+                  "JOIN pg_class i ON i.oid = indexrelid WHERE relname !~ '" OWN_INDEX_PATTERN "' "
                   "AND (attnum = ANY (indkey) OR i.oid IN (SELECT objid FROM d WHERE classid = 'pg_class'::regclass)) "
                   "UNION SELECT 'grant to ' || CASE grantee WHEN 0 THEN 'PUBLIC' ELSE pg_get_userbyid(grantee) END "
                   "FROM a, aclexplode(attacl) ORDER BY 1 DESC",
@@ -95,8 +95,7 @@ static bool plan_index(Postgres *pg, const Table *table, size_t column, Arena *a
         "SELECT count(*) FROM pg_index JOIN pg_class i ON i.oid = indexrelid "
         "JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
         "WHERE indrelid = " OID_OF("$2") " AND attname = $3 AND indnkeyatts = 1 AND indisvalid AND indpred IS NULL "
-                                         "AND CASE WHEN $4 THEN indisunique ELSE starts_with(relname, '" OWN_PREFIX
-                                         "') END",
+                                         "AND CASE WHEN $4 THEN indisunique ELSE relname ~ '" OWN_INDEX_PATTERN "' END",
         pg->schema, table->name, table->columns[column].name, param_bool(column == COLUMN_ID));
     int64_t count;
     const char *sql = "";
@@ -105,6 +104,28 @@ static bool plan_index(Postgres *pg, const Table *table, size_t column, Arena *a
         return false;
     buf_add_text(script, sql);
     return true;
+}
+
+static bool plan_named_index(Postgres *pg, const Table *table, const char *name, size_t column, Arena *arena,
+                             Buf *script, Err *err)
+{
+    const char *index;
+    if (!sql_name_index_of(&pg->sink, table, name, column, arena, &index, err))
+        return false;
+    buf_printf(script, "; CREATE %sINDEX %s ON %s (%s)", column == COLUMN_ID ? "UNIQUE " : "", index,
+               sql_quoted(arena, table->name), sql_quoted(arena, name));
+    return true;
+}
+
+/* Where a serial number is the primary key, the id has a unique index. */
+static bool plan_numbered_creation(Postgres *pg, const Table *table, Arena *arena, Buf *script, Err *err)
+{
+    const Companion *last_change = table_companion(table, COMPANION_LAST_CHANGE);
+    sql_add_about(script, "CREATE TABLE {table} (", table);
+    sql_add_definitions(script, table, postgres_type_definition);
+    buf_add_text(script, ") WITH (fillfactor = 80)");
+    return plan_named_index(pg, table, table->columns[COLUMN_ID].name, COLUMN_ID, arena, script, err) &&
+           (!last_change || plan_named_index(pg, table, last_change->name, NO_COLUMN, arena, script, err));
 }
 
 /* Room left on each page lets updates stay there and leave the indexes alone, although the first adds a version. */
@@ -128,9 +149,11 @@ static bool plan_table(Postgres *pg, const Table *table, Arena *arena, Buf *scri
         !sql_missing_columns(&pg->sink, table, &facts, arena, &missing, &count, err))
         return false;
     if (!facts.exists)
-        return plan_creation(pg, table, arena, script, err);
+        return (table_companion(table, COMPANION_SERIAL) ? plan_numbered_creation : plan_creation)(pg, table, arena,
+                                                                                                   script, err);
     for (size_t i = 0; i < count; i++)
         buf_printf(script, "%s; ", sql_add_column(arena, table, missing[i], postgres_type_definition));
+    buf_add_text(script, sql_add_companions(arena, table, &facts, postgres_type_definition));
     return plan_index(pg, table, COLUMN_ID, arena, script, err);
 }
 

@@ -33,7 +33,7 @@ bool postgres_index_sql(Postgres *pg, const Table *table, size_t column, Arena *
     const char *find =
         arena_printf(arena, "SELECT 1 FROM %s WHERE octet_length(%s::text) > %d LIMIT 1",
                      sql_quoted(arena, table->name), sql_quoted(arena, table->columns[column].name), BTREE_TEXT_BYTES);
-    bool is_text = column >= FIRST_FIELD_COLUMN && table->columns[column].sql_type == SQL_TEXT;
+    bool is_text = column >= FIRST_FIELD_COLUMN && table->columns[column].field.type == TYPE_TEXT;
     if (is_text && !sql_number(&pg->sink, PLAIN_QUERY(find), &has_long_text, err))
         return false;
     if (!has_long_text)
@@ -49,7 +49,7 @@ static bool replace_btree(Postgres *pg, const Table *table, size_t column, Arena
                               "JOIN pg_am ON pg_am.oid = relam "
                               "JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
                               "WHERE indrelid = $1::text::regclass AND attname = $2 AND amname = 'btree' "
-                              "AND starts_with(relname, '" OWN_PREFIX "index_')",
+                              "AND NOT indisunique AND relname ~ '" OWN_INDEX_PATTERN "'",
                               sql_quoted(arena, table->name), table->columns[column].name);
     StrList btrees;
     const char *create;

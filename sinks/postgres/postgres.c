@@ -28,7 +28,7 @@ static const char session_settings[] =
     "('search_path', $1), ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('standard_conforming_strings', 'on'), "
     "('client_min_messages', 'error'), ('lock_timeout', '0'), ('transaction_timeout', '0'), "
     "('idle_session_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), "
-    "('default_transaction_isolation', 'read committed'), "
+    "('default_transaction_isolation', 'read committed'), ('extra_float_digits', '1'), "
     "('tcp_keepalives_idle', '15'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), "
     "('tcp_user_timeout', '30000'), "
     "('jit', 'off'), ('enable_seqscan', 'off'), ('enable_indexscan', 'on'), ('enable_tidscan', 'on'), "

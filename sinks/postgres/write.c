@@ -9,6 +9,7 @@
 #include "sinks/postgres/index.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
+#include "sinks/postgres/widen.h"
 #include "sinks/sql.h"
 
 enum { COPY_FROM_ROWS = 64 };
@@ -153,7 +154,7 @@ static size_t count_distinct(RowWrite *rows, size_t count)
     return distinct;
 }
 
-bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
+static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
     size_t width = table->column_count + 1; /* room for the addresses */
     Batch batch = {
@@ -180,4 +181,33 @@ bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count
     buf_free(&batch.sql);
     buf_free(&batch.data);
     return ok;
+}
+
+/* The rules are asked for first, because their lock keeps the columns' types as they are. */
+static bool widen_and_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
+{
+    RowWrite *fitting = arena_calloc(arena, count, sizeof *fitting);
+    size_t fitting_count = 0;
+    Widened widened;
+
+    if (!postgres_rules(sink, table->name, err) ||
+        !postgres_widen(postgres_of(sink), table, rows, count, arena, &widened, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!widened.unfit[i])
+            fitting[fitting_count++] = rows[i];
+    if (!write_rows(sink, &widened.table, fitting, fitting_count, arena, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (widened.unfit[i])
+            rows[i].refusal = widened.unfit[i];
+        else
+            rows[i] = *fitting++;
+    }
+    return true;
+}
+
+bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
+{
+    return (shape_traits(table->shape)->tool ? widen_and_write : write_rows)(sink, table, rows, count, arena, err);
 }

@@ -20,7 +20,8 @@ static const char *spell_type(SqlType type)
         [SQL_DATE] = "TEXT",        [SQL_TIME] = "TEXT",
         [SQL_TIMESTAMPTZ] = "TEXT",
     };
-    static_assert(COUNT_OF(types) == SQL_TYPE_COUNT, "each SqlType needs its spelling");
+    /* The others belong to a shape that needs PostgreSQL. */
+    assert(type < COUNT_OF(types));
     return types[type];
 }
 
@@ -91,7 +92,8 @@ static bool ensure_table(Sink *sink, const Table *table, Arena *arena, Err *err)
     for (size_t i = 0; i < count; i++)
         if (!sqlite_script(sink, sql_add_column(arena, table, missing[i], spell_type), err))
             return false;
-    return ensure_index(sink, table, COLUMN_ID, arena, err);
+    return sqlite_script(sink, sql_add_companions(arena, table, &facts, spell_type), err) &&
+           ensure_index(sink, table, COLUMN_ID, arena, err);
 }
 
 static bool replace_column(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)

@@ -18,6 +18,13 @@ static const struct {
     [SQL_DATE] = {"date", OID_DATE, NULL},
     [SQL_TIME] = {"time", OID_TIME, NULL},
     [SQL_TIMESTAMPTZ] = {"timestamptz", OID_TIMESTAMPTZ, NULL},
+    [SQL_VARCHAR] = {"varchar", OID_VARCHAR, NULL},
+    [SQL_VARCHAR_ID] = {"varchar", OID_VARCHAR, "varchar(18) COLLATE \"C\""},
+    [SQL_INTEGER] = {"integer", OID_INT4, NULL},
+    [SQL_DOUBLE] = {"double precision", OID_FLOAT8, NULL},
+    [SQL_TIMESTAMP] = {"timestamp", OID_TIMESTAMP, NULL},
+    [SQL_RISING_TIMESTAMP] = {"timestamp", OID_TIMESTAMP, NULL},
+    [SQL_SERIAL] = {"integer", OID_INT4, "serial PRIMARY KEY"},
 };
 static_assert(COUNT_OF(TYPES) == SQL_TYPE_COUNT, "each SqlType needs its line in TYPES");
 
@@ -34,6 +41,14 @@ const char *postgres_type_definition(SqlType type)
 Oid postgres_type_oid(SqlType type)
 {
     return TYPES[type].oid;
+}
+
+SqlType postgres_type_of_oid(Oid oid, SqlType otherwise)
+{
+    for (SqlType type = 0; type < SQL_TYPE_COUNT; type++)
+        if (TYPES[type].oid == oid)
+            return type;
+    return otherwise;
 }
 
 static void add_int32(Buf *out, uint32_t number)

@@ -20,7 +20,7 @@ static bool is_compared(const Sim *sim, SimField field, SimField last_field)
 
 static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, SimMirror *mirror)
 {
-    const char *table = shape_table_name(shape_default(), SIM_OBJECT_NAMES[object], arena);
+    const char *table = shape_table_name(shape_default(), SIM_OBJECT_NAMES[object], 1, arena);
     const char *sql = "SELECT id";
     TableFacts facts = {0};
     QueryResult rows = {0};

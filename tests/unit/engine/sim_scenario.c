@@ -274,7 +274,7 @@ static bool counts_are_right(Sim *sim, Arena *arena)
 
         if (sim_count(sim, arena_printf(arena, "SELECT row_count FROM _sfmirror_object WHERE object = '%s'", name)) !=
             sim_count(sim, arena_printf(arena, "SELECT count(*) FROM \"%s\"",
-                                        shape_table_name(shape_default(), name, arena))))
+                                        shape_table_name(shape_default(), name, 1, arena))))
             return false;
     }
     return true;

@@ -31,11 +31,11 @@ TEST(names_that_would_collide_are_refused)
 TEST(long_names_are_shortened_with_a_hash)
 {
     Arena arena = {0};
-    const char *longest = shape_table_name(shape_default(), arena_printf(&arena, "A%062d", 1), &arena);
+    const char *longest = shape_table_name(shape_default(), arena_printf(&arena, "A%062d", 1), 1, &arena);
     assert_string_equal(longest, arena_printf(&arena, "a%062d", 1));
     char hash[SHA256_HEX_SIZE];
     sha256_hex(str_of(arena_printf(&arena, "a%063d", 1)), hash);
-    assert_string_equal(shape_table_name(shape_default(), arena_printf(&arena, "A%063d", 1), &arena),
+    assert_string_equal(shape_table_name(shape_default(), arena_printf(&arena, "A%063d", 1), 1, &arena),
                         arena_printf(&arena, "a%053d_%.8s", 0, hash));
 
     assert_string_equal(shape_old_column_name("size__c", 1, &arena), "size__c__old1");
