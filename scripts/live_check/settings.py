@@ -66,6 +66,9 @@ def load(config: str | None) -> Settings:
     settings = {name: value for name in WANTED if (value := _strongest(name, sources))}
     if "url" not in settings and "token_command" not in settings:
         raise Failure("url is not set; run this where sfmirror finds its settings, or name them with --config")
+    if not settings.keys() & {"client_secret", "jwt_key_file", "access_token", "token_command"}:
+        raise Failure("set client_secret, jwt_key_file, access_token or token_command; a browser's login and sf_org "
+                      "do not serve here")
     return settings
 
 

@@ -107,6 +107,13 @@ def test_a_link_to_the_file_stays_a_link(sfmirror, org, path):
     assert link.is_symlink() and org.browser.reuses == 0
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_renewal_by_root_leaves_the_file_to_its_owner(sfmirror, org, path):
+    os.chown(path, 12345, 12345)
+    sfmirror.run(*CALL)
+    assert org.browser.renewals == 1 and path.stat().st_uid == 12345
+
+
 def start_renewing(sfmirror, org):
     """Returns within a moment of the start of the renewal, which `wait_for_log` is too coarse for."""
     org.oauth.revoke()
