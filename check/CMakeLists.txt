@@ -1,1 +1,1 @@
-sfmirror_library(check sfmirror_settings)
+sfmirror_library(check sfmirror_settings sfmirror_lake)

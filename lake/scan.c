@@ -5,6 +5,7 @@
 
 #include "lake/store/store.h"
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
 
 enum { FIRST_PAGE = 64, LEAST_PAGE = 8, MOST_KEYS = 8192, MOST_ROWS = 1024, PAGE_BYTES = 4 << 20, MOST_PARAMS = 4 };
 

@@ -5,6 +5,7 @@
 
 #include "lake/store/store.h"
 #include "sinks/portable_sql.h"
+#include "sinks/sql.h"
 #include "state/object.h"
 
 static bool is_integer(const Field *field)

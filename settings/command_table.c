@@ -66,6 +66,14 @@ const Command commands[COMMAND_COUNT] = {
                        "formulas, is counted as stale, which is no failure.",
         .examples = {{"sfmirror verify", "Compare every object"},
                      {"sfmirror verify --repair Account", "Mend what differs in one object"}}},
+    [COMMAND_PUBLISH] = {
+        .name = "publish", .takes = TAKES_OBJECTS, .uses_target = true,
+        .summary = "Publish the mirror as Delta Lake tables",
+        .description = "Brings a Delta table for each mirrored table up to date in `lake`, from one snapshot of the "
+                       "mirror. It writes only what changed, needs no org, and may be stopped at any moment.",
+        .examples = {{"sfmirror publish --lake s3://warehouse/salesforce --every 1m", "Keep a lake up to date"},
+                     {"sfmirror publish --verify", "Compare the lake with the mirror"},
+                     {"sfmirror publish --print-sql trino", "Print the SQL that registers the tables"}}},
     [COMMAND_TAIL] = {
         .name = "tail", .uses_org = true,
         .summary = "Print the channel's events as JSON Lines",
@@ -85,11 +93,11 @@ const Command commands[COMMAND_COUNT] = {
 
 const ExitStatus exit_statuses[EXIT_STATUS_COUNT] = {
     {EXIT_DONE, "Done, or stopped on request"},
-    {EXIT_PROBLEM, "`status`, `verify` or `check` found a problem"},
+    {EXIT_PROBLEM, "`status`, `verify`, `check` or `publish --verify` found a problem"},
     {ERR_USAGE, "The command line or the settings are wrong"},
     {ERR_INPUT, "Bad input"},
     {ERR_ORG, "Salesforce refused, or could not be reached"},
-    {ERR_TARGET, "The target, or standard output, failed"},
+    {ERR_TARGET, "The target, the lake or standard output failed"},
     {ERR_LOCKED, "Another writer holds the mirror"},
 };
 

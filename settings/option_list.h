@@ -66,6 +66,18 @@ OPTION(api_reserve, SHARE, "PERCENT", .fallback = "20%",
 OPTION(event_reserve, SHARE, "PERCENT", .fallback = "10%",
        .help = "The share of the org's daily event deliveries to leave for others. Under it, objects are polled.")
 
+OPTION(lake, PATH, "LAKE", .heading = "Lake", .example = "s3://warehouse/salesforce",
+       .help = "Where `publish` keeps a Delta table for each mirrored one: a folder, or `s3://BUCKET/PREFIX`. S3 takes "
+               "`AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN`, `AWS_REGION` and "
+               "`AWS_ENDPOINT_URL`.")
+OPTION(lake_deletion_vectors, CHOICE, "false|true", .fallback = "false",
+       .help = "`true` marks changed rows instead of rewriting their files. It is faster, but not every reader can "
+               "open such a table.")
+OPTION(lake_keep, DURATION, "DURATION", .fallback = "7d",
+       .help = "How long replaced files stay, for running queries and time travel.")
+OPTION(lake_file_rows, TEXT, "ROWS", .fallback = "250000", .check = check_file_rows,
+       .help = "The rows in one data file, from 10 to 1000000. Fewer make a change cheaper, and a query slower.")
+
 OPTION(metrics, TEXT, "ADDRESS", .heading = "Monitoring", .unset_means = "off", .example = "127.0.0.1:9464",
        .check = check_address,
        .help = "Where `follow` serves `/metrics` and `/healthz`: `HOST:PORT`, or `:PORT` or `PORT` for loopback.")
@@ -97,8 +109,14 @@ OPTION(no_backfill, SWITCH, NULL, .commands = OF(FOLLOW),
        .help = "Stream without loading. An object that was never loaded is `partial`.")
 OPTION(standby, SWITCH, NULL, .commands = OF(FOLLOW),
        .help = "If another writer holds the mirror, wait and take over when it goes.")
-OPTION(full, SWITCH, NULL, .commands = OF(BACKFILL),
-       .help = "Read everything again, in place.")
+OPTION(full, SWITCH, NULL, .commands = OF(BACKFILL) | OF(PUBLISH),
+       .help = "Do everything again: `backfill` reads all rows, in place, and `publish` rewrites all files.")
+OPTION(every, DURATION, "DURATION", .commands = OF(PUBLISH), .must_be_positive = true,
+       .help = "Keep going, and publish this often.")
+OPTION(verify, SWITCH, NULL, .commands = OF(PUBLISH),
+       .help = "Compare the lake with the mirror, write nothing, and exit 1 if they differ.")
+OPTION(print_sql, CHOICE, "trino|databricks|snowflake|duckdb", .commands = OF(PUBLISH),
+       .help = "Print the SQL that registers the tables with that engine, and write nothing.")
 OPTION(new_org, TEXT, "ORG_ID", .commands = OF(BACKFILL), .check = check_org_id,
        .help = "Move the mirror to this org, as after a sandbox refresh: forget positions, reload in place and remove "
                "absent rows.")
@@ -106,7 +124,7 @@ OPTION(schemas, PATH, "DIR", .commands = OF(APPLY),
        .help = "A folder of Avro schemas (`.avsc`) and describes (`.json`).")
 OPTION(skip_bad, SWITCH, NULL, .commands = OF(APPLY),
        .help = "Set bad events aside in `_sfmirror_rejected`, count them and go on.")
-OPTION(json, SWITCH, NULL, .commands = OF(STATUS) | OF(VERIFY) | OF(CHECK),
+OPTION(json, SWITCH, NULL, .commands = OF(STATUS) | OF(VERIFY) | OF(CHECK) | OF(PUBLISH),
        .help = "Print the result as JSON.")
 OPTION(max_lag, DURATION, "DURATION", .commands = OF(STATUS),
        .help = "Count more lag than this, or an unknown lag, as a problem.")

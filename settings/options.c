@@ -47,6 +47,13 @@ static bool check_port(const char *text, Err *err)
            err_set(err, ERR_USAGE, "a port is a number up to %d", UINT16_MAX);
 }
 
+static bool check_file_rows(const char *text, Err *err)
+{
+    int64_t rows = 0;
+    return (str_to_int64(str_of(text), &rows) && rows >= 10 && rows <= 1000000) ||
+           err_set(err, ERR_USAGE, "must be a number from 10 to 1000000");
+}
+
 static bool check_org_id(const char *text, Err *err)
 {
     char id[ID_SIZE];

@@ -15,6 +15,8 @@
 #define SETTING_DURATION Millis /* TIME_NEVER if it is not set and has no default */
 #define SETTING_SHARE double    /* from 0 to 1 */
 
+enum { CHOICE_NONE = -1 }; /* a choice that is not set and has no default */
+
 /* Everything lives until settings_free. */
 typedef struct {
     Arena arena;
