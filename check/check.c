@@ -1,5 +1,6 @@
 #include "check/check.h"
 
+#include "check/alert.h"
 #include "check/cost.h"
 #include "check/next_run.h"
 #include "check/objects.h"
@@ -41,6 +42,7 @@ void check_run(const Settings *settings, const Cancel *stop, CheckResults *resul
     else
         check_report(&checker, CHECK_SKIPPED, "org", NULL, "objects, permissions, the subscription and allowances");
     check_next_run(&checker);
+    check_alert(&checker);
 
     check_target_close(&checker);
     org_facts_free(&checker.org_facts);

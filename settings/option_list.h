@@ -80,7 +80,12 @@ OPTION(lake_file_rows, TEXT, "ROWS", .fallback = "250000", .check = check_file_r
 
 OPTION(metrics, TEXT, "ADDRESS", .heading = "Monitoring", .unset_means = "off", .example = "127.0.0.1:9464",
        .check = check_address,
-       .help = "Where `follow` serves `/metrics` and `/healthz`: `HOST:PORT`, or `:PORT` or `PORT` for loopback.")
+       .help = "Where `follow` serves its health page, `/metrics` and the probes: `HOST:PORT`, or `:PORT` or `PORT` "
+               "for loopback.")
+OPTION(alert_url, TEXT, "URL", .secret = true, .has_file_form = true, .check = alert_url_check,
+       .help = "Where `follow` posts each problem's start and end, as JSON that suits a Slack webhook.")
+OPTION(alert_after, DURATION, "DURATION", .fallback = "30s",
+       .help = "How long a problem must have lasted, or been gone, before that is posted.")
 OPTION(log_level, CHOICE, "debug|info|warn|error", .fallback = "info",
        .help = "The least severe entries to log.")
 OPTION(log_format, CHOICE, "text|json", .fallback = "text",
@@ -126,6 +131,10 @@ OPTION(skip_bad, SWITCH, NULL, .commands = OF(APPLY),
        .help = "Set bad events aside in `_sfmirror_rejected`, count them and go on.")
 OPTION(json, SWITCH, NULL, .commands = OF(STATUS) | OF(VERIFY) | OF(CHECK) | OF(PUBLISH),
        .help = "Print the result as JSON.")
+OPTION(all, SWITCH, NULL, .commands = OF(STATUS),
+       .help = "List every object and finding, and group nothing.")
+OPTION(send_alert, SWITCH, NULL, .commands = OF(CHECK),
+       .help = "Also post a test to `alert_url`.")
 OPTION(max_lag, DURATION, "DURATION", .commands = OF(STATUS),
        .help = "Count more lag than this, or an unknown lag, as a problem.")
 OPTION(repair, SWITCH, NULL, .commands = OF(VERIFY),

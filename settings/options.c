@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "monitor/address.h"
+#include "monitor/alerts/post.h"
 #include "settings/quote.h"
 #include "settings/settings.h"
 #include "sinks/open.h"

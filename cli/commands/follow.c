@@ -46,7 +46,7 @@ static bool run_observed(const Settings *settings, FollowOptions run, Monitor *m
 
 static MonitorOptions monitor_options_of(const Settings *settings)
 {
-    return (MonitorOptions){.address = settings->metrics};
+    return (MonitorOptions){settings->metrics, {settings->alert_url, settings->ca_file}, settings->alert_after};
 }
 
 int cmd_follow(const Settings *settings, const Cancel *stop, Err *err)

@@ -26,7 +26,7 @@ static int print_status(const Settings *settings, const MirrorReport *report, co
         json_document_print(status_document(&status), stdout);
     } else {
         Terminal terminal = terminal_of(stdout);
-        status_print(&status, STATUS_BRIEF, &terminal);
+        status_print(&status, settings->all ? STATUS_ALL : STATUS_BRIEF, &terminal);
     }
     int exit_status = status.problems.count > 0 ? EXIT_PROBLEM : EXIT_DONE;
     status_free(&status);
