@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "state/rejected.h"
 #include "state/repair.h"
+#include "state/writer.h"
 
 static const char *const COMMANDS[] = {
     [MODE_FOLLOW] = "follow", [MODE_BACKFILL] = "backfill", [MODE_REPAIR] = "verify", [MODE_APPLY] = "apply"};
@@ -25,9 +26,30 @@ static Object *add(Mirror *mirror, Object *object)
     return object;
 }
 
+static bool has_table_named(const Mirror *mirror, const char *table)
+{
+    for (size_t i = 0; i < mirror->object_count; i++)
+        if (text_equal(mirror->objects[i]->record.table->name, table))
+            return true;
+    return false;
+}
+
+/* A shape can give two objects one name. The one that came first keeps it. */
+static Table *new_table(Mirror *mirror, const char *object)
+{
+    const char *name = NULL;
+    int attempt = 0;
+
+    while (!name || has_table_named(mirror, name))
+        name = shape_table_name(mirror->shape, object, ++attempt, &mirror->names);
+    if (attempt > 1)
+        log_info("another object's table has the name that %s would get, so its table is %s", object, name);
+    return table_restore(mirror->shape, object, name);
+}
+
 Object *mirror_add(Mirror *mirror, const char *name)
 {
-    return add(mirror, object_new(name));
+    return add(mirror, object_new(new_table(mirror, name)));
 }
 
 Object *mirror_find(Mirror *mirror, const char *name)
@@ -85,12 +107,30 @@ static bool load_tasks(Mirror *mirror, Err *err)
     return ok;
 }
 
+/* What follows from the shape, which the settings need not name once it is stored. */
+static bool load_shape(Mirror *mirror, Err *err)
+{
+    if (!writer_load_shape(mirror->sink, mirror->options->shape, &mirror->shape, err))
+        return false;
+
+    const ShapeTraits *traits = shape_traits(mirror->shape);
+    mirror->sink->fractions_are_doubles |= traits->rounds_numbers;
+    if (traits->deletes_softly && mirror->options->deletes_as_shape) {
+        EngineOptions *options = arena_alloc(&mirror->names, sizeof *options);
+
+        *options = *mirror->options;
+        options->soft_deletes = true;
+        mirror->options = options;
+    }
+    return true;
+}
+
 bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *err)
 {
     *mirror = (Mirror){.sink = sink, .options = options, .org_time = TIME_NONE};
     pattern_review_init(&mirror->patterns, &options->filter, options->index);
     mirror->notices = notices_load(sink, err);
-    return mirror->notices &&
+    return mirror->notices && load_shape(mirror, err) &&
            checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
            load_objects(mirror, err) && load_tasks(mirror, err) &&
            (!sink->has_mirror || rejections_count_unresolved(sink, &mirror->unresolved, err));

@@ -13,6 +13,7 @@
 typedef struct {
     Sink *sink;
     const EngineOptions *options;
+    const Shape *shape;
     Checkpoint checkpoint;
     Notices *notices;
     PatternReview patterns; /* against the names that this run has met */

@@ -14,9 +14,9 @@ static Object *allocate(ObjectRecord record, ObjectLife life)
     return object;
 }
 
-Object *object_new(const char *name)
+Object *object_new(Table *table)
 {
-    Object *object = allocate(object_record_new(name), LIFE_SIGHTED);
+    Object *object = allocate(object_record_of(table), LIFE_SIGHTED);
 
     /* No record is in this state, so the first commit after the table is made stores this one. */
     object->stored.state = OBJECT_STATE_COUNT;

@@ -111,8 +111,8 @@ typedef struct {
     uint64_t events[CHANGE_TYPE_COUNT]; /* in this run */
 } Object;
 
-/* One that has no table yet. */
-Object *object_new(const char *name);
+/* One that has no table in the target yet. It takes this one over. */
+Object *object_new(Table *table);
 
 /* Takes the record over. */
 Object *object_from_stored(ObjectRecord record);

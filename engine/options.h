@@ -4,6 +4,7 @@
 #include "engine/intervals.h"
 #include "salesforce/stream/stream.h"
 #include "schema/filter.h"
+#include "schema/shape.h"
 
 typedef enum {
     MODE_FOLLOW,
@@ -28,7 +29,9 @@ typedef struct {
     StrList objects, poll;
     FieldFilter filter;
     StrList index;
-    bool soft_deletes;
+    const Shape *shape;                /* NULL if it is not set */
+    bool soft_deletes;                 /* read it from the Mirror's options, which have the shape's default in it */
+    bool deletes_as_shape;             /* `deletes` is not set */
     double api_reserve, event_reserve; /* shares, from 0 to 1 */
     Millis settle, audit_every, audit_delay, poll_every, refresh_every, stall_after;
     IntervalRules poll_rules; /* the rest of poll_every */

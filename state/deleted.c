@@ -97,6 +97,7 @@ bool tombstones_renew_flagged(Sink *sink, const Table *table, Err *err)
     const char *sql = sql_about(&arena,
                                 "INSERT INTO _sfmirror_deleted (object, id, deleted_at, _synced_at)"
                                 " SELECT $1, t.{id}, t.{commit_at}, $2 FROM {table} AS t WHERE t.{deleted}"
+                                " AND t.{id} IS NOT NULL"
                                 " ON CONFLICT (object, id) DO UPDATE SET _synced_at = excluded._synced_at",
                                 table);
     bool ok = sql_run(sink, QUERY(sql, table->object, param_time(&arena, sink->commit_time)), err);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "state/record.h"
+#include "state/writer.h"
 
 static const char *const OBJECT_STATES[OBJECT_STATE_COUNT] = {"loading", "catching_up", "live",
                                                               "partial", "failed",      "retired"};
@@ -42,7 +43,7 @@ const char *object_state_name(ObjectState state)
     return OBJECT_STATES[state];
 }
 
-static ObjectRecord record_of(Table *table)
+ObjectRecord object_record_of(Table *table)
 {
     ObjectRecord record = {.table = table};
 
@@ -53,7 +54,7 @@ static ObjectRecord record_of(Table *table)
 
 ObjectRecord object_record_new(const char *object)
 {
-    return record_of(table_new(object));
+    return object_record_of(table_new(object));
 }
 
 void object_record_free(ObjectRecord *record)
@@ -75,12 +76,13 @@ void object_record_copy(ObjectRecord *to, const ObjectRecord *from)
 
 static void restore_column(Table *table, const char *const *cell)
 {
-    enum { FIELD, NAME, LABEL, TYPE, COMPOUND, DERIVED, STATE, CLEARED, OLD_COPIES, TYPED_BY, REQUIRED };
+    enum { FIELD, NAME, LABEL, TYPE, COMPOUND, DERIVED, STATE, CLEARED, OLD_COPIES, TYPED_BY, REQUIRED, LENGTH };
     Field field = {.name = cell[FIELD],
                    .label = cell[LABEL],
                    .type_name = cell[TYPE],
                    .compound = cell[COMPOUND],
                    .type = type_from_name(cell[TYPE]),
+                   .length = (int)cell_number(cell[LENGTH]),
                    .derived = cell_bool(cell[DERIVED]),
                    .required = cell_bool(cell[REQUIRED])};
     size_t known = table_find(table, field.name);
@@ -106,7 +108,7 @@ static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
     const char *sql = arena_printf(arena,
                                    "SELECT field, column_name, label, field_type, compound, derived, state, cleared,"
                                    " old_copies, typed_by, %s FROM _sfmirror_column WHERE object = $1 ORDER BY ordinal",
-                                   sink->format >= 2 ? "required" : "NULL");
+                                   sink->format >= 2 ? "required, length" : "NULL, NULL");
     QueryResult rows = {0};
 
     if (!sink_query(sink, QUERY(sql, table->object), arena, &rows, err))
@@ -125,9 +127,10 @@ bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records
 {
     static const char retired_sql[] = "SELECT DISTINCT object FROM _sfmirror_column WHERE state = 'retired'";
     Arena arena = {0};
-    QueryResult rows;
+    QueryResult rows = {0};
     StrList with_retired = {0};
-    bool ok = records_select(sink, &MAPPING, &arena, &rows, err) &&
+    const Shape *shape = NULL;
+    bool ok = writer_load_shape(sink, NULL, &shape, err) && records_select(sink, &MAPPING, &arena, &rows, err) &&
               (columns == COLUMNS_OF_ALL || sql_column(sink, PLAIN_QUERY(retired_sql), &arena, &with_retired, err));
 
     *count = 0;
@@ -136,7 +139,7 @@ bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records
         const char *const *cells = rows.cells + i * rows.column_count;
         ObjectRecord *record = &(*records)[(*count)++];
 
-        *record = record_of(table_restore(shape_default(), cells[0], cells[1]));
+        *record = object_record_of(table_restore(shape, cells[0], cells[1]));
         record_fill(&MAPPING, cells, record);
         if (columns == COLUMNS_OF_ALL || strlist_has(with_retired, cells[0]))
             ok = columns_load(sink, record->table, &arena, err);
@@ -160,7 +163,7 @@ bool object_save(Sink *sink, const ObjectRecord *record, Err *err)
 
 bool columns_save(Sink *sink, const Table *table, Err *err)
 {
-    enum { PARAMS = 13 };
+    enum { PARAMS = 14 };
     Arena arena = {0};
     const char **params = arena_calloc(&arena, table->column_count * PARAMS, sizeof *params);
     size_t runs = 0;
@@ -179,7 +182,8 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
                                    param_bool(column->state == COLUMN_CLEARED),
                                    param_number(&arena, column->old_copies),
                                    param_number(&arena, column->typed_by),
-                                   param_bool(column->field.required)};
+                                   param_bool(column->field.required),
+                                   param_number(&arena, column->field.length)};
 
         /* sfmirror's own columns stand for no field, and have the same names in every shape. */
         if (i < FIRST_OWN_COLUMN || i >= FIRST_FIELD_COLUMN)
@@ -187,8 +191,8 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
     }
 
     const char *insert = "INSERT INTO _sfmirror_column (object, field, column_name, field_type, state, ordinal, label,"
-                         " compound, derived, cleared, old_copies, typed_by, required)"
-                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)";
+                         " compound, derived, cleared, old_copies, typed_by, required, length)"
+                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
     bool ok = sql_run(sink, QUERY("DELETE FROM _sfmirror_column WHERE object = $1", table->object), err) &&
               sql_run(sink, &(Query){insert, params, PARAMS, runs}, err);
     arena_free(&arena);

@@ -31,6 +31,8 @@ typedef struct {
 /* From this many changes found by audits with no event between them, the stream seems deaf to the object. */
 enum { UNHEARD_WARNING = 2 };
 
+/* The first takes the table over; the second makes one in the default shape. */
+ObjectRecord object_record_of(Table *table);
 ObjectRecord object_record_new(const char *object);
 void object_record_free(ObjectRecord *record);
 

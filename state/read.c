@@ -114,7 +114,8 @@ bool read_count_absent(Sink *sink, const Table *table, int64_t *count, Err *err)
 {
     Arena arena = {0};
     const char *sql = sql_about(&arena,
-                                "SELECT count(*) FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE AND NOT EXISTS"
+                                "SELECT count(*) FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE"
+                                " AND kept.{id} IS NOT NULL AND NOT EXISTS"
                                 " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id})"
                                 " AND NOT EXISTS (SELECT 1 FROM _sfmirror_touched AS touched"
                                 " WHERE touched.object = $1 AND touched.id = kept.{id})",

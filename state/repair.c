@@ -41,13 +41,16 @@ static bool queue_rows(Sink *sink, const Table *table, const char *reason, const
 
 bool repairs_add_table(Sink *sink, const Table *table, const char *reason, Err *err)
 {
-    return queue_rows(sink, table, reason, "SELECT t.{id} AS id FROM {table} AS t WHERE t.{deleted} IS NOT TRUE", err);
+    return queue_rows(sink, table, reason,
+                      "SELECT t.{id} AS id FROM {table} AS t WHERE t.{deleted} IS NOT TRUE AND t.{id} IS NOT NULL",
+                      err);
 }
 
 bool repairs_add_unseen(Sink *sink, const Table *table, const char *reason, Err *err)
 {
     return queue_rows(sink, table, reason,
-                      "SELECT kept.{id} AS id FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE AND NOT EXISTS"
+                      "SELECT kept.{id} AS id FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE"
+                      " AND kept.{id} IS NOT NULL AND NOT EXISTS"
                       " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id})",
                       err);
 }

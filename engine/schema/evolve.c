@@ -22,20 +22,35 @@ bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *e
     return ok;
 }
 
+static size_t add_column(Table *table, const Field *field)
+{
+    Arena arena = {0};
+    size_t index = table_add(table, field);
+    const char *usual = shape_column_name(table->shape, field->name, 1, &arena);
+
+    if (!text_equal(table->columns[index].name, usual))
+        log_info("the name %s is taken, so the column of %s.%s is %s", usual, table->object, field->name,
+                 table->columns[index].name);
+    arena_free(&arena);
+    return index;
+}
+
 /* Puts a step's outcome in the table, and returns the column. */
 static size_t adopt_field(const Object *object, Table *table, const Step *step)
 {
     size_t index = step->column;
 
     if (index == NO_COLUMN)
-        index = table_add(table, &step->field);
+        index = add_column(table, &step->field);
     else
         table_set_field(table, index, &step->field);
 
     Column *column = &table->columns[index];
     column->typed_by = step->typed_by;
     if (step->kind != STEP_ANNOTATE) {
-        column->state = object_has_table(object) && object_is_loaded_or_loading(object) ? COLUMN_LOADING : COLUMN_LIVE;
+        bool lacks_values = object_has_table(object) && object_is_loaded_or_loading(object) && !column->is_blank;
+
+        column->state = lacks_values ? COLUMN_LOADING : COLUMN_LIVE;
         column->suspended = false;
     }
     return index;

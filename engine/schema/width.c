@@ -17,6 +17,8 @@ size_t width_after(const Table *table, const TableFacts *facts, const Plan *plan
 
     for (size_t i = 0; i < table->column_count; i++)
         count += !column_is_retired(&table->columns[i]) && !strlist_has(facts->columns, table->columns[i].name);
+    for (size_t i = 0; i < table->companions.count; i++)
+        count += !strlist_has(facts->columns, table->companions.items[i].name);
     return count;
 }
 

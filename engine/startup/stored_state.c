@@ -48,6 +48,9 @@ static const char *damage_to_definition(const FieldFilter *filter, const Table *
     for (size_t i = 0; i < table->column_count; i++)
         if (!strlist_has(facts->columns, table->columns[i].name) && is_needed(filter, table, i))
             return arena_printf(arena, "has lost its column \"%s\"", table->columns[i].name);
+    for (size_t i = 0; i < table->companions.count; i++)
+        if (!strlist_has(facts->columns, table->companions.items[i].name))
+            return arena_printf(arena, "has lost its column \"%s\"", table->companions.items[i].name);
     return NULL;
 }
 

@@ -142,7 +142,7 @@ static bool remake_table(Mirror *mirror, Object *object, const char *damage, Are
 bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err)
 {
     if (step->kind == STARTUP_SAVE_SETTINGS)
-        return review_undescribed(mirror, err) &&
+        return review_undescribed(mirror, err) && writer_save_shape(mirror->sink, mirror->shape, err) &&
                writer_save_deletes(mirror->sink, mirror->options->soft_deletes ? "soft" : "hard", err);
 
     Object *object = mirror_find(mirror, step->object);

@@ -37,3 +37,10 @@ CREATE TABLE _sfmirror_sample (
     problems INTEGER NOT NULL,
     warnings INTEGER NOT NULL
 );
+
+-- How tables and columns are named and typed. NULL until the first run has stored its settings.
+ALTER TABLE _sfmirror_writer ADD COLUMN shape text;
+UPDATE _sfmirror_writer SET shape = 'sfmirror';
+
+-- Of a text field, in characters; 0 if it is not known.
+ALTER TABLE _sfmirror_column ADD COLUMN length integer NOT NULL DEFAULT 0;

@@ -19,8 +19,10 @@ bool rows_count_up_to(Sink *sink, const Table *table, int64_t limit, int64_t *co
 bool rows_count(Sink *sink, const Table *table, int64_t *all, int64_t *live, Err *err)
 {
     Arena arena = {0};
-    const char *sql =
-        sql_about(&arena, "SELECT count(*), count(*) FILTER (WHERE t.{deleted} IS NOT TRUE) FROM {table} AS t", table);
+    const char *sql = sql_about(&arena,
+                                "SELECT count(*), count(*) FILTER (WHERE t.{deleted} IS NOT TRUE) FROM {table} AS t"
+                                " WHERE t.{id} IS NOT NULL",
+                                table);
     QueryResult counts = {0};
     bool ok = sink_query(sink, PLAIN_QUERY(sql), &arena, &counts, err);
 
@@ -55,6 +57,7 @@ bool rows_referring(Sink *sink, const Table *child, const KeyAction *key, const 
     sql_add_about(&sql, " JOIN {table} AS parent ON ", parent);
     buf_add_text(&sql, key->join);
     sql_add_about(&sql, " WHERE parent.{id} IN (SELECT value FROM json_each($1))", parent);
+    sql_add_about(&sql, " AND child.{id} IS NOT NULL", child);
 
     bool ok = sql_column(sink, QUERY(buf_text(&sql), param_ids(arena, ids, count)), arena, found, err);
     buf_free(&sql);
@@ -65,10 +68,13 @@ bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *
 {
     Arena arena = {0};
     const char *name = sql_quoted(&arena, column);
-    const char *sql = arena_printf(&arena, "%s %s = NULL WHERE %s IS NOT NULL",
-                                   sql_about(&arena, "UPDATE {table} SET {synced_at} = $1,", table), name, name);
-    bool ok = sql_run(sink, QUERY(sql, param_time(&arena, sink->commit_time)), err);
+    Buf sql = {0};
 
+    sql_add_stamping_update(&sql, table, "$1");
+    buf_printf(&sql, ", %s = NULL WHERE %s IS NOT NULL", name, name);
+
+    bool ok = sql_run(sink, QUERY(buf_text(&sql), param_time(&arena, sink->commit_time)), err);
+    buf_free(&sql);
     arena_free(&arena);
     return ok;
 }
@@ -92,7 +98,8 @@ bool rows_forget_versions(Sink *sink, const Table *table, Err *err)
 bool rows_remove_flagged(Sink *sink, const Table *table, int64_t *removed, Err *err)
 {
     Arena arena = {0};
-    const char *sql = sql_about(&arena, "DELETE FROM {table} WHERE {table}.{deleted}", table);
+    const char *sql =
+        sql_about(&arena, "DELETE FROM {table} WHERE {table}.{deleted} AND {table}.{id} IS NOT NULL", table);
     bool ok = tombstones_renew_flagged(sink, table, err) && sql_changed(sink, PLAIN_QUERY(sql), removed, err);
 
     arena_free(&arena);

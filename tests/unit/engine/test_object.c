@@ -20,7 +20,7 @@ static void a_change_is_seen_without_being_announced(void **state)
 
 static void a_new_object_is_stored_once_it_has_its_table(void **state)
 {
-    Object *object = object_new("Account");
+    Object *object = object_new(table_new("Account"));
 
     (void)state;
     object_activate(object);
@@ -34,7 +34,7 @@ static void a_new_object_is_stored_once_it_has_its_table(void **state)
 
 static void an_answer_older_than_the_question_does_not_release_the_stream(void **state)
 {
-    Object *object = object_new("Account");
+    Object *object = object_new(table_new("Account"));
 
     (void)state;
     object_ask_describe(object);
@@ -50,7 +50,7 @@ static void an_answer_older_than_the_question_does_not_release_the_stream(void *
 
 static void asking_again_does_not_hurry_a_failing_describe(void **state)
 {
-    Object *object = object_new("Account");
+    Object *object = object_new(table_new("Account"));
 
     (void)state;
     object_ask_describe(object);
