@@ -18,6 +18,32 @@ groups:
           summary: The stream is stalled, or the target is down
           description: /healthz on {{ $labels.instance }} gives the reason.
 
+      # The codes that are left out have rules of their own here.
+      - alert: SfmirrorProblem
+        expr: sfmirror_problems{code!~"target_down|object_failed|rejected"} == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The mirror has the problem {{ $labels.code }} {{ $labels.object }}"
+          description: http://{{ $labels.instance }}/ and sfmirror status give the cause and the fix.
+
+      - alert: SfmirrorWarning
+        expr: >
+          count without (object) (sfmirror_warnings{code=~"blocked|writer_silent|object_error|status_unreadable"})
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The warning {{ $labels.code }} has stood for an hour"
+          description: http://{{ $labels.instance }}/ and sfmirror status give the cause and the fix.
+
+      - alert: SfmirrorNoWriter
+        expr: min by (job) (sfmirror_standby) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Only standbys answer
+          description: sfmirror status names who holds the lock. With several mirrors, group by a label for each.
+
       - alert: SfmirrorLagging
         expr: sfmirror_lag_seconds > 900
         for: 10m
