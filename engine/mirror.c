@@ -3,7 +3,6 @@
 
 #include <assert.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/log.h"
 #include "state/rejected.h"
@@ -23,6 +22,7 @@ static Object *add(Mirror *mirror, Object *object)
     mirror->objects = xgrow(mirror->objects, &mirror->object_capacity, mirror->object_count + 1, sizeof(Object *));
     mirror->objects[mirror->object_count++] = object;
     map_put(&mirror->by_name, str_of(arena_strdup(&mirror->names, object_name(object))), object);
+    name_map_put(&mirror->by_any_case, object_name(object), object);
     return object;
 }
 
@@ -56,10 +56,7 @@ Object *mirror_find(Mirror *mirror, const char *name)
 {
     Object *object = map_get(&mirror->by_name, str_of(name));
 
-    for (size_t i = 0; !object && i < mirror->object_count; i++)
-        if (strcasecmp(object_name(mirror->objects[i]), name) == 0)
-            object = mirror->objects[i];
-    return object;
+    return object ? object : (Object *)name_map_get(&mirror->by_any_case, name);
 }
 
 bool mirror_awaits_schema(const Mirror *mirror)
@@ -143,6 +140,7 @@ void mirror_close(Mirror *mirror)
         object_free(mirror->objects[i]);
     free(mirror->objects);
     map_free(&mirror->by_name);
+    name_map_free(&mirror->by_any_case);
     arena_free(&mirror->names);
     checkpoint_free(&mirror->checkpoint);
     notices_free(mirror->notices);

@@ -4,6 +4,7 @@
  * mirror_record_failure and mirror_close. */
 #pragma once
 
+#include "base/name_map.h"
 #include "engine/notices.h"
 #include "engine/object.h"
 #include "engine/options.h"
@@ -19,7 +20,8 @@ typedef struct {
     PatternReview patterns; /* against the names that this run has met */
     Object **objects;
     size_t object_count, object_capacity;
-    Map by_name;
+    Map by_name; /* as the org spells them, which is how events do */
+    NameMap by_any_case;
     Arena names;
     int64_t last_task_number;
 

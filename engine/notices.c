@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/text/name_list.h"
 
 typedef struct {
     Arena texts;
@@ -13,7 +14,18 @@ typedef struct {
     bool is_logged;
 } Held;
 
+/* The notices of one code that were to be logged. */
+typedef struct {
+    char *code;
+    size_t count;
+    Severity severity;
+    NameList unlogged;
+} LogGroup;
+
 struct Notices {
+    LogGroup *groups;
+    size_t group_count, group_capacity;
+    bool is_grouping;
     Held *items;
     size_t count, capacity;
 };
@@ -75,6 +87,7 @@ void notices_free(Notices *notices)
     for (size_t i = 0; i < notices->count; i++)
         arena_free(&notices->items[i].texts);
     free(notices->items);
+    free(notices->groups);
     free(notices);
 }
 
@@ -87,6 +100,48 @@ static void log_notice(const Notice *notice)
     log_err(notice->severity == SEVERITY_PROBLEM ? LOG_ERROR : LOG_WARN, &told);
 }
 
+void notices_group_log(Notices *notices)
+{
+    notices->is_grouping = true;
+}
+
+/* Whether the notice is left to its group's line. */
+static bool join_group(Notices *notices, const Notice *notice)
+{
+    enum { LOGGED_IN_FULL = 4 };
+    const char *name = notice->object ? notice->object : notice->subject;
+    size_t at = 0;
+
+    if (!notices->is_grouping || !name)
+        return false;
+    while (at < notices->group_count && !text_equal(notices->groups[at].code, notice->code))
+        at++;
+    if (at == notices->group_count) {
+        notices->groups = xgrow(notices->groups, &notices->group_capacity, at + 1, sizeof(LogGroup));
+        notices->groups[notices->group_count++] =
+            (LogGroup){.code = xstrdup(notice->code), .severity = notice->severity};
+    }
+    if (notices->groups[at].count++ < LOGGED_IN_FULL)
+        return false;
+    name_list_add(&notices->groups[at].unlogged, name);
+    return true;
+}
+
+void notices_log_groups(Notices *notices)
+{
+    for (size_t i = 0; i < notices->group_count; i++) {
+        LogGroup *group = &notices->groups[i];
+
+        if (group->unlogged.count > 0)
+            log_at(group->severity == SEVERITY_PROBLEM ? LOG_ERROR : LOG_WARN,
+                   "%s likewise: %s; `sfmirror status --json` has each", group->code, name_list_text(&group->unlogged));
+        name_list_free(&group->unlogged);
+        free(group->code);
+    }
+    notices->group_count = 0;
+    notices->is_grouping = false;
+}
+
 void notices_raise(Notices *notices, Notice notice)
 {
     Held *held = find_or_add(notices, &notice);
@@ -96,7 +151,7 @@ void notices_raise(Notices *notices, Notice notice)
         hold(held, notice);
         held->is_reworded = true;
     }
-    if (is_reworded || !held->is_logged)
+    if ((is_reworded || !held->is_logged) && !join_group(notices, &held->notice))
         log_notice(&held->notice);
     held->is_raised = held->is_logged = true;
 }

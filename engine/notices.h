@@ -14,6 +14,11 @@ void notices_free(Notices *notices);
 /* Copies the notice, in place of any with its key. It is logged unless this run has logged the same message. */
 void notices_raise(Notices *notices, Notice notice);
 
+/* Between these two, only the first few notices of each code are logged in full. The second logs a line for each code's
+ * others. */
+void notices_group_log(Notices *notices);
+void notices_log_groups(Notices *notices);
+
 /* Clears every notice of the object, whatever its subject, that has this code, or any code if that is NULL. A NULL
  * `object` means those of the whole mirror. */
 void notices_clear(Notices *notices, const char *code, const char *object);

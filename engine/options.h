@@ -26,7 +26,7 @@ typedef struct {
     RunMode mode;
     Transport transport;
     const char *channel;
-    StrList objects, poll;
+    StrList objects, exclude_objects, poll;
     FieldFilter filter;
     StrList index;
     const Shape *shape;                /* NULL if it is not set */

@@ -2,6 +2,7 @@
 #include "run/delegate.h"
 
 #include "engine/mirror.h"
+#include "engine/startup/object_choice.h"
 #include "sinks/open.h"
 #include "state/writer.h"
 
@@ -13,9 +14,10 @@ static bool is_followed(const Object *object)
 static bool check_named_objects(Mirror *mirror, StrList names, Err *err)
 {
     for (size_t i = 0; i < names.count; i++) {
-        if (!is_followed(mirror_find(mirror, names.items[i]))) {
+        if (!is_followed(mirror_find(mirror, names.items[i])) && pattern_is_literal(names.items[i]) &&
+            (mirror->options->only.count > 0 || !choice_excludes(mirror->options, names.items[i]))) {
             err_record(err, ERR_LOCKED, 0, "a running follow holds the mirror, and does not mirror %s", names.items[i]);
-            return err_hint(err, "add it to the objects setting, and restart follow");
+            return err_hint(err, "add it to the objects setting, and restart follow or send it SIGHUP");
         }
     }
     return true;

@@ -8,6 +8,7 @@
 #include "engine/schema/evolve.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/infer.h"
+#include "engine/startup/object_choice.h"
 #include "engine/startup/stored_tables.h"
 #include "engine/stream/applier.h"
 #include "events/recorded/file_source.h"
@@ -144,7 +145,7 @@ static bool find_object(Application *run, const char *name, Object **object, Err
     const EngineOptions *options = mirror->options;
 
     *object = NULL;
-    if (options->objects.count > 0 && !strlist_has(options->objects, name))
+    if (!choice_admits(options, name))
         return true;
 
     Object *found = mirror_find(mirror, name);

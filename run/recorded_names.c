@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "engine/schema/exclusions.h"
+#include "engine/startup/object_choice.h"
 #include "schema/joined.h"
 
 /* Its bindings turn paths into the names of fields, and remember which were met. */
@@ -25,9 +26,7 @@ struct RecordedNames {
 
 static bool is_mirrored(const RecordedNames *names, const char *object)
 {
-    StrList chosen = names->mirror->options->objects;
-
-    return chosen.count == 0 || strlist_has(chosen, object);
+    return choice_admits(names->mirror->options, object);
 }
 
 static void meet_stored(Mirror *mirror, const ObjectRecord *record)

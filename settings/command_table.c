@@ -30,6 +30,14 @@ const Command commands[COMMAND_COUNT] = {
         .description = "Tests the settings, the login, permissions, the selection for Change Data Capture, the "
                        "allowances and the target, and says what the next run would do. It changes nothing.",
         .examples = {{"sfmirror check", "See whether everything is ready"}}},
+    [COMMAND_OBJECTS] = {
+        .name = "objects", .takes = TAKES_GLOBS, .uses_org = true,
+        .summary = "List the org's objects, and how each would be mirrored",
+        .description = "Lists the objects that the user may see, or those that the globs match: which of them the "
+                       "settings select, whether each would be streamed or polled, its rows as Salesforce last counted "
+                       "them, its API calls a day, and why any cannot be mirrored. It needs no target.",
+        .examples = {{"sfmirror objects '*__c'", "List the custom objects"},
+                     {"sfmirror objects --objects '*'", "See what a whole org comes to"}}},
     [COMMAND_ENABLE] = {
         .name = "enable", .takes = TAKES_OBJECTS, .needs_argument = true, .uses_org = true,
         .summary = "Turn on Change Data Capture for objects",
@@ -113,5 +121,7 @@ const char *command_arguments(const Command *command)
 {
     if (command->takes == TAKES_OBJECTS)
         return command->needs_argument ? " OBJECT..." : " [OBJECT...]";
+    if (command->takes == TAKES_GLOBS)
+        return " [GLOB...]";
     return command->takes == TAKES_FILES ? " FILE..." : "";
 }

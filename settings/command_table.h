@@ -10,6 +10,7 @@ typedef enum {
     COMMAND_LOGIN,
     COMMAND_LOGOUT,
     COMMAND_CHECK,
+    COMMAND_OBJECTS,
     COMMAND_ENABLE,
     COMMAND_FOLLOW,
     COMMAND_BACKFILL,
@@ -21,7 +22,7 @@ typedef enum {
     COMMAND_COUNT,
 } CommandId;
 
-typedef enum { TAKES_NOTHING, TAKES_OBJECTS, TAKES_FILES } Takes;
+typedef enum { TAKES_NOTHING, TAKES_OBJECTS, TAKES_GLOBS, TAKES_FILES } Takes;
 
 typedef struct {
     const char *line, *purpose;

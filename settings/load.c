@@ -115,12 +115,14 @@ static bool read_settings_file(Loading *loading, Err *err)
 static bool store_arguments(const Invocation *invocation, Settings *settings, Err *err)
 {
     settings->arguments = invocation->arguments;
-    if (invocation->command->takes != TAKES_OBJECTS || invocation->arguments.count == 0)
+    Takes takes = invocation->command->takes;
+    if ((takes != TAKES_OBJECTS && takes != TAKES_GLOBS) || invocation->arguments.count == 0)
         return true;
     Buf names = {0};
     for (size_t i = 0; i < invocation->arguments.count; i++)
         buf_printf(&names, "%s,", invocation->arguments.items[i]);
-    bool ok = option_parse_list(buf_text(&names), option_check_object, &settings->arena, &settings->arguments, err);
+    bool ok = option_parse_list(buf_text(&names), takes == TAKES_GLOBS ? option_check_object_glob : option_check_object,
+                                &settings->arena, &settings->arguments, err);
     buf_free(&names);
     if (!ok)
         err->kind = ERR_USAGE;

@@ -35,8 +35,10 @@ OPTION(login_file, PATH, "FILE", .unset_means = "sfmirror.login, beside the sett
        .help = "Where `login` stores a person's login. It is used when no other way to log in is set.")
 
 OPTION(objects, LIST, "OBJECTS", .heading = "What is mirrored", .unset_means = "all that the channel carries",
-       .example = "Account, Case", .check = option_check_object,
-       .help = "The objects to mirror, by API name.")
+       .example = "Account, Case", .check = option_check_object_glob,
+       .help = "The objects to mirror: API names, and case-blind globs such as `*`, `*__c` or `Opportunity*`.")
+OPTION(exclude_objects, LIST, "OBJECTS", .example = "Payroll__c, pkg__*", .check = option_check_object_glob,
+       .help = "Objects never to mirror, in the same form. It beats `objects`, `poll` and the channel.")
 OPTION(poll, LIST, "OBJECTS", .example = "Task", .check = option_check_object,
        .help = "Objects to poll although they have Change Data Capture. Those without it are always polled.")
 OPTION(include, LIST, "PATTERNS", .unset_means = "every field", .example = "Case.Status, Case.*Date",
@@ -129,7 +131,7 @@ OPTION(schemas, PATH, "DIR", .commands = OF(APPLY),
        .help = "A folder of Avro schemas (`.avsc`) and describes (`.json`).")
 OPTION(skip_bad, SWITCH, NULL, .commands = OF(APPLY),
        .help = "Set bad events aside in `_sfmirror_rejected`, count them and go on.")
-OPTION(json, SWITCH, NULL, .commands = OF(STATUS) | OF(VERIFY) | OF(CHECK) | OF(PUBLISH),
+OPTION(json, SWITCH, NULL, .commands = OF(OBJECTS) | OF(STATUS) | OF(VERIFY) | OF(CHECK) | OF(PUBLISH),
        .help = "Print the result as JSON.")
 OPTION(all, SWITCH, NULL, .commands = OF(STATUS),
        .help = "List every object and finding, and group nothing.")

@@ -22,6 +22,20 @@ bool option_check_object(const char *name, Err *err)
     return err_hint(err, "write API names, with commas between them: Account, Invoice__c");
 }
 
+bool option_check_object_glob(const char *entry, Err *err)
+{
+    size_t length = 0;
+
+    if (pattern_is_literal(entry))
+        return option_check_object(entry, err);
+    while (ascii_is_alphanumeric(entry[length]) || (entry[length] && strchr("_*?", entry[length])))
+        length++;
+    if (!entry[length] && length <= API_NAME_MAX)
+        return true;
+    (void)err_set(err, ERR_USAGE, "%s is not a glob of objects' API names", quote_typed(str_of(entry)).text);
+    return err_hint(err, "write * for any run of characters and ? for one, with commas between globs: Account*, *__c");
+}
+
 static bool check_target(const char *target, Err *err)
 {
     Buf label = {0};

@@ -76,3 +76,6 @@ const char *option_default(const Option *option);
 
 /* Whether the name can be an object's API name. Fails with a message that is safe to show. */
 bool option_check_object(const char *name, Err *err);
+
+/* The same, or a glob of such names. */
+bool option_check_object_glob(const char *entry, Err *err);

@@ -41,6 +41,7 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .transport = (Transport)settings->transport,
         .channel = settings->channel,
         .objects = settings->objects,
+        .exclude_objects = settings->exclude_objects,
         .poll = settings->poll,
         .filter = {.include = settings->include, .exclude = settings->exclude},
         .index = settings->index,

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/map.h"
+#include "engine/startup/object_choice.h"
 #include "events/json/print.h"
 #include "salesforce/catalog.h"
 #include "schema/projection.h"
@@ -177,12 +178,12 @@ static bool turn_into_gap(Change *change, const Event *event, const Err *fault)
 
 bool tail_lines_add(TailLines *lines, const Event *event, Buf *out, Err *err)
 {
-    StrList objects = lines->settings->objects;
+    EngineOptions chosen = {.objects = lines->settings->objects, .exclude_objects = lines->settings->exclude_objects};
     Change change;
     Err fault;
     arena_reset(&lines->arena);
     bool decoded = event_decode(event, &lines->arena, &change, &fault);
-    if (change.object && objects.count > 0 && !strlist_has(objects, change.object))
+    if (change.object && !choice_admits(&chosen, change.object))
         return true;
     if (!decoded && !turn_into_gap(&change, event, &fault))
         return true;

@@ -13,7 +13,8 @@ static bool resumes_stream(Mirror *mirror, const ObjectFacts *object_facts)
 
 void caveats_ask_visibility(OrgClient *client, Mirror *mirror, OrgFacts *org_facts)
 {
-    Viewer viewer = {0};
+    Arena arena = {0};
+    Viewer viewer = {.upcoming = org_facts_described(org_facts, &arena)};
 
     for (size_t i = 0; i < org_facts->count; i++) {
         ObjectFacts *object = &org_facts->objects[i];
@@ -22,6 +23,7 @@ void caveats_ask_visibility(OrgClient *client, Mirror *mirror, OrgFacts *org_fac
         if (object->describe && !(is_ordinary && resumes_stream(mirror, object)))
             object->visibility = visibility_ask(client, &viewer, object->name);
     }
+    arena_free(&arena);
 }
 
 void caveats_note_visibility(Mirror *mirror, const Object *object, Visibility visibility)

@@ -20,7 +20,8 @@ void exclusions_meet_org(Mirror *mirror, const OrgFacts *org_facts)
     StrList named = mirror->options->objects;
 
     for (size_t i = 0; i < named.count; i++)
-        meet_undescribed(mirror, named.items[i]);
+        if (pattern_is_literal(named.items[i]))
+            meet_undescribed(mirror, named.items[i]);
     for (size_t i = 0; i < mirror->object_count; i++)
         meet_undescribed(mirror, object_name(mirror->objects[i]));
     for (size_t i = 0; i < org_facts->count; i++) {

@@ -48,7 +48,7 @@ KnownObjects channel_known_objects(const Mirror *mirror, Arena *arena)
 {
     const char **all = (const char **)arena_calloc(arena, mirror->object_count, sizeof(char *));
     const char **carried = (const char **)arena_calloc(arena, mirror->object_count, sizeof(char *));
-    KnownObjects known = {{all, 0}, {carried, 0}};
+    KnownObjects known = {.all = {all, 0}, .carried = {carried, 0}};
 
     for (size_t i = 0; i < mirror->object_count; i++) {
         const ObjectRecord *record = &mirror->objects[i]->record;

@@ -95,13 +95,14 @@ static void plan_retirements(Planner *planner)
     const OrgFacts *org_facts = planner->in->org_facts;
     const StoredState *stored = planner->in->stored;
 
-    if (!org_facts->complete)
+    if (planner->in->options->only.count > 0)
         return;
 
     NameMap wanted = org_facts_by_name(org_facts);
     for (const StoredObject *object = stored->objects; object < stored->objects + stored->count; object++)
         if (object->contents != STORED_NOTHING && object->record->state != OBJECT_RETIRED &&
-            !name_map_get(&wanted, name_of(object)))
+            !name_map_get(&wanted, name_of(object)) &&
+            (org_facts->complete || choice_excludes(planner->in->options, name_of(object))))
             startup_plan_add_step(planner->plan, (StartupStep){.kind = STARTUP_RETIRE, .object = name_of(object)});
     name_map_free(&wanted);
 }
@@ -155,6 +156,24 @@ static void plan_refused_object(Planner *planner, const Wanted *wanted)
     startup_plan_add_problem(planner->plan, PROBLEM_OBJECT_REFUSED, facts->name,
                              arena_printf(&planner->plan->arena, "would stop, since the org refuses %s", facts->name),
                              &reason);
+}
+
+/* The org's admins may make such an object at any time, so it must not stop the others. */
+static bool plan_leaving_out(Planner *planner, const Wanted *wanted, const Plan *columns)
+{
+    const Table *table = wanted->stored->record->table;
+    Err reason;
+
+    if (!wanted->facts->is_matched ||
+        (width_check_name(table, &wanted->stored->facts, &reason) &&
+         width_check(planner->in->stored->max_columns, table, &(TableFacts){0}, columns, &reason)))
+        return false;
+
+    Err told = reason;
+    err_record_context(&told, "%s is not mirrored", table->object);
+    err_record_hint(&told, "%s; or add it to exclude_objects", reason.hint);
+    startup_plan_add_problem(planner->plan, PROBLEM_LEFT_OUT, table->object, NULL, &told);
+    return true;
 }
 
 static void plan_new_table(Planner *planner, const Wanted *wanted, const Plan *columns)
@@ -285,6 +304,10 @@ static void plan_object(Planner *planner, const Wanted *wanted)
     Plan columns = {0};
     if (describe)
         columns = plan_make(wanted->stored->record->table, describe, &planner->in->options->filter, true);
+    if (is_new && plan_leaving_out(planner, wanted, &columns)) {
+        plan_free(&columns);
+        return;
+    }
     if (is_new)
         plan_new_table(planner, wanted, &columns);
     else if (!is_moved(planner, wanted->stored))
@@ -305,8 +328,14 @@ static void plan_no_objects(Planner *planner)
         startup_plan_add_step(planner->plan, (StartupStep){.kind = STARTUP_AWAIT_OBJECTS});
         return;
     }
-    err_record(&reason, ERR_USAGE, 0, "there is nothing to mirror: no object is known to be on %s", options->channel);
-    err_record_hint(&reason, "name the objects, as in --objects Account,Case");
+    if (options->objects.count > 0) {
+        err_record(&reason, ERR_USAGE, 0, "there is nothing to mirror: objects and exclude_objects leave no object");
+        err_record_hint(&reason, "`sfmirror objects` lists what the org has, and why any cannot be mirrored");
+    } else {
+        err_record(&reason, ERR_USAGE, 0, "there is nothing to mirror: no object is known to be on %s",
+                   options->channel);
+        err_record_hint(&reason, "name the objects, as in --objects Account,Case");
+    }
     startup_plan_add_problem(planner->plan, PROBLEM_NO_OBJECTS, NULL, NULL, &reason);
 }
 

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/log.h"
+#include "base/text/name_list.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/caveats.h"
@@ -10,6 +11,7 @@
 #include "engine/schema/exclusions.h"
 #include "engine/startup/activation.h"
 #include "engine/startup/channel_notices.h"
+#include "engine/startup/choice_notices.h"
 #include "engine/startup/planning.h"
 #include "engine/startup/stored_tables.h"
 #include "engine/stream/spool.h"
@@ -56,7 +58,12 @@ static void warn_of_retiring(const EngineOptions *options, const char *name)
     err_record(&told, ERR_NONE, 0, "%s is retired: it is no longer mirrored, and its table is kept as it is", name);
     for (size_t i = 0; i < options->objects.count; i++)
         buf_printf(&chosen, " %s", options->objects.items[i]);
-    if (chosen.len > 0)
+    if (choice_excludes(options, name))
+        err_record_hint(&told, "exclude_objects covers it");
+    else if (choice_has_globs(options) && choice_admits(options, name))
+        err_record_hint(&told, "the org no longer lists it as an object that a glob takes; if it was not deleted, give "
+                               "the user the permission to read it, or name it in objects");
+    else if (chosen.len > 0 && !choice_has_globs(options))
         err_record_hint(&told,
                         "objects lists all that is mirrored, so add %s to have it loaded again. To update some objects "
                         "and keep the rest, name them as arguments: sfmirror backfill%s",
@@ -65,10 +72,28 @@ static void warn_of_retiring(const EngineOptions *options, const char *name)
     buf_free(&chosen);
 }
 
+static void warn_of_retirements(const EngineOptions *options, const StartupPlan *plan)
+{
+    enum { TOLD_ONE_BY_ONE = 3 };
+    NameList others = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < plan->step_count; i++) {
+        if (plan->steps[i].kind != STARTUP_RETIRE)
+            continue;
+        if (count++ < TOLD_ONE_BY_ONE)
+            warn_of_retiring(options, plan->steps[i].object);
+        else
+            name_list_add(&others, plan->steps[i].object);
+    }
+    if (others.count > 0)
+        log_warn("retired likewise: %s", name_list_text(&others));
+    name_list_free(&others);
+}
+
 static bool retire(Mirror *mirror, Object *object, Err *err)
 {
     assert(object);
-    warn_of_retiring(mirror->options, object_name(object));
     object->record.state = OBJECT_RETIRED;
     notices_clear(mirror->notices, NULL, object_name(object));
     xreplace(&object->record.last_error, NULL);
@@ -151,12 +176,17 @@ static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFac
 }
 
 /* Before the steps, which overwrite what some of these compare the org's answers with. */
-static void restate_notices(Mirror *mirror, const OrgFacts *org_facts, Err *refused)
+static void restate_notices(Mirror *mirror, const StartupPlan *plan, const OrgFacts *org_facts, Err *refused)
 {
     exclusions_report(mirror);
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     channel_notices_review(mirror, org_facts);
     refusals_report_objects(mirror, org_facts, refused);
+    if (mirror->options->only.count == 0)
+        choice_notices_review(mirror->notices, org_facts, plan);
+    for (size_t i = 0; refused->kind == ERR_NONE && i < plan->problem_count; i++)
+        if (plan->problems[i].kind == PROBLEM_LEFT_OUT)
+            *refused = plan->problems[i].reason;
 }
 
 static bool carry_out_plan(const StartupParts *parts, const StartupPlan *plan, OrgFacts *org_facts, Err *refused,
@@ -169,7 +199,8 @@ static bool carry_out_plan(const StartupParts *parts, const StartupPlan *plan, O
     xreplace(&mirror->checkpoint.org_id, org_facts->org_id);
     mirror_note_error(mirror, NULL);
     mirror_set_state(mirror, RUN_CATCHING_UP);
-    restate_notices(mirror, org_facts, refused);
+    restate_notices(mirror, plan, org_facts, refused);
+    warn_of_retirements(mirror->options, plan);
     for (size_t i = 0; i < plan->step_count; i++)
         if (!carry_out(parts, &plan->steps[i], org_facts, err))
             return false;
@@ -181,9 +212,11 @@ bool startup_run(const StartupParts *parts, OrgFacts *org_facts, Err *refused, E
     StartupPlan plan;
 
     assert(!parts->mirror->in_transaction);
+    notices_group_log(parts->mirror->notices);
 
     bool ok = startup_plan_for_mirror(parts->mirror, org_facts, &plan, err) && startup_plan_permits_run(&plan, err) &&
               carry_out_plan(parts, &plan, org_facts, refused, err);
+    notices_log_groups(parts->mirror->notices);
     startup_plan_free(&plan);
     return ok;
 }

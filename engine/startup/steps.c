@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "base/buf.h"
+#include "base/text/name_list.h"
 
 static const StepWording WORDINGS[STARTUP_STEP_KIND_COUNT] = {
     [STARTUP_AWAIT_OBJECTS] = {WEIGHT_ROUTINE, "would wait for events to name the objects", "", NULL, NULL},
@@ -78,7 +78,7 @@ void startup_plan_free(StartupPlan *plan)
 bool startup_plan_permits_run(const StartupPlan *plan, Err *err)
 {
     for (size_t i = 0; i < plan->problem_count; i++) {
-        if (plan->problems[i].kind != PROBLEM_NO_ROOM_TO_GROW) {
+        if (plan->problems[i].kind != PROBLEM_NO_ROOM_TO_GROW && plan->problems[i].kind != PROBLEM_LEFT_OUT) {
             *err = plan->problems[i].reason;
             return false;
         }
@@ -100,6 +100,16 @@ static void add_subjects(Buf *list, const StartupStep *step)
         buf_printf(list, "%s%s", list->len > 0 ? ", " : "", step->object);
 }
 
+static void add_brief_objects(Buf *list, const StartupStep *const *steps, size_t count)
+{
+    NameList names = {0};
+
+    for (size_t i = 0; i < count; i++)
+        name_list_add(&names, steps[i]->object);
+    buf_add_text(list, name_list_text(&names));
+    name_list_free(&names);
+}
+
 const char *startup_steps_sentence(const StartupStep *const *steps, size_t count, Arena *arena)
 {
     assert(count > 0);
@@ -108,10 +118,12 @@ const char *startup_steps_sentence(const StartupStep *const *steps, size_t count
     Buf subjects = {0};
 
     assert(count == 1 || !wording.detail_after);
-    for (size_t i = 0; i < count; i++) {
-        assert(steps[i]->kind == steps[0]->kind);
-        add_subjects(&subjects, steps[i]);
-    }
+    assert(steps[count - 1]->kind == steps[0]->kind);
+    if (wording.weight != WEIGHT_SURPRISING && steps[0]->object && steps[0]->fields.count == 0)
+        add_brief_objects(&subjects, steps, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            add_subjects(&subjects, steps[i]);
 
     const char *sentence = arena_printf(arena, "%s%s%s", wording.before, buf_text(&subjects), wording.after);
     buf_free(&subjects);

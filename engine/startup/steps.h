@@ -58,7 +58,8 @@ typedef enum {
     PROBLEM_MISTYPED_EXCLUSION,
     PROBLEM_NAME_TAKEN,
     PROBLEM_TOO_WIDE,
-    PROBLEM_NO_ROOM_TO_GROW, /* the only one that a run goes on with: the table waits for its new columns */
+    PROBLEM_NO_ROOM_TO_GROW, /* a run goes on with it: the table waits for its new columns */
+    PROBLEM_LEFT_OUT,        /* and with this: an object that only a glob asks for can have no table */
     PROBLEM_NO_OBJECTS,
 } StartupProblemKind;
 
@@ -103,5 +104,5 @@ typedef struct {
 
 StepWording startup_step_wording(StartupStepKind kind);
 
-/* One sentence for steps of one kind, such as "would load Account, Case". */
+/* One sentence for steps of one kind, such as "would load Account, Case". Only a surprising one names them all. */
 const char *startup_steps_sentence(const StartupStep *const *steps, size_t count, Arena *arena);
