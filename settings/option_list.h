@@ -101,8 +101,9 @@ OPTION(audit_every, DURATION, "DURATION", .fallback = "15m", .must_be_positive =
        .help = "How often to look for changes that no event announced.")
 OPTION(audit_delay, DURATION, "DURATION", .fallback = "10m",
        .help = "How far an audit stays behind the stream, to allow for slow transactions in the org.")
-OPTION(poll_every, DURATION, "DURATION", .fallback = "5m", .must_be_positive = true,
-       .help = "How often a polled object is read.")
+OPTION(poll_every, INTERVALS, "INTERVALS", .fallback = "5m", .must_be_positive = true,
+       .help = "How often a polled object is read. Names and globs get intervals of their own, the first match "
+               "winning: `5m, Task=1m, *History=6h`.")
 OPTION(refresh_every, DURATION, "DURATION", .fallback = "24h", .must_be_positive = true,
        .help = "How often to read the fields that events do not keep current, such as formulas.")
 OPTION(stall_after, DURATION, "DURATION", .fallback = "5m", .must_be_positive = true,

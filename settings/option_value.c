@@ -52,6 +52,46 @@ static bool parse_duration(const Option *option, const char *text, Millis *out, 
     return *out > 0 || !option->must_be_positive || err_set(err, ERR_USAGE, "must be longer than 0");
 }
 
+static bool parse_interval_rule(const Option *option, Str item, Arena *arena, IntervalRule *rule, Err *err)
+{
+    static const char GLOB_LETTERS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_*?[]!-";
+    Str glob = item;
+
+    str_split(&item, '=', &glob);
+    rule->glob = arena_text(arena, str_trim(glob));
+    if (!*rule->glob || rule->glob[strspn(rule->glob, GLOB_LETTERS)]) {
+        (void)err_set(err, ERR_USAGE, "what stands before = must be an object's API name or a glob");
+        return err_hint(err, "write intervals with commas between them: 5m, Task=1m, *History=6h");
+    }
+    return parse_duration(option, arena_text(arena, str_trim(item)), &rule->every, err);
+}
+
+static bool parse_intervals(const Option *option, const char *text, Arena *arena, Intervals *out, Err *err)
+{
+    IntervalRule *rules = arena_calloc(arena, strlen(text) / 2 + 1, sizeof *rules);
+    const char *usual = NULL;
+    Str rest = str_of(text), item;
+
+    out->rules = (IntervalRules){rules, 0};
+    while (str_split(&rest, ',', &item)) {
+        item = str_trim(item);
+        if (item.len == 0)
+            continue;
+        if (memchr(item.data, '=', item.len)) {
+            if (!parse_interval_rule(option, item, arena, &rules[out->rules.count++], err))
+                return false;
+        } else if (usual) {
+            (void)err_set(err, ERR_USAGE, "only one duration may stand without an object");
+            return err_hint(err, "name the objects of the others: 5m, Task=1m, *History=6h");
+        } else {
+            usual = arena_text(arena, item);
+        }
+    }
+    if (!usual)
+        usual = out->rules.count > 0 ? option->fallback : text;
+    return parse_duration(option, usual, &out->usual, err);
+}
+
 /* A bare number could be a fraction or a percentage, so only 0 may lack the sign. */
 static bool parse_share(const char *text, double *out, Err *err)
 {
@@ -78,6 +118,8 @@ static bool parse(const Option *option, const char *text, void *slot, Arena *are
         return parse_choice(option, text, slot, err);
     case OPTION_DURATION:
         return parse_duration(option, text, slot, err);
+    case OPTION_INTERVALS:
+        return parse_intervals(option, text, arena, slot, err);
     case OPTION_SHARE:
         return parse_share(text, slot, err);
     case OPTION_PATH:

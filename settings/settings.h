@@ -13,7 +13,8 @@
 #define SETTING_LIST StrList
 #define SETTING_CHOICE int      /* the place of the value among its choices, which an enum names in the same order */
 #define SETTING_DURATION Millis /* TIME_NEVER if it is not set and has no default */
-#define SETTING_SHARE double    /* from 0 to 1 */
+#define SETTING_INTERVALS Intervals
+#define SETTING_SHARE double /* from 0 to 1 */
 
 enum { CHOICE_NONE = -1 }; /* a choice that is not set and has no default */
 

@@ -69,7 +69,7 @@ static bool poll_is_due(Schedule *schedule, const Object *object)
     if (!object->record.polled && subscription_confirmed_at(schedule->subscription) != TIME_NONE &&
         !position_came_by_keepalive(schedule->position))
         return true;
-    return loop_is_due(schedule->loop, object->history.caught_up_at + options->poll_every);
+    return loop_is_due(schedule->loop, object->history.caught_up_at + options_poll_every(options, object_name(object)));
 }
 
 static bool audit_is_due(Schedule *schedule, const Object *object)
@@ -105,7 +105,8 @@ static bool queue_due_reads(Schedule *schedule, Object *object, Err *err)
 /* Lag allows a polled object the time between two of its reads. */
 static void note_interval(const EngineOptions *options, Object *object)
 {
-    Millis interval = is_too_large_to_poll(object) ? options->refresh_every : options->poll_every;
+    Millis interval =
+        is_too_large_to_poll(object) ? options->refresh_every : options_poll_every(options, object_name(object));
 
     object->record.poll_every = interval;
 }

@@ -29,7 +29,7 @@ bool activation_start(Mirror *mirror, Object *object, bool polled, Err *err)
     }
     if (mirror->options->mode != MODE_REPAIR) {
         record->polled = polled;
-        record->poll_every = mirror->options->poll_every;
+        record->poll_every = options_poll_every(mirror->options, object_name(object));
         if (starts_streaming && !tasks_resync(mirror, object, err))
             return false;
         if (starts_streaming || !object_is_loaded_or_loading(object))

@@ -37,6 +37,11 @@ static void add_value(Buf *out, const Settings *settings, const Option *option)
     case OPTION_DURATION:
         buf_printf(out, "%lld", (long long)*(const Millis *)slot);
         break;
+    case OPTION_INTERVALS:
+        buf_printf(out, "%lld %lld %lld", (long long)intervals_of(*(const Intervals *)slot, "Account"),
+                   (long long)intervals_of(*(const Intervals *)slot, "Task"),
+                   (long long)intervals_of(*(const Intervals *)slot, "TaskHistory"));
+        break;
     case OPTION_SHARE:
         buf_printf(out, "%g", *(const double *)slot);
         break;
@@ -93,6 +98,9 @@ static void accepts(void **state)
         {"a pasted no-break space", "status", "", "url =\xC2\xA0u", "url", "u"},
         {"CR alone", "status", "", "url=u\rclient_id=c\r", "client_id", "c"},
         {"a share", "status", "", "api_reserve = 12.5 %", "api_reserve", "0.125"},
+        {"intervals", "status", "", "poll_every = task = 1s, 2s, *history=3s, Task*=4s", "poll_every",
+         "2000 1000 3000"},
+        {"intervals with no bare one", "status --poll-every Task*=1s", "", "", "poll_every", "300000 1000 1000"},
         {"a bare zero", "status --event-reserve 0", "", "", "event_reserve", "0"},
         {"a choice in any case", "status --transport CometD", "", "", "transport", "1"},
         {"the home folder", "status", "HOME=/h", "ca_file=~/ca.pem", "ca_file", "/h/ca.pem"},
@@ -113,6 +121,10 @@ static void refuses_without_echoing_secrets(void **state)
     static const struct {
         const char *why, *words, *variables, *ini, *message, *hint;
     } cases[] = {
+        {"two bare intervals", "status --poll-every 1m,2m", "", "", "only one duration", "Task=1m"},
+        {"an interval of no object", "status --poll-every =1m", "", "", "API name or a glob", "Task=1m"},
+        {"an interval of no length", "status --poll-every Task=0s", "", "", "longer than 0", ""},
+        {"an object with no interval", "status --poll-every Task=", "", "", "not a duration", "90s"},
         {"no command", "", "", "", "no command", "--help"},
         {"a mistyped command", "folow", "", "", "\"folow\"", "follow?"},
         {"a mistyped flag", "status --tagret=" SECRET, "", "", "--tagret", "--target?"},
