@@ -44,7 +44,7 @@ function(sfmirror_library name)
   target_link_libraries(sfmirror_${name} PUBLIC ${ARGN})
 endfunction()
 
-set(SFMIRROR_FOLDERS base schema events salesforce sinks state lake engine run verify monitor settings check cli)
+set(SFMIRROR_FOLDERS base schema events salesforce sinks state lake engine run verify monitor settings check web cli)
 foreach(folder ${SFMIRROR_FOLDERS})
   add_subdirectory(${folder})
 endforeach()

@@ -19,6 +19,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*line_hook)(void *context, bool before);
 static void *hook_context;
 
+const char *log_level_name(LogLevel level)
+{
+    assert(level < LOG_OFF);
+    return LEVEL_NAMES[level];
+}
+
 void log_configure(LogLevel level, bool as_json)
 {
     atomic_store(&threshold, (int)level);

@@ -6,6 +6,9 @@
 
 typedef enum { LOG_DEBUG, LOG_INFO, LOG_WARN, LOG_ERROR, LOG_OFF } LogLevel;
 
+/* As entries spell it. Not for LOG_OFF. */
+const char *log_level_name(LogLevel level);
+
 /* Until this is called: LOG_INFO, as text. JSON lines hold time, level, message and, where there is one, hint. */
 void log_configure(LogLevel level, bool as_json);
 

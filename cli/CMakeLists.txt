@@ -1,4 +1,4 @@
-sfmirror_library(cli sfmirror_check)
+sfmirror_library(cli sfmirror_web)
 
 add_executable(sfmirror main.c)
 target_link_libraries(sfmirror PRIVATE sfmirror_cli)

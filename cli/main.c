@@ -19,6 +19,7 @@
 #include "cli/commands/publish.h"
 #include "cli/commands/status.h"
 #include "cli/commands/tail.h"
+#include "cli/commands/ui.h"
 #include "cli/commands/verify.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"
@@ -26,11 +27,13 @@
 #include "sinks/open.h"
 
 static CommandRun *const runners[COMMAND_COUNT] = {
-    [COMMAND_INIT] = cmd_init,     [COMMAND_LOGIN] = cmd_login,       [COMMAND_LOGOUT] = cmd_logout,
-    [COMMAND_CHECK] = cmd_check,   [COMMAND_OBJECTS] = cmd_objects,   [COMMAND_ENABLE] = cmd_enable,
-    [COMMAND_FOLLOW] = cmd_follow, [COMMAND_BACKFILL] = cmd_backfill, [COMMAND_STATUS] = cmd_status,
-    [COMMAND_VERIFY] = cmd_verify, [COMMAND_PUBLISH] = cmd_publish,   [COMMAND_TAIL] = cmd_tail,
-    [COMMAND_APPLY] = cmd_apply,
+    [COMMAND_INIT] = cmd_init,       [COMMAND_LOGIN] = cmd_login,
+    [COMMAND_LOGOUT] = cmd_logout,   [COMMAND_CHECK] = cmd_check,
+    [COMMAND_OBJECTS] = cmd_objects, [COMMAND_ENABLE] = cmd_enable,
+    [COMMAND_FOLLOW] = cmd_follow,   [COMMAND_BACKFILL] = cmd_backfill,
+    [COMMAND_STATUS] = cmd_status,   [COMMAND_VERIFY] = cmd_verify,
+    [COMMAND_PUBLISH] = cmd_publish, [COMMAND_TAIL] = cmd_tail,
+    [COMMAND_APPLY] = cmd_apply,     [COMMAND_UI] = cmd_ui,
 };
 
 /* Never freed: a signal may come at any moment. */

@@ -3,6 +3,14 @@
 
 /* clang-format off */
 const Command commands[COMMAND_COUNT] = {
+    [COMMAND_UI] = {
+        .name = "ui", .uses_org = true, .uses_target = true,
+        .summary = "Set up, watch and run the mirror from a web page",
+        .description = "Serves the page until stopped, and prints its address, with a token that lets a browser in. It "
+                       "works with or without a settings file, and beside a `follow` that something else started. A "
+                       "`follow` that the page starts ends with it, and starts again with it.",
+        .examples = {{"sfmirror ui", "Open the page in a browser"},
+                     {"sfmirror ui --no-browser --listen 9000", "Serve it for an SSH tunnel"}}},
     [COMMAND_INIT] = {
         .name = "init",
         .summary = "Write an annotated settings file",

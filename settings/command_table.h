@@ -6,6 +6,7 @@
 #include "base/str.h"
 
 typedef enum {
+    COMMAND_UI,
     COMMAND_INIT,
     COMMAND_LOGIN,
     COMMAND_LOGOUT,

@@ -2,6 +2,7 @@
 #include "settings/load.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -63,6 +64,8 @@ static bool read_value_file(const char *path, Arena *arena, const char **out, Er
 /* So that `status` works for a user who may not read the org's secrets. */
 static bool is_wanted(const Option *option, const Command *command)
 {
+    if (option == option_named("ui_token"))
+        return command == &commands[COMMAND_UI];
     return option->secret ? command->uses_org : command->uses_target;
 }
 
@@ -106,6 +109,12 @@ static bool read_settings_file(Loading *loading, Err *err)
         return true;
 
     settings->file = settings->config;
+    /* The page can write one that is not there yet. */
+    if (settings->file && loading->invocation->command == &commands[COMMAND_UI] && access(settings->file, F_OK) != 0 &&
+        errno == ENOENT) {
+        settings->file = NULL;
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(usual_places) && !settings->file; i++)
         if (access(usual_places[i], F_OK) == 0)
             settings->file = usual_places[i];
@@ -147,7 +156,8 @@ static bool load(Loading *loading, Err *err)
             return false;
     }
     if (!settings->login_file)
-        settings->login_file = login_file_beside(settings->file, &settings->arena);
+        settings->login_file =
+            login_file_beside(settings->config ? settings->config : settings->file, &settings->arena);
     char org_id[ID_SIZE];
     if (settings->new_org && id_normalize(str_of(settings->new_org), org_id))
         settings->new_org = arena_strdup(&settings->arena, org_id);

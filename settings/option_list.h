@@ -95,6 +95,12 @@ OPTION(log_format, CHOICE, "text|json", .fallback = "text",
 OPTION(core_dumps, CHOICE, "off|on", .fallback = "off",
        .help = "Whether a crash may leave a core file, within `ulimit -c`. It would hold secrets and records.")
 
+OPTION(ui_token, TEXT, "TOKEN", .heading = "Web page", .secret = true, .has_file_form = true,
+       .unset_means = "a fresh one at each start",
+       .help = "The token that lets a browser or a script into `ui`.")
+OPTION(ui_host, TEXT, "NAME", .check = check_host_name, .example = "mirror.example.com",
+       .help = "One more host name that `ui` answers to, such as a proxy's.")
+
 OPTION(settle, DURATION, "DURATION", .heading = "Tuning", .fallback = "1s",
        .help = "How long the stream must be quiet before its last transaction counts as whole.")
 OPTION(audit_every, DURATION, "DURATION", .fallback = "15m", .must_be_positive = true,
@@ -146,7 +152,9 @@ OPTION(allow_mass_delete, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | 
        .help = "Go on although much of a table would be removed, or `deletes` has changed from `soft` to `hard`.")
 OPTION(clear_excluded, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(APPLY),
        .help = "Clear the stored values of fields that are now excluded.")
-OPTION(no_browser, SWITCH, NULL, .commands = OF(LOGIN),
+OPTION(listen, TEXT, "ADDRESS", .commands = OF(UI), .fallback = "127.0.0.1:8765", .check = check_address,
+       .help = "Where to serve the page: `HOST:PORT`, or `PORT` for loopback. Any other host needs `ui_token`.")
+OPTION(no_browser, SWITCH, NULL, .commands = OF(UI) | OF(LOGIN),
        .help = "Print the address to open, but do not start a browser.")
 OPTION(port, TEXT, "PORT", .commands = OF(LOGIN), .fallback = "1717", .check = check_port,
        .help = "The port of the app's callback URL, `http://localhost:PORT/OauthRedirect`.")

@@ -55,6 +55,11 @@ static bool check_address(const char *text, Err *err)
     return address_parse(text, &address, err);
 }
 
+static bool check_host_name(const char *text, Err *err)
+{
+    return !strpbrk(text, " \t/:@,") || err_set(err, ERR_USAGE, "must be one host's name, with no scheme or port");
+}
+
 static bool check_port(const char *text, Err *err)
 {
     int64_t port = 0;

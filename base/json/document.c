@@ -56,6 +56,12 @@ void json_put_text(Json *parent, const char *key, const char *text)
     put(parent, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
 }
 
+void json_put_time(Json *parent, const char *key, Millis time)
+{
+    char text[TIME_TEXT_SIZE];
+    json_put_text(parent, key, time_in_range(time) && time_format(time, text) ? text : NULL);
+}
+
 void json_put_texts(Json *parent, const char *key, StrList texts)
 {
     Json *array = json_put_array(parent, key);

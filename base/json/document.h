@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/json/json.h"
+#include "base/time/timestamp.h"
 
 /* An empty object. Release it with json_free. */
 NEVER_NULL Json *json_document_new(void);
@@ -21,6 +22,7 @@ void json_put_bool(Json *parent, const char *key, bool value);
 void json_put_int(Json *parent, const char *key, int64_t number);
 void json_put_digits(Json *parent, const char *key, const char *number); /* as it is written, such as 5.000 */
 void json_put_text(Json *parent, const char *key, const char *text);     /* null for NULL */
+void json_put_time(Json *parent, const char *key, Millis time);          /* null for one that is not known */
 void json_put_texts(Json *parent, const char *key, StrList texts);
 
 /* Writes the document as one line, and frees it. */

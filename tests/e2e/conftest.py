@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from harness.page import Page, start_chromium
 from harness.postgres import Cluster
 from harness.runner import REPOSITORY, Runner
 from harness.targets import PostgresTarget, SqliteTarget
@@ -94,6 +95,21 @@ def sfmirror(request, tmp_path):
     runner = Runner(tmp_path, **settings)
     yield runner
     runner.close()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    driver = start_chromium()
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def page(chromium, sfmirror):
+    """A browser with no cookies. It leaves before sfmirror is ended, and any error on its console fails the test."""
+    shown = Page(chromium)
+    yield shown
+    assert shown.leave() == []
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,6 @@
+/* The `ui` command. */
+#pragma once
+
+#include "cli/commands/command.h"
+
+CommandRun cmd_ui;

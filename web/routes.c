@@ -1,0 +1,53 @@
+#include "web/routes.h"
+
+#include "web/api/actions.h"
+#include "web/api/control.h"
+#include "web/api/mirror.h"
+
+/* clang-format off */
+static const Route ROUTES[] = {
+    {"GET",    "/api/site",           api_site,          {0}},
+    {"GET",    "/api/jobs/*",         api_job,           {0}},
+    {"DELETE", "/api/jobs/*",         api_job_cancel,    {0}},
+    {"GET",    "/api/writer",         api_writer,        {0}},
+    {"POST",   "/api/writer/start",   api_writer_start,  {0}},
+    {"POST",   "/api/writer/stop",    api_writer_stop,   {0}},
+    {"POST",   "/api/writer/reload",  api_writer_reload, {0}},
+
+    {"GET",    "/api/status",         api_status,        {0}},
+
+    {"POST",   "/api/check",          api_check,         {"check", JOB_ONE_AT_A_TIME}},
+    {"POST",   "/api/verify",         api_verify,        {"verify", JOB_ONE_AT_A_TIME}},
+    {"POST",   "/api/backfill",       api_backfill,      {"backfill", JOB_ONE_AT_A_TIME}},
+};
+/* clang-format on */
+
+/* Returns what the * stands for, which is empty in a pattern with none; or NULL. */
+static const char *match(const char *pattern, const char *path)
+{
+    size_t fixed = strcspn(pattern, "*");
+    if (strncmp(pattern, path, fixed) != 0)
+        return NULL;
+    const char *rest = path + fixed;
+    bool fits = pattern[fixed] ? *rest && !strchr(rest, '/') : !*rest;
+    return fits ? rest : NULL;
+}
+
+const Route *route_find(const char *method, const char *path, Request *request)
+{
+    const char *other_method = NULL;
+    for (const Route *route = ROUTES; route < ROUTES + COUNT_OF(ROUTES); route++) {
+        const char *name = match(route->path, path);
+        if (name && strcmp(route->method, method) == 0) {
+            request->name = arena_strdup(&request->arena, name);
+            return route;
+        }
+        if (name)
+            other_method = route->method;
+    }
+    if (other_method)
+        request_refuse(request, HTTP_WRONG_METHOD, "wrong_method", "this address takes %s", other_method);
+    else
+        request_refuse(request, HTTP_NOT_FOUND, "not_found", "there is nothing at this address");
+    return NULL;
+}
