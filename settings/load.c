@@ -9,6 +9,7 @@
 #include "base/text/text.h"
 #include "settings/file.h"
 #include "settings/option_value.h"
+#include "sinks/open.h"
 
 enum { VALUE_FILE_LIMIT = 64 << 10 };
 
@@ -145,6 +146,15 @@ static const char *login_file_beside(const char *settings_file, Arena *arena)
                  : LOGIN_FILE_NAME;
 }
 
+static bool check_shape(const Settings *settings, Err *err)
+{
+    const Shape *shape = settings_shape(settings);
+    if (!shape || !shape_traits(shape)->needs_postgres || sink_is_postgres(settings->target))
+        return true;
+    (void)err_set(err, ERR_USAGE, "shape = %s needs PostgreSQL, and the target is SQLite", shape_traits(shape)->name);
+    return err_hint(err, "set target to a postgresql:// URL");
+}
+
 static bool load(Loading *loading, Err *err)
 {
     Settings *settings = loading->settings;
@@ -158,6 +168,8 @@ static bool load(Loading *loading, Err *err)
     if (!settings->login_file)
         settings->login_file =
             login_file_beside(settings->config ? settings->config : settings->file, &settings->arena);
+    if (loading->invocation->command->uses_target && !check_shape(settings, err))
+        return false;
     char org_id[ID_SIZE];
     if (settings->new_org && id_normalize(str_of(settings->new_org), org_id))
         settings->new_org = arena_strdup(&settings->arena, org_id);

@@ -12,6 +12,10 @@ OPTION(target, PATH, "TARGET", .heading = "Target", .fallback = "mirror.db", .ha
                "variables and files apply.")
 OPTION(db_schema, TEXT, "NAME", .fallback = "salesforce",
        .help = "The PostgreSQL schema that holds the mirror.")
+OPTION(shape, CHOICE, "sfmirror|fivetran|heroku", .unset_means = "the mirror's own; for a new one, sfmirror",
+       .example = "fivetran",
+       .help = "Whose names and types the tables have: sfmirror's, Fivetran's or Heroku Connect's. It is fixed when "
+               "the mirror is made. `heroku` needs PostgreSQL.")
 
 OPTION(url, TEXT, "URL", .check = check_word, .heading = "Login", .example = "https://acme.my.salesforce.com",
        .help = "The org's My Domain URL.")
@@ -49,7 +53,7 @@ OPTION(exclude, LIST, "PATTERNS", .example = "Contact.Birthdate, *.SSN__c", .che
                "text that joins it, and `exclude` beats `include`.")
 OPTION(index, LIST, "PATTERNS", .example = "*._synced_at, Case.AccountId", .check = pattern_check,
        .help = "Columns to index, in the same form.")
-OPTION(deletes, CHOICE, "hard|soft", .fallback = "hard",
+OPTION(deletes, CHOICE, "hard|soft", .unset_means = "hard; with the fivetran shape, soft", .example = "soft",
        .help = "`hard` removes a deleted record's row; `soft` keeps it, with `isdeleted` true.")
 
 OPTION(channel, TEXT, "CHANNEL", .check = check_word, .heading = "Connection", .fallback = "/data/ChangeEvents",

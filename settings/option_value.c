@@ -138,6 +138,8 @@ bool option_store(const Option *option, const char *text, Settings *settings, Er
     if (!text) {
         if (option->kind == OPTION_DURATION)
             *(Millis *)slot = TIME_NEVER;
+        if (option->kind == OPTION_CHOICE)
+            *(int *)slot = CHOICE_UNSET;
         else if (option->kind == OPTION_CHOICE)
             *(int *)slot = CHOICE_NONE;
         return true;

@@ -8,6 +8,11 @@ void settings_free(Settings *settings)
     arena_free(&settings->arena);
 }
 
+const Shape *settings_shape(const Settings *settings)
+{
+    return settings->shape == CHOICE_UNSET ? NULL : shape_of((ShapeId)settings->shape);
+}
+
 OrgOptions settings_org_options(const Settings *settings)
 {
     return (OrgOptions){
@@ -46,6 +51,8 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .filter = {.include = settings->include, .exclude = settings->exclude},
         .index = settings->index,
         .soft_deletes = settings->deletes == DELETES_SOFT,
+        .deletes_as_shape = settings->deletes == CHOICE_UNSET,
+        .shape = settings_shape(settings),
         .api_reserve = settings->api_reserve,
         .event_reserve = settings->event_reserve,
         .settle = settings->settle,

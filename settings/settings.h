@@ -18,6 +18,9 @@
 
 enum { CHOICE_NONE = -1 }; /* a choice that is not set and has no default */
 
+/* Of a choice that is not set and has no default. */
+enum { CHOICE_UNSET = -1 };
+
 /* Everything lives until settings_free. */
 typedef struct {
     Arena arena;
@@ -39,6 +42,9 @@ typedef enum { LOG_FORMAT_TEXT, LOG_FORMAT_JSON } LogFormat;
 typedef enum { CORE_DUMPS_OFF, CORE_DUMPS_ON } CoreDumps;
 
 void settings_free(Settings *settings);
+
+/* NULL if it is not set. */
+const Shape *settings_shape(const Settings *settings);
 
 /* These borrow from the settings. */
 OrgOptions settings_org_options(const Settings *settings);

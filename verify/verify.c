@@ -8,6 +8,7 @@
 #include "salesforce/auth/login.h"
 #include "schema/joined.h"
 #include "sinks/open.h"
+#include "state/writer.h"
 #include "verify/confirm.h"
 #include "verify/scan.h"
 
@@ -246,7 +247,9 @@ bool verify_run(const FollowOptions *options, VerifyProgress progress, VerifyRep
     verifier.client = org_client_new(verifier.org, options->sink.cancel);
     verifier.sink = sink_open(&options->sink, SINK_READER, err);
 
-    bool ok = verifier.sink && objects_load(verifier.sink, &records, &count, err) &&
+    const Shape *shape = NULL;
+    bool ok = verifier.sink && writer_load_shape(verifier.sink, options->engine.shape, &shape, err) &&
+              objects_load(verifier.sink, &records, &count, err) &&
               check_choice(records, count, options->engine.only, err) && log_in_to_same_org(&verifier, err) &&
               compare_objects(&verifier, records, count, err);
 
