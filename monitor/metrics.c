@@ -1,4 +1,5 @@
-/* The HTTP side of monitoring, on libmicrohttpd. The writer leaves its text here, so a scrape never waits. */
+/* The HTTP side of monitoring, on libmicrohttpd. The writer leaves a copy of its figures here, and a scrape formats
+ * them. */
 #include "monitor/metrics.h"
 
 #include <assert.h>
@@ -16,6 +17,11 @@
 /* The server's own limit leaves room for connections that were dropped and are not closed yet. */
 enum { MOST_CONNECTIONS = 96, SERVER_LIMIT = 2 * MOST_CONNECTIONS, IDLE_SECONDS = 10 };
 
+typedef struct {
+    Arena arena;
+    Snapshot snapshot;
+} OwnedSnapshot;
+
 struct Metrics {
     struct MHD_Daemon *daemon;
     Address address;
@@ -23,16 +29,30 @@ struct Metrics {
     struct MHD_Connection *connections[MOST_CONNECTIONS]; /* oldest first; only the server's thread uses them */
     size_t connection_count;
     pthread_mutex_t lock; /* for what follows */
-    Buf text;
+    OwnedSnapshot last;
+    bool has_snapshot;
     const char *verdict;
     Millis observed_at;
 };
 
+static void copy_snapshot(OwnedSnapshot *to, const Snapshot *from)
+{
+    arena_reset(&to->arena);
+    ObjectSnapshot *objects = arena_calloc(&to->arena, from->object_count, sizeof *objects);
+    for (size_t i = 0; i < from->object_count; i++) {
+        objects[i] = from->objects[i];
+        objects[i].name = arena_strdup(&to->arena, objects[i].name);
+        objects[i].reading = arena_strdup(&to->arena, objects[i].reading);
+    }
+    to->snapshot = *from;
+    to->snapshot.objects = objects;
+}
+
 void metrics_observe(Metrics *metrics, const Snapshot *snapshot)
 {
     pthread_mutex_lock(&metrics->lock);
-    metrics->text.len = 0;
-    metrics_add_snapshot(&metrics->text, snapshot);
+    copy_snapshot(&metrics->last, snapshot);
+    metrics->has_snapshot = true;
     metrics->verdict = health_of_snapshot(snapshot);
     metrics->observed_at = clock_monotonic();
     pthread_mutex_unlock(&metrics->lock);
@@ -73,11 +93,16 @@ static unsigned compose_readiness(Metrics *metrics, Buf *body)
 
 static unsigned compose_metrics(Metrics *metrics, Buf *body)
 {
+    OwnedSnapshot last = {0};
     pthread_mutex_lock(&metrics->lock);
     Millis age = clock_monotonic() - metrics->observed_at;
     metrics_add_process(body, !health_now(metrics->verdict, age), age);
-    buf_add(body, metrics->text.data, metrics->text.len);
+    bool has_snapshot = metrics->has_snapshot;
+    copy_snapshot(&last, &metrics->last.snapshot);
     pthread_mutex_unlock(&metrics->lock);
+    if (has_snapshot)
+        metrics_add_snapshot(body, &last.snapshot);
+    arena_free(&last.arena);
 
     WatchView view = watch_open_view(metrics->watch);
     metrics_add_findings(body, &view.problems, &view.warnings);
@@ -242,6 +267,6 @@ void metrics_stop(Metrics *metrics)
     if (metrics->daemon)
         MHD_stop_daemon(metrics->daemon);
     pthread_mutex_destroy(&metrics->lock);
-    buf_free(&metrics->text);
+    arena_free(&metrics->last.arena);
     free(metrics);
 }

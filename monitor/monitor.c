@@ -52,21 +52,23 @@ Monitor *monitor_start(const SinkOptions *target, const MonitorOptions *options,
     monitor->alerts = alert_sender_start(monitor->watch);
     if (monitor_configure(monitor, options, err))
         return monitor;
-    monitor_stop(monitor);
+    monitor_stop(monitor, NULL);
     return NULL;
 }
 
-void monitor_stop(Monitor *monitor)
+void monitor_stop(Monitor *monitor, const Err *failure)
 {
     metrics_stop(monitor->metrics);
-    alert_sender_stop(monitor->alerts);
+    /* Losing the lock is no failure of the mirror: another writer has it. */
+    alert_sender_stop(monitor->alerts, failure && failure->kind != ERR_LOCKED ? failure : NULL);
     watch_stop(monitor->watch);
     free(monitor->address);
     free(monitor);
 }
 
-void monitor_note_lock(Monitor *monitor)
+void monitor_note_lock(Monitor *monitor, const Checkpoint *found)
 {
+    alert_sender_inherit(monitor->alerts, found);
     watch_note_lock(monitor->watch);
 }
 

@@ -231,6 +231,21 @@ static bool probe_target(const Run *run, Sink *sink, Err *err)
     return !run->holder || sink_claim(sink, mirror_command(&run->options->engine), err);
 }
 
+static bool tell_of_lock(const Run *run, Sink *sink, Err *err)
+{
+    const FollowOptions *options = run->options;
+    Checkpoint found;
+
+    if (!options->lock_listener)
+        return true;
+
+    bool ok = checkpoint_load(sink, SOURCE_ORG, &found, err);
+    if (ok)
+        options->lock_listener(options->listener_context, &found);
+    checkpoint_free(&found);
+    return ok;
+}
+
 static void close_target(Run *run)
 {
     sink_close(run->sink);
@@ -248,11 +263,9 @@ static bool run_session(Run *run, Err *err)
     run->has_asked_org = false;
     run->engine_ran = 0;
 
-    bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err);
-    if (ok && run->options->lock_listener)
-        run->options->lock_listener(run->options->listener_context);
-    ok = ok && spool_wait_for_room(sink, run->options, err) && ask_org_patiently(run, sink, &org_facts, err) &&
-         run_engine(run, sink, &org_facts, err);
+    bool ok = sink && take_lock(run, sink, err) && probe_target(run, sink, err) && tell_of_lock(run, sink, err) &&
+              spool_wait_for_room(sink, run->options, err) && ask_org_patiently(run, sink, &org_facts, err) &&
+              run_engine(run, sink, &org_facts, err);
     org_facts_free(&org_facts);
     /* While it waits for the target, the writer keeps its lock, by which `status` knows that it is there. */
     run->target_failed = !ok && err_is(err, ERR_TARGET, SINK_PASSING);

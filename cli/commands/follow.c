@@ -20,10 +20,10 @@ static void observe(void *context, const Snapshot *snapshot)
         monitor_observe(onlookers->monitor, snapshot);
 }
 
-static void note_lock(void *context)
+static void note_lock(void *context, const Checkpoint *found)
 {
     const Onlookers *onlookers = context;
-    monitor_note_lock(onlookers->monitor);
+    monitor_note_lock(onlookers->monitor, found);
 }
 
 static bool take_sample(void *context, TrendSample *sample)
@@ -57,7 +57,7 @@ int cmd_follow(const Settings *settings, const Cancel *stop, Err *err)
     if (!monitor)
         return command_failure(err);
     bool ok = run_observed(settings, run, monitor, err);
-    monitor_stop(monitor);
+    monitor_stop(monitor, ok ? NULL : err);
     return ok ? EXIT_DONE : command_failure(err);
 }
 

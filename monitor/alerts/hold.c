@@ -118,3 +118,25 @@ void alert_hold_keep_only(AlertHold *hold, const char *code)
             hold->entries[kept++] = hold->entries[i];
     hold->count = kept;
 }
+
+bool alert_hold_has_told(const AlertHold *hold, const char *code)
+{
+    for (size_t i = 0; i < hold->count; i++)
+        if (hold->entries[i].told == ALERT_FIRING && text_equal(hold->entries[i].problem.code, code))
+            return true;
+    return false;
+}
+
+void alert_hold_assume_told(AlertHold *hold, const Diagnostic *problem)
+{
+    Entry *entries = arena_calloc(&hold->arena, hold->count + 1, sizeof *entries);
+
+    for (size_t i = 0; i < hold->count; i++) {
+        if (text_equal(hold->entries[i].problem.code, problem->code))
+            return;
+        entries[i] = hold->entries[i];
+    }
+    entries[hold->count++] =
+        (Entry){copy_of(problem, &hold->arena), .seen = ALERT_FIRING, .held = ALERT_FIRING, .told = ALERT_FIRING};
+    hold->entries = entries;
+}

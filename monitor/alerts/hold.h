@@ -30,3 +30,9 @@ void alert_hold_mark_told(AlertHold *hold);
 
 /* Forgets the problems of every other code, without telling their end. */
 void alert_hold_keep_only(AlertHold *hold, const char *code);
+
+/* Whether the start of a problem with this code has been told, and not its end. */
+bool alert_hold_has_told(const AlertHold *hold, const char *code);
+
+/* Takes it that the problem's start has been told, by someone else, unless the hold knows its code already. */
+void alert_hold_assume_told(AlertHold *hold, const Diagnostic *problem);

@@ -7,6 +7,8 @@
 
 enum { OBJECTS_IN_SIGHT = 20 };
 
+#define FRESH_FOR SECONDS(30)
+
 typedef struct {
     Buf *out;
     Arena arena;
@@ -150,8 +152,11 @@ static void add_figures(Page *page)
 {
     const Status *status = page->status;
     const Checkpoint *checkpoint = status->checkpoint;
+    Millis age = clock_wall() - status->now;
     Millis in_state = checkpoint->state_since == TIME_NONE ? 0 : status->now - checkpoint->state_since;
 
+    if (page->view->signs.role == ROLE_TARGET_DOWN || age > FRESH_FOR)
+        buf_printf(page->out, "<h2>As last read <small>%s ago</small></h2>\n", span(page, age));
     buf_add_text(page->out, "<dl class=\"figures\">\n");
     add_figure(page, "Lag", span(page, status->lag), "of the slowest object");
     add_figure(page, "State", in_words(page, run_state_name(checkpoint->state)),

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from harness.following import following, on_postgres, on_sqlite
+from harness.following import following, following_again, on_postgres, on_sqlite
 from harness.mishaps import refusing_accounts_named, unreachable
 from harness.postgres import free_port
 from harness.watching import Monitor
@@ -102,6 +102,18 @@ def test_an_outage_of_the_target_is_posted_and_ends_no_other_problem(sfmirror, o
         follow.wait_until(lambda: len(receiver.accepted) == 3)
     assert receiver.story == [("firing", "rejected", "Account"), ("firing", "target_down", None),
                               ("resolved", "target_down", None)]
+
+
+@on_sqlite
+def test_a_run_that_fails_at_every_restart_is_posted_once_and_resolved_by_a_later_one(sfmirror, org, target, receiver):
+    sfmirror.settings["objects"] = "Account"
+    sfmirror.run("backfill")
+    for _ in range(2):
+        sfmirror.run("follow", expect=4, client_secret="wrong")
+        assert receiver.story == [("firing", "failed", None)]
+    with following_again(sfmirror, org, target) as follow:
+        follow.wait_until(lambda: len(receiver.accepted) == 2)
+    assert receiver.story == [("firing", "failed", None), ("resolved", "failed", None)]
 
 
 def test_the_metrics_are_the_findings_of_status_even_while_the_writer_is_blocked(sfmirror, org, target, receiver):
