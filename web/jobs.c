@@ -108,7 +108,7 @@ static void *run(void *context)
         result = request_refuse(request, HTTP_CONFLICT, "cancelled", "it was stopped before its end");
     }
     Failure failure = request->failure;
-    request_free(request);
+    web_request_free(request);
 
     pthread_mutex_lock(&job->owner->lock);
     job->state = result ? JOB_DONE : cancelled ? JOB_CANCELLED : JOB_FAILED;

@@ -6,7 +6,7 @@
 
 enum { MOST_OBJECTS = 5000 };
 
-Request *request_new(const Site *site)
+Request *web_request_new(const Site *site)
 {
     Request *request = xcalloc(1, sizeof *request);
     request->site = site;
@@ -16,7 +16,7 @@ Request *request_new(const Site *site)
     return request;
 }
 
-void request_free(Request *request)
+void web_request_free(Request *request)
 {
     if (!request)
         return;

@@ -45,8 +45,8 @@ typedef struct Request {
 /* Returns the reply's document; or NULL, with `err` set, which is the request's own. */
 typedef Json *Handler(Request *request, Err *err);
 
-Request *request_new(const Site *site);
-void request_free(Request *request);
+Request *web_request_new(const Site *site);
+void web_request_free(Request *request);
 
 /* The settings as they stood when this request first asked. NULL if they cannot be read. */
 const Settings *request_settings(Request *request, Err *err);

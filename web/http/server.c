@@ -144,7 +144,7 @@ static enum MHD_Result reply_of_job(Jobs *jobs, Connection *connection, int64_t 
 static enum MHD_Result serve_api(const Server *server, Connection *connection, const char *method, const char *path,
                                  Str body)
 {
-    Request *request = request_new(server->site);
+    Request *request = web_request_new(server->site);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, request->query);
     const Route *route = route_find(only_reads(method) ? MHD_HTTP_METHOD_GET : method, path, request);
     Json *document = NULL;
@@ -156,7 +156,7 @@ static enum MHD_Result serve_api(const Server *server, Connection *connection, c
             document = route->handler(request, &request->failure.err);
     }
     enum MHD_Result result = reply_outcome(connection, document, &request->failure);
-    request_free(request);
+    web_request_free(request);
     return result;
 }
 
