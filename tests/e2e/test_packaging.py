@@ -61,8 +61,9 @@ def test_a_reload_copies_the_edited_file_to_where_the_service_reads_it(tmp_path,
 def test_instances_share_no_user_and_no_folder(tmp_path):
     units = [unit_lines(tmp_path, "sfmirror.service")]
     units += [unit_lines(tmp_path, "sfmirror@.service", instance) for instance in ("acme", "sandbox")]
-    for key in ("User", "StateDirectory", "RuntimeDirectory", "WorkingDirectory"):
-        assert len({lines[key][0] for lines in units}) == 3
+    for key in ("User", "StateDirectory", "RuntimeDirectory", "WorkingDirectory", "Environment"):
+        values = [value for lines in units for value in lines[key]]
+        assert len(set(values)) == len(values) >= len(units)
 
 
 def manifests():
