@@ -84,6 +84,18 @@ def test_the_manifests_agree_with_each_other():
     assert f"USER {pod['securityContext']['runAsUser']}:" in (REPOSITORY / "Containerfile").read_text()
 
 
+def test_the_program_accepts_the_settings_and_flags_of_the_manifests(sfmirror, tmp_path):
+    kinds = manifests()
+    container, = kinds["Deployment"]["spec"]["template"]["spec"]["containers"]
+    mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
+    settings = kinds["ConfigMap"]["data"]["sfmirror.ini"].replace(mounts["secrets"], str(tmp_path))
+    (tmp_path / "sfmirror.ini").write_text(settings)
+    (tmp_path / "target").write_text("absent.db")
+    command, flag, *config = (word.replace(mounts["settings"], str(tmp_path)) for word in container["args"])
+    assert flag in sfmirror.run(command, "--help").stdout
+    assert "no mirror in absent.db" in sfmirror.run("status", *config, expect=5).stderr
+
+
 def build_image(folder, cleanup):
     """On a base from debootstrap, so that no registry is needed. Returns the image's root and its configuration."""
     def buildah(*arguments):
