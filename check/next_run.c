@@ -9,6 +9,7 @@ static const char *name_of_check(StartupProblemKind kind)
     switch (kind) {
     case PROBLEM_OTHER_ORG:
     case PROBLEM_NAME_TAKEN:
+    case PROBLEM_NOT_ADOPTABLE:
     case PROBLEM_TOO_WIDE:
     case PROBLEM_NO_ROOM_TO_GROW:
         return "target";

@@ -39,7 +39,7 @@ typedef struct {
     StrList only; /* the objects named on the command line */
     StreamStart from;
     Millis until_idle; /* TIME_NEVER to go on until stopped */
-    bool no_backfill, full, allow_mass_delete, clear_excluded;
+    bool no_backfill, full, allow_mass_delete, clear_excluded, adopt;
     const char *new_org;
 
     uint64_t seed; /* for jitter */

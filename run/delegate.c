@@ -59,7 +59,7 @@ static bool delegate_to_holder(Sink *sink, const EngineOptions *options, bool *q
 bool delegate_backfill(const FollowOptions *options, bool *queued, Err *err)
 {
     *queued = false;
-    if (options->engine.new_org || options->engine.clear_excluded)
+    if (options->engine.new_org || options->engine.clear_excluded || options->engine.adopt)
         return true;
 
     Sink *sink = sink_open(&options->sink, SINK_GUEST, err);

@@ -104,6 +104,14 @@ const Companion *table_companion(const Table *table, CompanionKind kind)
     return NULL;
 }
 
+Column companion_column(const Companion *companion)
+{
+    return (Column){.field = {.name = companion->name, .length = companion->length},
+                    .name = companion->name,
+                    .sql_type = companion->sql_type,
+                    .state = COLUMN_LIVE};
+}
+
 static bool is_taken(const Table *table, const char *name)
 {
     for (size_t i = 0; i < table->companions.count; i++)

@@ -71,6 +71,9 @@ size_t table_find_by_name(const Table *table, const char *name);
 /* NULL if the table has none of this kind. */
 const Companion *table_companion(const Table *table, CompanionKind kind);
 
+/* A companion in the form of a column, which borrows its name. */
+Column companion_column(const Companion *companion);
+
 static inline bool column_is_retired(const Column *column)
 {
     return column->state == COLUMN_STALE || column->state == COLUMN_CLEARED;

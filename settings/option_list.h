@@ -138,6 +138,10 @@ OPTION(print_sql, CHOICE, "trino|databricks|snowflake|duckdb", .commands = OF(PU
 OPTION(new_org, TEXT, "ORG_ID", .commands = OF(BACKFILL), .check = check_org_id,
        .help = "Move the mirror to this org, as after a sandbox refresh: forget positions, reload in place and remove "
                "absent rows.")
+OPTION(adopt, SWITCH, NULL, .commands = OF(BACKFILL) | OF(CHECK),
+       .help = "Take over, in place, the tables that Fivetran or Heroku Connect left. `check` only tells if they fit.")
+OPTION(from_heroku, PATH, "FILE", .commands = OF(INIT),
+       .help = "Fill in the settings that match a configuration exported from Heroku Connect, of up to 4 MiB.")
 OPTION(schemas, PATH, "DIR", .commands = OF(APPLY),
        .help = "A folder of Avro schemas (`.avsc`) and describes (`.json`).")
 OPTION(skip_bad, SWITCH, NULL, .commands = OF(APPLY),

@@ -69,6 +69,7 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .full = settings->full,
         .allow_mass_delete = settings->allow_mass_delete,
         .clear_excluded = settings->clear_excluded,
+        .adopt = settings->adopt,
         .new_org = settings->new_org,
         .seed = (uint64_t)clock_wall() * (uint64_t)getpid(),
     };

@@ -9,6 +9,7 @@
 
 #include "base/cancel.h"
 #include "schema/table.h"
+#include "sinks/survey.h"
 #include "sinks/table_rules.h"
 
 typedef enum {
@@ -88,6 +89,9 @@ typedef enum {
     DDL_INDEX,   /* indexes `column`, unless sfmirror has already */
     DDL_ANALYZE, /* brings the planner's statistics up to date */
     DDL_REBUILD, /* frees the places of dropped columns; the table's identity changes */
+    /* DDL_ENSURE_TABLE for a table that another tool made. Where the database can do so without writing rows one by
+     * one, they get their _synced_at, and their stamp from its companion. */
+    DDL_ADOPT,
 } DdlKind;
 
 typedef struct {
@@ -126,6 +130,7 @@ typedef struct {
     bool (*count_deletes)(Sink *, StrList tables, int64_t *counts, Err *);
     bool (*evolve)(Sink *, const Ddl *, Err *);
     bool (*inspect)(Sink *, const char *table, const char *identity, Arena *, TableFacts *, Err *);
+    bool (*survey)(Sink *, const char *table, Arena *, TableSurvey *, Err *);
     bool (*dependents)(Sink *, const char *table, const char *column, Arena *, StrList *, Err *);
     bool (*views)(Sink *, const char *table, StrList columns, Arena *, StrList *, Err *);
     bool (*condition)(Sink *, const char *holder, Arena *, TargetCondition *, Err *);
@@ -234,6 +239,12 @@ static inline bool sink_inspect(Sink *sink, const char *table, const char *ident
                                 Err *err)
 {
     return sink->ops->inspect(sink, table, identity, arena, facts, err);
+}
+
+/* Of something that exists. Works where there is no mirror yet. */
+static inline bool sink_survey(Sink *sink, const char *table, Arena *arena, TableSurvey *out, Err *err)
+{
+    return sink->ops->survey(sink, table, arena, out, err);
 }
 
 /* The views that read any of the columns, or with none given the table, by name or `*`, or through another view. */

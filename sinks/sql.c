@@ -1,8 +1,6 @@
 /* Builds the SQL for mirrored tables that both databases share. */
 #include "sinks/sql.h"
 
-#include "sinks/companions.h"
-
 #include <assert.h>
 
 void sql_add_name(Buf *sql, const char *name)
@@ -138,11 +136,22 @@ const char *sql_add_companions(Arena *arena, const Table *table, const TableFact
     return arena_printf(arena, "%s%s", additions, fillings);
 }
 
+void sql_add_companion_assignments(Buf *sql, const Table *table, CompanionKind kind, const char *value)
+{
+    for (size_t i = 0; i < table->companions.count; i++) {
+        if (table->companions.items[i].kind != kind)
+            continue;
+        buf_add_text(sql, ", ");
+        sql_add_name(sql, table->companions.items[i].name);
+        buf_printf(sql, " = %s", value);
+    }
+}
+
 void sql_add_stamping_update(Buf *sql, const Table *table, const char *time)
 {
     sql_add_about(sql, "UPDATE {table} SET {synced_at} = ", table);
     buf_add_text(sql, time);
-    companions_add_assignments(sql, table, COMPANION_SYNCED_AT, time);
+    sql_add_companion_assignments(sql, table, COMPANION_SYNCED_AT, time);
 }
 
 const char *sql_rename_column(Arena *arena, const Ddl *ddl)

@@ -30,6 +30,9 @@ const char *sql_add_column(Arena *arena, const Table *table, size_t column, Type
 /* The statements, each with its semicolon, that add the companions which `facts` lacks. */
 const char *sql_add_companions(Arena *arena, const Table *table, const TableFacts *facts, TypeSpelling *spell);
 
+/* Appends ", NAME = value" for each companion of this kind, to a SET list that gives its source the same SQL. */
+void sql_add_companion_assignments(Buf *sql, const Table *table, CompanionKind kind, const char *value);
+
 /* Appends "UPDATE {table} SET {synced_at} = `time`", with what keeps the companions in step. */
 void sql_add_stamping_update(Buf *sql, const Table *table, const char *time);
 const char *sql_rename_column(Arena *arena, const Ddl *ddl);

@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/log.h"
+#include "base/text/text.h"
 #include "cli/terminal.h"
+#include "schema/heroku_mapping.h"
 #include "settings/given.h"
 
 enum { COMMENT_ROOM = 77 };
@@ -87,18 +90,55 @@ static bool write_new_file(const char *path, Str contents, Err *err)
     return false;
 }
 
+/* A flag beats the mapping. */
+static void fill_in(GivenSet *given, const char *name, const char *text)
+{
+    Given *slot = &given->of[option_named(name) - options];
+    if (!slot->text)
+        *slot = (Given){.text = text, .place = "--from-heroku"};
+}
+
+static bool take_mapping(const char *path, Arena *arena, HerokuMapping *mapping, GivenSet *given, Err *err)
+{
+    Buf text = {0};
+    bool ok = text_read_file(path, HEROKU_MAPPING_LIMIT, ERR_INPUT, &text, err) &&
+              (heroku_mapping_parse(buf_str(&text), arena, mapping, err) || err_wrap(err, "%s", path));
+    buf_free(&text);
+    if (!ok)
+        return false;
+    fill_in(given, "shape", shape_traits(shape_of(SHAPE_HEROKU))->name);
+    fill_in(given, "objects", mapping->objects);
+    fill_in(given, "include", mapping->include);
+    fill_in(given, "index", mapping->index);
+    fill_in(given, "poll_every", mapping->poll_every);
+    return true;
+}
+
+static void print_result(const Settings *settings, const char *path, const HerokuMapping *mapping)
+{
+    Terminal out = terminal_of(stdout);
+    for (size_t i = 0; i < mapping->left_behind.count; i++)
+        log_warn("%s", mapping->left_behind.items[i]);
+    if (mapping->org_id)
+        terminal_wrap(&out, STYLE_PLAIN, 0, "The mapping is of org %s.", mapping->org_id);
+    terminal_wrap(&out, STYLE_PLAIN, 0, "Wrote %s. Set %sthe org's url and a login in it, then run: sfmirror check%s%s",
+                  path, settings->from_heroku ? "a PostgreSQL target, " : "", settings->config ? " --config " : "",
+                  settings->config ? path : "");
+}
+
 int cmd_init(const Settings *settings, const Cancel *stop, Err *err)
 {
     (void)stop;
     const char *path = settings->config ? settings->config : SETTINGS_FILE_NAME;
+    GivenSet given = *settings->flags;
+    HerokuMapping mapping = {0};
+    Arena arena = {0};
     Buf contents = {0};
-    bool ok = compose(&contents, settings->flags, err) && write_new_file(path, buf_str(&contents), err);
+    bool ok = (!settings->from_heroku || take_mapping(settings->from_heroku, &arena, &mapping, &given, err)) &&
+              compose(&contents, &given, err) && write_new_file(path, buf_str(&contents), err);
+    if (ok)
+        print_result(settings, path, &mapping);
     buf_free(&contents);
-    if (!ok)
-        return command_failure(err);
-
-    Terminal out = terminal_of(stdout);
-    terminal_wrap(&out, STYLE_PLAIN, 0, "Wrote %s. Set the org's url and a login in it, then run: sfmirror check%s%s",
-                  path, settings->config ? " --config " : "", settings->config ? path : "");
-    return EXIT_DONE;
+    arena_free(&arena);
+    return ok ? EXIT_DONE : command_failure(err);
 }

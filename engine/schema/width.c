@@ -77,8 +77,14 @@ bool width_check_name(const Table *table, const TableFacts *facts, Err *err)
         return true;
     err_record(err, ERR_TARGET, SINK_LASTING, "the target already has a table \"%s\" that sfmirror did not create",
                table->name);
+    if (shape_traits(table->shape)->tool)
+        return err_hint(err,
+                        "if %s left it, take it over with sfmirror backfill --adopt; or mirror %s into another "
+                        "target or db_schema",
+                        shape_traits(table->shape)->tool, table->object);
     return err_hint(
         err,
-        "rename it, as with ALTER TABLE \"%s\" RENAME TO \"%s_old\", or mirror %s into another target or db_schema",
+        "rename it, as with ALTER TABLE \"%s\" RENAME TO \"%s_old\", or mirror %s into another target or db_schema. "
+        "If Fivetran or Heroku Connect left it, set shape and see backfill --adopt",
         table->name, table->name, table->object);
 }

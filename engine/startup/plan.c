@@ -7,6 +7,7 @@
 #include "engine/reads/tasks.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/width.h"
+#include "engine/startup/adoption_plan.h"
 #include "engine/startup/plan_settings.h"
 #include "schema/joined.h"
 
@@ -180,17 +181,21 @@ static void plan_new_table(Planner *planner, const Wanted *wanted, const Plan *c
 {
     const StartupInputs *in = planner->in;
     const Table *table = wanted->stored->record->table;
+    bool is_adopted = stored_object_is_adopted(wanted->stored, in->options);
     Err reason;
 
     /* A process that has been mirroring is not stopped for a slip: the field is withheld instead. */
     if (!in->org_facts->is_restart && !exclusions_check_plan(in->patterns, table->object, columns, &reason))
         startup_plan_add_problem(planner->plan, PROBLEM_MISTYPED_EXCLUSION, table->object,
                                  arena_printf(&planner->plan->arena, "would stop: %s", reason.message), &reason);
-    if (!width_check_name(table, &wanted->stored->facts, &reason))
+    if (!is_adopted && !width_check_name(table, &wanted->stored->facts, &reason))
         startup_plan_add_problem(planner->plan, PROBLEM_NAME_TAKEN, table->object, NULL, &reason);
     if (!width_check(in->stored->max_columns, table, &(TableFacts){0}, columns, &reason))
         startup_plan_add_problem(planner->plan, PROBLEM_TOO_WIDE, table->object, NULL, &reason);
-    add_step(planner, wanted, (StartupStep){.kind = STARTUP_CREATE_TABLE});
+    if (is_adopted)
+        adoption_plan(planner->plan, in->options, wanted->stored, wanted->facts->describe, wanted->org_index);
+    else
+        add_step(planner, wanted, (StartupStep){.kind = STARTUP_CREATE_TABLE});
 }
 
 OpeningRead startup_opening_read(const EngineOptions *options, bool is_loaded_or_loading, bool is_covered)
@@ -356,6 +361,17 @@ static void plan_objects(Planner *planner)
     name_map_free(&planner->stored);
 }
 
+static void plan_adopting(Planner *planner)
+{
+    Err reason;
+
+    if (!planner->in->options->adopt || shape_traits(planner->in->stored->shape)->tool)
+        return;
+    err_record(&reason, ERR_USAGE, 0, "--adopt takes over another tool's tables, and the shape is sfmirror's own");
+    err_record_hint(&reason, "set shape = fivetran or shape = heroku, for a new mirror");
+    startup_plan_add_problem(planner->plan, PROBLEM_NOTHING_TO_ADOPT, NULL, NULL, &reason);
+}
+
 StartupPlan startup_plan_make(const StartupInputs *inputs)
 {
     StartupPlan plan = {0};
@@ -367,6 +383,7 @@ StartupPlan startup_plan_make(const StartupInputs *inputs)
     }
     assert(inputs->org_facts && inputs->patterns && inputs->org_time != TIME_NONE);
     plan_org(&planner);
+    plan_adopting(&planner);
     plan_settings(&plan, inputs->options, inputs->stored);
     plan_retirements(&planner);
     plan_position(&planner);

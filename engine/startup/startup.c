@@ -10,6 +10,7 @@
 #include "engine/schema/evolve.h"
 #include "engine/schema/exclusions.h"
 #include "engine/startup/activation.h"
+#include "engine/startup/adoption.h"
 #include "engine/startup/channel_notices.h"
 #include "engine/startup/choice_notices.h"
 #include "engine/startup/planning.h"
@@ -110,7 +111,7 @@ static bool evolve(const StartupParts *parts, Object *object, ObjectFacts *objec
     caveats_note_visibility(parts->mirror, object, object_facts->visibility);
     object->ddl.pending = object_facts->describe;
     object_facts->describe = NULL;
-    return describing_evolve(parts->describing, object, err);
+    return adoption_report_unsent(parts->mirror, object, err) && describing_evolve(parts->describing, object, err);
 }
 
 static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFacts *org_facts, Err *err)
@@ -151,6 +152,10 @@ static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFac
         return true;
     case STARTUP_CREATE_TABLE:
         return evolve_to_describe(mirror, object, org_facts->objects[step->org_index].describe, &recoverable, err);
+    case STARTUP_ADOPT_TABLE:
+        return adoption_take_table(mirror, object, org_facts->objects[step->org_index].describe, err);
+    case STARTUP_CLEAR_ADOPTED:
+        return adoption_clear_columns(mirror, object, step->fields, err);
     case STARTUP_STREAM:
     case STARTUP_POLL:
         return activation_start(mirror, object, step->kind == STARTUP_POLL, err);
@@ -214,8 +219,8 @@ bool startup_run(const StartupParts *parts, OrgFacts *org_facts, Err *refused, E
     assert(!parts->mirror->in_transaction);
     notices_group_log(parts->mirror->notices);
 
-    bool ok = startup_plan_for_mirror(parts->mirror, org_facts, &plan, err) && startup_plan_permits_run(&plan, err) &&
-              carry_out_plan(parts, &plan, org_facts, refused, err);
+    bool ok = startup_plan_for_mirror(parts->mirror, org_facts, &plan, err) && adoption_check_plan(&plan, err) &&
+              startup_plan_permits_run(&plan, err) && carry_out_plan(parts, &plan, org_facts, refused, err);
     notices_log_groups(parts->mirror->notices);
     startup_plan_free(&plan);
     return ok;

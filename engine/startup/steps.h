@@ -24,6 +24,8 @@ typedef enum {
     /* Of an object that this run is to mirror. */
     STARTUP_SKIP, /* the org refuses it, and it has no table */
     STARTUP_CREATE_TABLE,
+    STARTUP_ADOPT_TABLE,   /* that another tool left */
+    STARTUP_CLEAR_ADOPTED, /* erase that table's columns in `fields`, which are names in SQL */
     STARTUP_STREAM,
     STARTUP_POLL,
     STARTUP_LOAD,
@@ -52,11 +54,13 @@ typedef struct {
 
 typedef enum {
     PROBLEM_OTHER_ORG,
+    PROBLEM_NOTHING_TO_ADOPT,
     PROBLEM_EXCLUDED_STORED,
     PROBLEM_FLAGGED_ROWS,
     PROBLEM_OBJECT_REFUSED,
     PROBLEM_MISTYPED_EXCLUSION,
     PROBLEM_NAME_TAKEN,
+    PROBLEM_NOT_ADOPTABLE,
     PROBLEM_TOO_WIDE,
     PROBLEM_NO_ROOM_TO_GROW, /* a run goes on with it: the table waits for its new columns */
     PROBLEM_LEFT_OUT,        /* and with this: an object that only a glob asks for can have no table */

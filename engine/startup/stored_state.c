@@ -54,6 +54,18 @@ static const char *damage_to_definition(const FieldFilter *filter, const Table *
     return NULL;
 }
 
+static bool survey(Sink *sink, Arena *arena, StoredObject *stored, Err *err)
+{
+    const Table *table = stored->record->table;
+
+    if (!sink_survey(sink, table->name, arena, &stored->survey, err))
+        return false;
+
+    const SurveyedColumn *key = survey_find(&stored->survey, table->columns[COLUMN_ID].name);
+    bool has_ids = key && (key->field_types & field_type_bit(TYPE_ID)) && stored->survey.is_alterable;
+    return !has_ids || adopted_count_id_faults(sink, table, &stored->id_faults, err);
+}
+
 bool stored_object_inspect(Mirror *mirror, const Object *object, Arena *arena, StoredObject *stored, Err *err)
 {
     const ObjectRecord *record = &object->record;
@@ -63,7 +75,7 @@ bool stored_object_inspect(Mirror *mirror, const Object *object, Arena *arena, S
     if (!sink_inspect(mirror->sink, record->table->name, record->table_identity, arena, &stored->facts, err))
         return false;
     if (stored->contents == STORED_NOTHING)
-        return true;
+        return !stored_object_is_adopted(stored, mirror->options) || survey(mirror->sink, arena, stored, err);
     stored->damage = damage_to_definition(&mirror->options->filter, record->table, &stored->facts, arena);
     if (!stored->damage && !looks_emptied(mirror->sink, record, &emptied, err))
         return false;
@@ -101,8 +113,10 @@ bool stored_state_gather(Mirror *mirror, const OrgFacts *org_facts, StoredState 
     assert(mirror->sink);
     if (org_facts)
         add_new_objects(mirror, org_facts);
-    *state = (StoredState){
-        .checkpoint = &mirror->checkpoint, .count = mirror->object_count, .max_columns = mirror->sink->max_columns};
+    *state = (StoredState){.checkpoint = &mirror->checkpoint,
+                           .shape = mirror->shape,
+                           .count = mirror->object_count,
+                           .max_columns = mirror->sink->max_columns};
     state->objects = arena_calloc(&state->arena, state->count, sizeof *state->objects);
 
     bool ok = writer_load(mirror->sink, &state->arena, &writer, err);

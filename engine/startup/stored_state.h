@@ -4,6 +4,7 @@
 
 #include "engine/mirror.h"
 #include "engine/startup/org_facts.h"
+#include "state/tables/adopted.h"
 
 typedef enum {
     STORED_NOTHING,  /* the object is new, and has no table */
@@ -19,7 +20,18 @@ typedef struct {
     /* Zeroed unless the run is going to write to the table. */
     TableFacts facts;   /* of whatever has the table's name */
     const char *damage; /* completes "the table ..."; NULL if it is as sfmirror left it */
+
+    /* Zeroed unless the run is to adopt the table. */
+    TableSurvey survey;
+    IdFaults id_faults;
 } StoredObject;
+
+/* Whether the run is to take over what has the name of a new object's table. */
+static inline bool stored_object_is_adopted(const StoredObject *stored, const EngineOptions *options)
+{
+    return options->adopt && stored->contents == STORED_NOTHING && stored->facts.exists &&
+           shape_traits(stored->record->table->shape)->tool;
+}
 
 /* It borrows from the mirror, and is good until that next changes. */
 typedef struct {
@@ -27,6 +39,7 @@ typedef struct {
     const Checkpoint *checkpoint;
     StoredObject *objects;
     size_t count;
+    const Shape *shape;
     bool had_soft_deletes;
     size_t max_columns;
 } StoredState;

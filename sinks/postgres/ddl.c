@@ -2,6 +2,7 @@
 #include "sinks/postgres/ddl.h"
 
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/adopt.h"
 #include "sinks/postgres/client/types.h"
 #include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/index.h"
@@ -157,6 +158,13 @@ static bool plan_table(Postgres *pg, const Table *table, Arena *arena, Buf *scri
     return plan_index(pg, table, COLUMN_ID, arena, script, err);
 }
 
+static bool plan_adoption(Postgres *pg, const Table *table, Arena *arena, Buf *script, Err *err)
+{
+    TableFacts before;
+    return postgres_inspect(&pg->sink, table->name, NULL, arena, &before, err) &&
+           plan_table(pg, table, arena, script, err) && postgres_plan_adoption(pg, table, &before, arena, script, err);
+}
+
 /* COMMENT takes no parameters, so the server quotes the label. */
 static bool plan_comment(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *err)
 {
@@ -174,6 +182,8 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
     switch (ddl->kind) {
     case DDL_ENSURE_TABLE:
         return plan_table(pg, ddl->table, arena, script, err);
+    case DDL_ADOPT:
+        return plan_adoption(pg, ddl->table, arena, script, err);
     case DDL_COMMENT:
         return plan_comment(pg, ddl, arena, script, err);
     case DDL_INDEX:
@@ -193,7 +203,8 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
 
 static bool fail_blocked(Postgres *pg, const Ddl *ddl, Arena *arena, Err *err)
 {
-    bool readers_block = ddl->kind == DDL_ENSURE_TABLE || ddl->kind == DDL_REPLACE_COLUMN || ddl->kind == DDL_REBUILD;
+    bool readers_block = ddl->kind == DDL_ADOPT || ddl->kind == DDL_ENSURE_TABLE || ddl->kind == DDL_REPLACE_COLUMN ||
+                         ddl->kind == DDL_REBUILD;
     const Query *query =
         QUERY("SELECT string_agg(holder, ', ') FROM (SELECT DISTINCT coalesce('pid ' || pid, 'a prepared transaction') "
               "|| coalesce(' (' || nullif(concat_ws(', ', 'role ' || usename, "

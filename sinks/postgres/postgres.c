@@ -5,6 +5,7 @@
 
 #include "base/text/codec.h"
 #include "sinks/portable_sql.h"
+#include "sinks/postgres/adopt.h"
 #include "sinks/postgres/client/connect.h"
 #include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/condition.h"
@@ -279,6 +280,7 @@ static const SinkOps postgres_ops = {
     .count_deletes = postgres_count_deletes,
     .evolve = postgres_evolve,
     .inspect = postgres_inspect,
+    .survey = postgres_survey,
     .dependents = postgres_dependents,
     .views = postgres_views,
     .condition = postgres_condition,

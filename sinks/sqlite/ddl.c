@@ -110,6 +110,7 @@ static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
 {
     switch (ddl->kind) {
     case DDL_ENSURE_TABLE:
+    case DDL_ADOPT:
         return ensure_table(sink, ddl->table, arena, err);
     case DDL_REPLACE_COLUMN:
         return replace_column(sink, ddl, arena, err);

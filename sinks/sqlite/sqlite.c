@@ -16,6 +16,7 @@
 #include "sinks/sqlite/descriptors.h"
 #include "sinks/sqlite/query.h"
 #include "sinks/sqlite/rules.h"
+#include "sinks/sqlite/survey.h"
 #include "sinks/sqlite/views.h"
 #include "sinks/sqlite/write.h"
 
@@ -217,6 +218,7 @@ static const SinkOps sqlite_ops = {
     .count_deletes = sqlite_count_deletes,
     .evolve = sqlite_evolve,
     .inspect = sqlite_inspect,
+    .survey = sqlite_survey,
     .dependents = sqlite_dependents,
     .views = sqlite_views,
     .condition = sqlite_condition,

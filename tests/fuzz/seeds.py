@@ -42,6 +42,7 @@ def main() -> None:
         "diff": [b"a\r\nb\r\nc\0--- \n+++ " + digest + b"\n@@ -2,1 +2,1 @@\n-b\n+B"],
         "envelope": files + [b"Subscribed: x\nReceived:\n" + files[0][:90] + b"\n\xef\xbb\xbf" + files[2]],
         "grpc_frame": [b"\0\0\0\0\2hi\0\0\0\0\0"],
+        "heroku_mapping": [(Path(__file__).parents[2] / "examples" / "heroku-mapping.json").read_bytes()],
         "json": files + [rb'["\ud83d\ude00\u0000", 1e-7, true]'],
     }
     for target, inputs in seeds.items():

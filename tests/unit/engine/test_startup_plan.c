@@ -97,7 +97,10 @@ static StoredObject stored_account(const Case *row, ObjectRecord *record, Arena 
         [TABLE_LOADED] = STORED_LOADED,     [TABLE_NONE] = STORED_NOTHING,    [TABLE_FOREIGN] = STORED_NOTHING,
         [TABLE_UNLOADED] = STORED_UNLOADED, [TABLE_LOADING] = STORED_LOADING, [TABLE_RETIRED] = STORED_LOADED,
         [TABLE_AHEAD] = STORED_LOADED};
-    StoredObject stored = {record, CONTENTS[row->table], {.exists = row->table != TABLE_NONE}, row->damage};
+    StoredObject stored = {.record = record,
+                           .contents = CONTENTS[row->table],
+                           .facts = {.exists = row->table != TABLE_NONE},
+                           .damage = row->damage};
 
     if (stored.contents == STORED_NOTHING)
         return stored;

@@ -1,25 +1,6 @@
-#include "sinks/companions.h"
-
-#include "sinks/sql.h"
-
-Column companion_column(const Companion *companion)
-{
-    return (Column){.field = {.name = companion->name, .length = companion->length},
-                    .name = companion->name,
-                    .sql_type = companion->sql_type,
-                    .state = COLUMN_LIVE};
-}
-
-void companions_add_assignments(Buf *sql, const Table *table, CompanionKind kind, const char *value)
-{
-    for (size_t i = 0; i < table->companions.count; i++) {
-        if (table->companions.items[i].kind != kind)
-            continue;
-        buf_add_text(sql, ", ");
-        sql_add_name(sql, table->companions.items[i].name);
-        buf_printf(sql, " = %s", value);
-    }
-}
+/* Keeps a shape's companion columns in step with the columns that they follow. A write of rows gets them here, as
+ * ordinary columns, so neither database's writer knows of them. */
+#include "sinks/sink.h"
 
 /* What a row's companions are worked out from, besides the row. */
 typedef struct {
