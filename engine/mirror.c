@@ -164,6 +164,16 @@ bool mirror_begin_prompt(Mirror *mirror, Err *err)
     return mirror_begin(mirror, err);
 }
 
+/* The commit stands either way. */
+static void scrub(Mirror *mirror)
+{
+    Err failure;
+
+    mirror->owes_scrub = false;
+    if (!sink_scrub(mirror->sink, SECONDS(5), &failure))
+        log_err(LOG_WARN, &failure);
+}
+
 static bool save_and_commit(Mirror *mirror, Err *err)
 {
     Checkpoint *checkpoint = &mirror->checkpoint;
@@ -175,6 +185,8 @@ static bool save_and_commit(Mirror *mirror, Err *err)
         return false;
     checkpoint->exists = true;
     mirror->in_transaction = false;
+    if (mirror->owes_scrub)
+        scrub(mirror);
     return true;
 }
 
@@ -242,20 +254,24 @@ bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, E
     return save_and_commit(mirror, err);
 }
 
-bool mirror_reject(Mirror *mirror, const char *object, const char *id, const char *reason, Str payload, Err *err)
+bool mirror_hides_events(const Mirror *mirror)
+{
+    return filter_is_set(&mirror->options->filter);
+}
+
+bool mirror_reject(Mirror *mirror, Rejection rejection, Err *err)
 {
     enum { LOGGED_IN_FULL = 20, THEN_EVERY = 1000 };
-    Rejection rejection = {.object = object,
-                           .id = id,
-                           .reason = reason,
-                           .payload = payload,
-                           .hides_payload = filter_is_set(&mirror->options->filter),
-                           .org_time = mirror_has_org(mirror) ? mirror->org_time : mirror->sink->commit_time};
+    const char *object = rejection.object;
+    const char *id = rejection.id;
 
     assert(mirror->in_transaction);
+    rejection.org_time = mirror_has_org(mirror) ? mirror->org_time : mirror->sink->commit_time;
+    if (rejection.form == PAYLOAD_KEPT && filter_is_set(&mirror->options->filter))
+        rejection.form = PAYLOAD_HIDDEN;
     if (++mirror->rejections <= LOGGED_IN_FULL || mirror->rejections % THEN_EVERY == 0)
         log_warn("rejected %s%s%s, and kept it in _sfmirror_rejected: %s", object ? object : "an event", id ? " " : "",
-                 id ? id : "", reason);
+                 id ? id : "", rejection.reason);
     mirror->rejections_changed = true;
     return rejections_add(mirror->sink, &rejection, err);
 }

@@ -10,6 +10,7 @@
 #include "engine/options.h"
 #include "schema/pattern_review.h"
 #include "state/checkpoint.h"
+#include "state/rejected.h"
 
 typedef struct {
     Sink *sink;
@@ -31,6 +32,7 @@ typedef struct {
     Err news;           /* for the checkpoint's last_error, if its kind is set */
     int64_t unresolved; /* rejections, as of the last commit */
     bool rejections_changed;
+    bool owes_scrub; /* the open transaction clears values whose bytes must go too */
 
     uint64_t duplicates, repairs, rejections, schema_changes; /* in this run */
     int64_t rows_read;                                        /* from the org, since the last sample was stored */
@@ -77,8 +79,12 @@ void mirror_report(Mirror *mirror, const Err *failure);
 /* Abandons the open transaction, and stores only a state and its reason. */
 bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, Err *err);
 
-/* Keeps what could not be understood or stored, inside a transaction. `object` and `id` may be NULL. */
-bool mirror_reject(Mirror *mirror, const char *object, const char *id, const char *reason, Str payload, Err *err);
+/* Whether an event that cannot be decoded may hold what must not be stored, so that only its digest is kept. */
+bool mirror_hides_events(const Mirror *mirror);
+
+/* Keeps what could not be understood or stored, inside a transaction. It sets the time, and hides the payload if the
+ * settings demand that. */
+bool mirror_reject(Mirror *mirror, Rejection rejection, Err *err);
 
 /* Inside a transaction. */
 bool mirror_queue_repairs(Mirror *mirror, Object *object, const char *reason, const Str *ids, size_t count, Err *err);

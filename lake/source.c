@@ -71,15 +71,16 @@ static StrList concealed_columns(const Table *table, Arena *arena)
     return (StrList){texts, count};
 }
 
-static bool add_table(Sink *sink, const Table *table, Source *source, Err *err)
+static bool add_table(Sink *sink, const ObjectRecord *record, Source *source, Err *err)
 {
+    const Table *table = record->table;
     Arena *arena = &source->arena;
     SourceTable found = {.name = arena_strdup(arena, table->name),
                          .object = arena_strdup(arena, table->object),
                          .key = NO_COLUMN,
                          .stamp = NO_COLUMN,
                          .version = NO_COLUMN,
-                         .erased_at = TIME_NONE,
+                         .erased_at = record->purged_at,
                          .concealed = concealed_columns(table, arena)};
     TableFacts facts = {0};
 
@@ -131,7 +132,7 @@ bool source_load(Sink *sink, StrList objects, Source *out, Err *err)
               check_named(objects, records, count, err);
     for (size_t i = 0; i < count; i++) {
         if (ok && (objects.count == 0 || strlist_has(objects, records[i].table->object)))
-            ok = add_table(sink, records[i].table, out, err);
+            ok = add_table(sink, &records[i], out, err);
         object_record_free(&records[i]);
     }
     free(records);

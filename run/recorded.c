@@ -252,7 +252,7 @@ static bool take_bad_event(Application *run, const FileEvent *event, Err *err)
     run->tally->rejected++;
 
     Object *object = event->change.object ? mirror_find(&run->mirror, event->change.object) : NULL;
-    return assembler_add_bad(&run->assembler, object, &event->change, problem.message, event->text, err);
+    return assembler_add_bad(&run->assembler, &run->mirror, object, &event->change, problem.message, event->text, err);
 }
 
 /* A pipe has nothing more for now: commit what is finished, and say how long to wait next. */

@@ -112,15 +112,10 @@ void recorded_names_meet(RecordedNames *names, const FileEvent *event)
     meet_fields(names->mirror, met, event->change.fields, event->change.field_count);
 }
 
-static bool is_in_doubt(const ReviewedPattern *reviewed)
-{
-    return reviewed->list == LIST_EXCLUDE && !reviewed->matched && pattern_is_literal(reviewed->pattern);
-}
-
 static bool any_is_in_doubt(const PatternReview *review)
 {
     for (size_t i = 0; i < review->count; i++)
-        if (is_in_doubt(&review->patterns[i]))
+        if (pattern_review_is_in_doubt(&review->patterns[i]))
             return true;
     return false;
 }
@@ -159,7 +154,8 @@ bool recorded_names_check_ahead(RecordedNames *names, StrList files, const Cance
         const ReviewedPattern *reviewed = &review->patterns[i];
         const char *object = reviewed->near_object;
 
-        if (is_in_doubt(reviewed) && object && is_mirrored(names, object) && !mirror_find(mirror, object) &&
+        if (pattern_review_is_in_doubt(reviewed) && object && is_mirrored(names, object) &&
+            !mirror_find(mirror, object) &&
             !exclusions_check_field(&mirror->patterns, object, &(Field){.name = reviewed->near_field}, err))
             return false;
     }
@@ -195,7 +191,7 @@ bool recorded_names_screen(const RecordedNames *names, const Object *object, Pla
     Mirror *mirror = names->mirror;
     const Table *table = object->record.table;
 
-    if (plan->count == 0 || mirror->options->filter.exclude.count == 0)
+    if (plan->count == 0 || !filter_is_set(&mirror->options->filter))
         return true;
     if (is_new_in_this_run(names, object) && !exclusions_check_plan(&mirror->patterns, table->object, plan, err))
         return false;

@@ -3,8 +3,10 @@
 
 #include <strings.h>
 
+#include "schema/joined.h"
 #include "schema/name.h"
 #include "schema/person.h"
+#include "schema/privacy/hashing.h"
 
 /* Some forwarders flatten compounds themselves, and `exclude` must still cover the parts. */
 static const char *guess_compound(const char *field, Arena *arena)
@@ -52,6 +54,13 @@ static bool has_parts(const Table *table, const char *compound)
     return false;
 }
 
+/* Where the column is written, a describe has shown that it joins nothing that is concealed. */
+static bool joins_concealed_part(const Table *table, const FieldFilter *filter, const char *field, size_t column)
+{
+    return (column == NO_COLUMN || column_is_retired(&table->columns[column])) &&
+           joined_excluded_part_of_table(filter, table, field);
+}
+
 static void resolve(Binding *binding, const Table *table, const FieldFilter *filter)
 {
     const char *dot = strchr(binding->path, '.');
@@ -68,7 +77,9 @@ static void resolve(Binding *binding, const Table *table, const FieldFilter *fil
         compound = table->columns[binding->column].field.compound;
     }
 
-    binding->allowed = describe_is_mirrored_name(field) && filter_allows(filter, table->object, field, compound);
+    binding->allowed = describe_is_mirrored_name(field) && filter_allows(filter, table->object, field, compound) &&
+                       !joins_concealed_part(table, filter, field, binding->column);
+    binding->is_hashed = hashing_covers(filter, table->object, &(Field){.name = field, .compound = compound});
     binding->is_name_part = text_equal(compound, PERSON_NAME);
     /* A field that has both a column and parts, such as Fiscal, is no compound in events. Name alone is. */
     binding->has_parts =
@@ -125,5 +136,6 @@ bool binding_is_met(const Binding *binding, const Table *table, FieldType type)
         return false;
 
     const Column *column = &table->columns[binding->column];
-    return !column_is_retired(column) && (type == TYPE_UNKNOWN || type_shares_storage(type, column->field.type));
+    return !column_is_retired(column) &&
+           (type == TYPE_UNKNOWN || type_shares_storage(type, field_source_type(&column->field)));
 }

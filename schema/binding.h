@@ -11,6 +11,7 @@ typedef struct Binding {
     const char *compound; /* BillingAddress, or NULL */
     size_t column;        /* NO_COLUMN while there is none */
     bool allowed;         /* by include and exclude */
+    bool is_hashed;       /* by hash, unless its values are ids */
     bool has_parts;       /* the path is a compound's own, so a null there clears the columns of its parts */
     bool is_name_part;    /* of a person's joined Name */
     unsigned revision;    /* of the table that all this holds for */

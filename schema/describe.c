@@ -57,9 +57,14 @@ static const struct {
     {"LoginTime", false},      {"EventDate", true},         {"VerificationTime", true},
 };
 
+FieldType field_source_type(const Field *field)
+{
+    return field->hashed_with ? type_from_name(field->type_name) : field->type;
+}
+
 FieldType field_read_type(const Field *field)
 {
-    return type_to_read(field->type_name) == TYPE_ANY ? TYPE_ANY : field->type;
+    return type_to_read(field->type_name) == TYPE_ANY ? TYPE_ANY : field_source_type(field);
 }
 
 /* An Avro record has a name and fields too, but also a type. */
@@ -207,6 +212,7 @@ static bool read_object(Describe *describe, const Json *json, Err *err)
     const Json *fields = json_get(json, "fields");
     describe->fields = arena_calloc(&describe->arena, json_count(fields), sizeof *describe->fields);
     describe->per_user_fields = arena_calloc(&describe->arena, COUNT_OF(PER_USER_NAMES), sizeof(Field));
+    describe->key_prefix = arena_strdup(&describe->arena, json_text(json_get(json, "keyPrefix")));
     describe->updateable = !says_false(json, "updateable");
     Map seen = {0};
     bool ok = true;

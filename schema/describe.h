@@ -13,9 +13,10 @@
 
 typedef struct {
     const char *name;
-    const char *label;     /* may be NULL */
-    const char *type_name; /* Salesforce's, such as "currency" */
-    const char *compound;  /* the compound that it is a part of, or NULL; never its own name */
+    const char *label;       /* may be NULL */
+    const char *type_name;   /* Salesforce's, such as "currency" */
+    const char *compound;    /* the compound that it is a part of, or NULL; never its own name */
+    const char *hashed_with; /* the key's fingerprint if it is stored as a hash, and `type` is then text; or NULL */
     FieldType type;
     int length;    /* of text, in characters; 0 if it is not known */
     bool derived;  /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     const char *name;
+    const char *key_prefix; /* the first three characters of its ids, or NULL */
     Field *fields; /* those that are mirrored, other than Id and IsDeleted: no compound, base64 or per-user field */
     size_t field_count;
     Field *per_user_fields; /* LastViewedDate and LastReferencedDate, where it has them. They are never read */
@@ -38,7 +40,10 @@ typedef struct {
     const char *stamp_field; /* the first of them, or NULL */
 } Describe;
 
-/* The type to read the field as: its own, or TYPE_ANY. */
+/* The type of its values in the org, even if they are stored hashed. */
+FieldType field_source_type(const Field *field);
+
+/* The type to read the field as: that, or TYPE_ANY. */
 FieldType field_read_type(const Field *field);
 
 /* Whether this is a describe, bare or inside a compositeResponse or the sf CLI's result. */

@@ -1,11 +1,20 @@
-/* The include, exclude and index settings: lists of case-blind Object.Field globs. */
+/* The include, exclude, hash and index settings: lists of case-blind Object.Field globs. */
 #pragma once
 
 #include "base/err.h"
 #include "base/str.h"
 
+enum { KEY_FINGERPRINT_SIZE = 17 };
+
+typedef struct {
+    Str bytes;
+    char fingerprint[KEY_FINGERPRINT_SIZE]; /* tells keys apart, and may be stored */
+} HashKey;
+
 typedef struct {
     StrList include, exclude;
+    StrList hash; /* with hash_key: see privacy/hashing.h */
+    HashKey hash_key;
 } FieldFilter;
 
 /* Fails with ERR_USAGE unless the pattern has the form Object.Field. */
@@ -23,4 +32,6 @@ bool patterns_match(StrList patterns, const char *object, const char *field, con
 
 /* exclude wins, and include limits only the objects that it names. */
 bool filter_allows(const FieldFilter *filter, const char *object, const char *field, const char *compound);
+
+/* Whether any value that the org sends may have to be kept from storage. */
 bool filter_is_set(const FieldFilter *filter);

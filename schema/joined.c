@@ -15,7 +15,13 @@ static bool is_same(const char *a, const char *b)
 
 static bool excludes_any(const FieldFilter *filter)
 {
-    return filter && filter->exclude.count > 0;
+    return filter && (filter->exclude.count > 0 || filter->hash.count > 0);
+}
+
+static bool conceals_part(const FieldFilter *filter, const char *object, const char *joined, const char *part)
+{
+    return patterns_match(filter->exclude, object, part, NULL) ||
+           (patterns_match(filter->hash, object, part, NULL) && !patterns_match(filter->hash, object, joined, NULL));
 }
 
 const char *joined_excluded_part(const FieldFilter *filter, const Describe *describe, const char *field)
@@ -24,7 +30,7 @@ const char *joined_excluded_part(const FieldFilter *filter, const Describe *desc
         const Field *part = &describe->fields[i];
 
         if (is_same(part->compound, field) && !is_same(part->name, "Salutation") &&
-            patterns_match(filter->exclude, describe->name, part->name, NULL))
+            conceals_part(filter, describe->name, field, part->name))
             return part->name;
     }
     return NULL;
@@ -56,8 +62,9 @@ const char *joined_excluded_part_of_table(const FieldFilter *filter, const Table
     if (!excludes_any(filter) || !(is_fiscal || is_same(field, "Name")))
         return NULL;
     for (size_t i = 0; i < parts.count; i++)
-        if (patterns_match(filter->exclude, table->object, parts.items[i], NULL) &&
-            (is_fiscal || has_name_parts(table) || is_spelled_out(filter->exclude, table->object, parts.items[i])))
+        if (conceals_part(filter, table->object, field, parts.items[i]) &&
+            (is_fiscal || has_name_parts(table) || is_spelled_out(filter->exclude, table->object, parts.items[i]) ||
+             is_spelled_out(filter->hash, table->object, parts.items[i])))
             return parts.items[i];
     return NULL;
 }

@@ -1,5 +1,5 @@
-/* Texts that the org joins from the parts of a compound, such as a person's Name. Storing one would give an excluded
- * part away, so it is left out with that part. */
+/* Texts that the org joins from the parts of a compound, such as a person's Name. Storing one would give an excluded or
+ * hashed part away, so it is left out, unless it is hashed itself. Such a part is called excluded here. */
 #pragma once
 
 #include "schema/filter.h"

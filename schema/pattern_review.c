@@ -21,10 +21,12 @@ static void add_list(PatternReview *review, PatternList list, StrList patterns)
 void pattern_review_init(PatternReview *review, const FieldFilter *filter, StrList index)
 {
     *review =
-        (PatternReview){.filter = filter, .unmatched = filter->include.count + filter->exclude.count + index.count};
+        (PatternReview){.filter = filter,
+                        .unmatched = filter->include.count + filter->exclude.count + filter->hash.count + index.count};
     review->patterns = arena_calloc(&review->arena, review->unmatched + 1, sizeof *review->patterns);
     add_list(review, LIST_INCLUDE, filter->include);
     add_list(review, LIST_EXCLUDE, filter->exclude);
+    add_list(review, LIST_HASH, filter->hash);
     add_list(review, LIST_INDEX, index);
 }
 
@@ -35,7 +37,8 @@ void pattern_review_free(PatternReview *review)
 
 const char *pattern_list_name(PatternList list)
 {
-    static const char *const names[] = {[LIST_INCLUDE] = "include", [LIST_EXCLUDE] = "exclude", [LIST_INDEX] = "index"};
+    static const char *const names[] = {
+        [LIST_INCLUDE] = "include", [LIST_EXCLUDE] = "exclude", [LIST_HASH] = "hash", [LIST_INDEX] = "index"};
 
     return names[list];
 }
@@ -147,15 +150,21 @@ static bool may_mean(const ReviewedPattern *reviewed, const char *object, const 
            !names_differ_in_digits_only(str_of(reviewed->field_glob), str_of(field));
 }
 
-const char *pattern_review_mistyped_exclusion(const PatternReview *review, const char *object, const char *field,
-                                              const char *compound)
+bool pattern_review_is_in_doubt(const ReviewedPattern *reviewed)
+{
+    return (reviewed->list == LIST_EXCLUDE || reviewed->list == LIST_HASH) && !reviewed->matched &&
+           pattern_is_literal(reviewed->pattern);
+}
+
+const ReviewedPattern *pattern_review_mistyped_exclusion(const PatternReview *review, const char *object,
+                                                         const char *field, const char *compound)
 {
     for (size_t i = 0; i < review->count; i++) {
         const ReviewedPattern *reviewed = &review->patterns[i];
 
-        if (reviewed->list == LIST_EXCLUDE && !reviewed->matched && pattern_is_literal(reviewed->pattern) &&
+        if (pattern_review_is_in_doubt(reviewed) &&
             (may_mean(reviewed, object, field) || may_mean(reviewed, object, compound)))
-            return reviewed->pattern;
+            return reviewed;
     }
     return NULL;
 }

@@ -1,11 +1,11 @@
-/* What each include, exclude and index pattern has matched among the names met so far, and what one that has matched
- * nothing may have meant. Names may be met in any order, and more than once. */
+/* What each include, exclude, hash and index pattern has matched among the names met so far, and what one that has
+ * matched nothing may have meant. Names may be met in any order, and more than once. */
 #pragma once
 
 #include "schema/filter.h"
 #include "schema/table.h"
 
-typedef enum { LIST_INCLUDE, LIST_EXCLUDE, LIST_INDEX } PatternList;
+typedef enum { LIST_INCLUDE, LIST_EXCLUDE, LIST_HASH, LIST_INDEX } PatternList;
 
 typedef struct {
     PatternList list;
@@ -40,7 +40,10 @@ void pattern_review_meet_unseen(PatternReview *review, const char *object);
 void pattern_review_meet_field(PatternReview *review, const char *object, const char *field, const char *compound);
 void pattern_review_meet_describe(PatternReview *review, const Describe *describe);
 
-/* The exclusion that looks like a mistyping of this field or its compound, or NULL: one with no wildcard, that has
- * matched nothing, and is close. */
-const char *pattern_review_mistyped_exclusion(const PatternReview *review, const char *object, const char *field,
-                                              const char *compound);
+/* Whether it is of exclude or hash, has no wildcard and has matched nothing, so that a slip in it lets values through.
+ */
+bool pattern_review_is_in_doubt(const ReviewedPattern *reviewed);
+
+/* The pattern in doubt that looks like a mistyping of this field or its compound, or NULL. */
+const ReviewedPattern *pattern_review_mistyped_exclusion(const PatternReview *review, const char *object,
+                                                         const char *field, const char *compound);

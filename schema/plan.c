@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "schema/joined.h"
+#include "schema/privacy/hashing.h"
 
 void plan_add(Plan *plan, Step step)
 {
@@ -33,12 +34,20 @@ static bool is_same_field(const Field *a, const Field *b)
            a->length == b->length;
 }
 
+bool plan_needs_new_column(const Table *table, const Column *column, const Field *field)
+{
+    if (text_equal(column->field.hashed_with, field->hashed_with))
+        return !type_shares_storage(column->field.type, field->type);
+    /* Hashes never share a column with clear values, or with those of another key. */
+    return column->state != COLUMN_CLEARED || column->sql_type != shape_sql_type(table->shape, field);
+}
+
 /* False if the column needs nothing. */
-static bool step_for(const Column *column, const Field *field, StepKind *kind)
+static bool step_for(const Table *table, const Column *column, const Field *field, StepKind *kind)
 {
     bool was_described = column->typed_by == 0;
 
-    if (!type_shares_storage(column->field.type, field->type))
+    if (plan_needs_new_column(table, column, field))
         *kind = STEP_RETYPE;
     else if (column_is_retired(column))
         *kind = STEP_RESTORE;
@@ -60,13 +69,15 @@ Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *
     for (size_t i = 0; i < describe->field_count + per_user_count; i++) {
         const Field *field =
             i < describe->field_count ? &describe->fields[i] : &describe->per_user_fields[i - describe->field_count];
-        Step step = {.kind = STEP_ADD, .column = table_find(table, field->name), .field = *field};
+        Step step = {.kind = STEP_ADD,
+                     .column = table_find(table, field->name),
+                     .field = hashing_stored_field(filter, table->object, *field)};
 
         if (!joined_filter_allows(filter, describe, field))
             continue;
         if (step.column != NO_COLUMN)
             described[step.column] = true;
-        if (step.column == NO_COLUMN || step_for(&table->columns[step.column], field, &step.kind))
+        if (step.column == NO_COLUMN || step_for(table, &table->columns[step.column], &step.field, &step.kind))
             plan_add(&plan, step);
     }
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {

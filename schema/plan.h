@@ -30,6 +30,9 @@ typedef struct {
  * is retired only if `describe_is_current`. */
 Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *filter, bool describe_is_current);
 
+/* Whether it takes a STEP_RETYPE for the column to hold the field. */
+bool plan_needs_new_column(const Table *table, const Column *column, const Field *field);
+
 void plan_add(Plan *plan, Step step);
 size_t plan_count(const Plan *plan, StepKind kind);
 void plan_free(Plan *plan);

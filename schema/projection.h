@@ -4,7 +4,7 @@
  *
  * A value is kept if `include` and `exclude` allow its field, and it has a column that is written. The second condition
  * also covers the texts that join an excluded part (joined.h), and the fields that are withheld because an exclusion
- * seems to mistype them: neither is given such a column. */
+ * seems to mistype them: neither is given such a column. The value of a field in `hash` is kept as its hash. */
 #pragma once
 
 #include "schema/binding.h"
@@ -13,7 +13,7 @@
 typedef struct {
     const FieldFilter *filter;
     const char *object;
-    const Table *table; /* NULL where nothing is stored, as in `tail`; then only projection_keeps may be asked */
+    const Table *table; /* NULL where nothing is stored, as in `tail`; then only projection_keeps and _hash work */
 } Projection;
 
 static inline Projection projection_of(const FieldFilter *filter, const Table *table)
@@ -27,14 +27,36 @@ bool projection_keeps(const Projection *projection, const char *field, const cha
 /* Events. Their values are projected as they arrive, but get their columns only when they are applied, because the
  * table may change while they wait. */
 
+typedef enum {
+    FORM_AS_SENT,
+    FORM_HASH,
+    FORM_HASH_OF_ROUNDED, /* of a number with more digits than an event keeps for sure */
+    FORM_UNHASHABLE,      /* a text diff or a misfit, of which nothing is kept: only the org can give the value */
+} ValueForm;
+
 typedef struct {
     Binding *binding;
     Raw value;
+    ValueForm form;
 } BoundValue;
 
-/* What is kept of the value at one path of an event. False if nothing is. */
-bool projection_event_value(const Projection *projection, Bindings *bindings, const char *path, Raw value,
-                            BoundValue *kept);
+/* Replaces a value of the field, as an event has it, by its hash, which lives in the arena. The field's type may be
+ * TYPE_UNKNOWN. A null stays, and so does the value of a field that is not to be hashed. */
+ValueForm projection_hash(const Projection *projection, const Field *field, Raw *value, Arena *arena);
+
+/* What is kept of the value at one path of an event. False if nothing is. `type` is the one that the event declares. */
+bool projection_event_value(const Projection *projection, Bindings *bindings, const char *path, FieldType type,
+                            Raw value, Arena *arena, BoundValue *kept);
+
+/* Whether the value has the form that its column holds. One that has not can only be read from the org. */
+static inline bool projection_form_fits(const Projection *projection, const BoundValue *kept)
+{
+    const char *stored_key = projection->table->columns[kept->binding->column].field.hashed_with;
+
+    if (kept->form == FORM_AS_SENT)
+        return !stored_key || kept->value.kind == RAW_NULL;
+    return kept->form != FORM_UNHASHABLE && text_equal(stored_key, projection->filter->hash_key.fingerprint);
+}
 
 /* The column that takes a binding's values, or NO_COLUMN. The binding must be up to date with the table. */
 static inline size_t projection_event_column(const Projection *projection, const Binding *binding)

@@ -14,6 +14,7 @@ static void copy_field(Table *table, size_t column, const Field *field)
     copy.label = arena_strdup(&table->arena, field->label);
     copy.type_name = arena_strdup(&table->arena, field->type_name);
     copy.compound = arena_strdup(&table->arena, field->compound);
+    copy.hashed_with = arena_strdup(&table->arena, field->hashed_with);
     table->columns[column].field = copy;
     table->revision++;
 }

@@ -33,7 +33,7 @@ const Command commands[COMMAND_COUNT] = {
                        "the file stays.",
         .examples = {{"sfmirror logout", "Sign out"}}},
     [COMMAND_CHECK] = {
-        .name = "check", .uses_org = true, .uses_target = true,
+        .name = "check", .sees_records = true, .uses_org = true, .uses_target = true,
         .summary = "Test the set-up, and say how to fix each failure",
         .description = "Tests the settings, the login, permissions, the selection for Change Data Capture, the "
                        "allowances and the target, and says what the next run would do. It changes nothing.",
@@ -53,7 +53,7 @@ const Command commands[COMMAND_COUNT] = {
                        "command that writes to Salesforce.",
         .examples = {{"sfmirror enable Account Case", "Have the org publish these objects' changes"}}},
     [COMMAND_FOLLOW] = {
-        .name = "follow", .uses_org = true, .uses_target = true,
+        .name = "follow", .sees_records = true, .uses_org = true, .uses_target = true,
         .summary = "Load what is missing, then stream changes until stopped",
         .description = "Loads each object that is not loaded yet, and applies the org's changes as they happen. Stop "
                        "it at any moment: the next run goes on from the last commit.",
@@ -61,7 +61,7 @@ const Command commands[COMMAND_COUNT] = {
                      {"sfmirror follow --until-idle 5s", "Catch up, then exit"},
                      {"sfmirror follow --no-backfill --from earliest", "Apply only the events that the org retains"}}},
     [COMMAND_BACKFILL] = {
-        .name = "backfill", .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
+        .name = "backfill", .sees_records = true, .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
         .summary = "Bring the mirror up to date once, and exit",
         .description = "Brings the mirror up to date and exits. It reads everything the first time, and what has "
                        "changed afterwards, so it suits cron. While a `follow` runs, the work is queued for it.",
@@ -75,7 +75,7 @@ const Command commands[COMMAND_COUNT] = {
         .examples = {{"sfmirror status", "See where the mirror stands"},
                      {"sfmirror status --max-lag 5m", "Use it as a health check"}}},
     [COMMAND_VERIFY] = {
-        .name = "verify", .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
+        .name = "verify", .sees_records = true, .takes = TAKES_OBJECTS, .uses_org = true, .uses_target = true,
         .summary = "Compare the mirror with the org, field by field",
         .description = "Compares the mirror with the org field by field, and exits 1 if a row is missing, extra or "
                        "different. A row that differs only in fields that events do not keep current, such as "
@@ -91,13 +91,13 @@ const Command commands[COMMAND_COUNT] = {
                      {"sfmirror publish --verify", "Compare the lake with the mirror"},
                      {"sfmirror publish --print-sql trino", "Print the SQL that registers the tables"}}},
     [COMMAND_TAIL] = {
-        .name = "tail", .uses_org = true,
+        .name = "tail", .sees_records = true, .uses_org = true,
         .summary = "Print the channel's events as JSON Lines",
         .description = "Prints the channel's events as JSON Lines that `apply` reads. It needs no target.",
         .examples = {{"sfmirror tail --from earliest --until-idle 5s > events.jsonl",
                       "Record the events that the org retains"}}},
     [COMMAND_APPLY] = {
-        .name = "apply", .takes = TAKES_FILES, .needs_argument = true, .uses_target = true,
+        .name = "apply", .sees_records = true, .takes = TAKES_FILES, .needs_argument = true, .uses_target = true,
         .summary = "Apply recorded events, with no org",
         .description = "Applies the events in each file, where `-` is standard input. The format is told by the "
                        "content, and a file applied twice changes no row. At bad input it stops, keeping the "

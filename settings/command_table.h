@@ -36,6 +36,7 @@ typedef struct {
     Example examples[COMMAND_MAX_EXAMPLES + 1]; /* ends at one with no line */
     Takes takes;
     bool needs_argument, uses_org, uses_target;
+    bool sees_records; /* the org's values pass through it, or it checks the settings for those that do */
 } Command;
 
 extern const Command commands[COMMAND_COUNT];

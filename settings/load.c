@@ -67,6 +67,8 @@ static bool is_wanted(const Option *option, const Command *command)
 {
     if (option == option_named("ui_token"))
         return command == &commands[COMMAND_UI];
+    if (option == option_named("hash_key"))
+        return command->sees_records || command == &commands[COMMAND_UI];
     return option->secret ? command->uses_org : command->uses_target;
 }
 
@@ -155,6 +157,15 @@ static bool check_shape(const Settings *settings, Err *err)
     return err_hint(err, "set target to a postgresql:// URL");
 }
 
+static bool check_hash_has_key(const Command *command, const Settings *settings, Err *err)
+{
+    if (!command->sees_records || settings->hash.count == 0 || settings->hash_key)
+        return true;
+    err_record(err, ERR_USAGE, 0, "hash is set, but hash_key is not");
+    return err_hint(
+        err, "make a key with `openssl rand -hex 32`, keep it, and give it as SFMIRROR_HASH_KEY or in hash_key_file");
+}
+
 static bool load(Loading *loading, Err *err)
 {
     Settings *settings = loading->settings;
@@ -175,7 +186,8 @@ static bool load(Loading *loading, Err *err)
         settings->new_org = arena_strdup(&settings->arena, org_id);
     if (settings->from && !stream_start_parse(settings->from, (Transport)settings->transport, &settings->start, err))
         return false;
-    return store_arguments(loading->invocation, settings, err);
+    return check_hash_has_key(loading->invocation->command, settings, err) &&
+           store_arguments(loading->invocation, settings, err);
 }
 
 bool settings_load(const Invocation *invocation, Settings *settings, Err *err)

@@ -51,6 +51,10 @@ OPTION(include, LIST, "PATTERNS", .unset_means = "every field", .example = "Case
 OPTION(exclude, LIST, "PATTERNS", .example = "Contact.Birthdate, *.SSN__c", .check = pattern_check,
        .help = "Fields never to store, in the same form. A compound covers its parts, a part covers the "
                "text that joins it, and `exclude` beats `include`.")
+OPTION(hash, LIST, "PATTERNS", .example = "Contact.Email, Lead.Email", .check = hashing_check_pattern,
+       .help = "Fields to store as a keyed hash, in the same form. Equal values hash alike, so they still join.")
+OPTION(hash_key, TEXT, "KEY", .secret = true, .has_file_form = true, .check = hashing_check_key,
+       .help = "The key of those hashes: at least 16 bytes.")
 OPTION(index, LIST, "PATTERNS", .example = "*._synced_at, Case.AccountId", .check = pattern_check,
        .help = "Columns to index, in the same form.")
 OPTION(deletes, CHOICE, "hard|soft", .unset_means = "hard; with the fivetran shape, soft", .example = "soft",
@@ -159,7 +163,7 @@ OPTION(repair, SWITCH, NULL, .commands = OF(VERIFY),
 OPTION(allow_mass_delete, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(APPLY) | OF(VERIFY),
        .help = "Go on although much of a table would be removed, or `deletes` has changed from `soft` to `hard`.")
 OPTION(clear_excluded, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(APPLY),
-       .help = "Clear the stored values of fields that are now excluded.")
+       .help = "Clear the stored values of fields that are now excluded or hashed, or that have another `hash_key`.")
 OPTION(listen, TEXT, "ADDRESS", .commands = OF(UI), .fallback = "127.0.0.1:8765", .check = check_address,
        .help = "Where to serve the page: `HOST:PORT`, or `PORT` for loopback. Any other host needs `ui_token`.")
 OPTION(no_browser, SWITCH, NULL, .commands = OF(UI) | OF(LOGIN),

@@ -7,6 +7,7 @@
 
 #include "monitor/address.h"
 #include "monitor/alerts/post.h"
+#include "schema/privacy/hashing.h"
 #include "settings/quote.h"
 #include "settings/settings.h"
 #include "sinks/open.h"

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "schema/privacy/hashing.h"
+
 void settings_free(Settings *settings)
 {
     arena_free(&settings->arena);
@@ -39,6 +41,11 @@ SinkOptions settings_sink_options(const Settings *settings, const Cancel *stop)
     return (SinkOptions){.target = settings->target, .db_schema = settings->db_schema, .cancel = stop};
 }
 
+FieldFilter settings_filter(const Settings *settings)
+{
+    return (FieldFilter){settings->include, settings->exclude, settings->hash, hashing_key_of(settings->hash_key)};
+}
+
 EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
 {
     return (EngineOptions){
@@ -48,7 +55,7 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .objects = settings->objects,
         .exclude_objects = settings->exclude_objects,
         .poll = settings->poll,
-        .filter = {.include = settings->include, .exclude = settings->exclude},
+        .filter = settings_filter(settings),
         .index = settings->index,
         .soft_deletes = settings->deletes == DELETES_SOFT,
         .deletes_as_shape = settings->deletes == CHOICE_UNSET,

@@ -51,6 +51,7 @@ OrgOptions settings_org_options(const Settings *settings);
 SinkOptions settings_sink_options(const Settings *settings, const Cancel *stop);
 
 /* `only` holds the command's arguments, except in MODE_APPLY. */
+FieldFilter settings_filter(const Settings *settings);
 EngineOptions settings_engine_options(const Settings *settings, RunMode mode);
 
 /* With no listener. */

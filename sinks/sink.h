@@ -135,6 +135,7 @@ typedef struct {
     bool (*views)(Sink *, const char *table, StrList columns, Arena *, StrList *, Err *);
     bool (*condition)(Sink *, const char *holder, Arena *, TargetCondition *, Err *);
     bool (*check_rights)(Sink *, Err *);
+    bool (*scrub)(Sink *, Millis patience, Err *); /* may be NULL */
     void (*close)(Sink *);
 } SinkOps;
 
@@ -270,6 +271,13 @@ static inline bool sink_condition(Sink *sink, const char *holder, Arena *arena, 
 static inline bool sink_check_rights(Sink *sink, Err *err)
 {
     return sink->ops->check_rights(sink, err);
+}
+
+/* Outside a transaction, for a writer or a guest: removes the bytes of deleted values from the target's files, where
+ * the database allows that. Fails with SINK_BLOCKED if a reader needs them for longer than `patience`. */
+static inline bool sink_scrub(Sink *sink, Millis patience, Err *err)
+{
+    return !sink->ops->scrub || sink->ops->scrub(sink, patience, err);
 }
 
 /* Rolls back, and lets go of the lock. NULL is allowed. */

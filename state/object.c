@@ -34,6 +34,9 @@ static const Member MEMBERS[] = {
     MEMBER(ObjectRecord, stamp_field, MEMBER_TEXT),
     MEMBER(ObjectRecord, has_is_deleted, MEMBER_BOOL),
     MEMBER(ObjectRecord, table_identity, MEMBER_TEXT),
+    MEMBER_SINCE(2, ObjectRecord, key_prefix, MEMBER_TEXT),
+    MEMBER_SINCE(2, ObjectRecord, erased, MEMBER_NUMBER),
+    MEMBER_SINCE(2, ObjectRecord, purged_at, MEMBER_TIME),
 };
 static const RecordMapping MAPPING = {"_sfmirror_object", KEYS, COUNT_OF(KEYS), MEMBERS, COUNT_OF(MEMBERS)};
 
@@ -76,12 +79,27 @@ void object_record_copy(ObjectRecord *to, const ObjectRecord *from)
 
 static void restore_column(Table *table, const char *const *cell)
 {
-    enum { FIELD, NAME, LABEL, TYPE, COMPOUND, DERIVED, STATE, CLEARED, OLD_COPIES, TYPED_BY, REQUIRED, LENGTH };
+    enum {
+        FIELD,
+        NAME,
+        LABEL,
+        TYPE,
+        COMPOUND,
+        DERIVED,
+        STATE,
+        CLEARED,
+        OLD_COPIES,
+        TYPED_BY,
+        REQUIRED,
+        LENGTH,
+        HASHED_WITH
+    };
     Field field = {.name = cell[FIELD],
                    .label = cell[LABEL],
                    .type_name = cell[TYPE],
                    .compound = cell[COMPOUND],
-                   .type = type_from_name(cell[TYPE]),
+                   .hashed_with = cell[HASHED_WITH],
+                   .type = cell[HASHED_WITH] ? TYPE_TEXT : type_from_name(cell[TYPE]),
                    .length = (int)cell_number(cell[LENGTH]),
                    .derived = cell_bool(cell[DERIVED]),
                    .required = cell_bool(cell[REQUIRED])};
@@ -108,7 +126,7 @@ static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
     const char *sql = arena_printf(arena,
                                    "SELECT field, column_name, label, field_type, compound, derived, state, cleared,"
                                    " old_copies, typed_by, %s FROM _sfmirror_column WHERE object = $1 ORDER BY ordinal",
-                                   sink->format >= 2 ? "required, length" : "NULL, NULL");
+                                   sink->format >= 2 ? "required, length, hashed_with" : "NULL, NULL, NULL");
     QueryResult rows = {0};
 
     if (!sink_query(sink, QUERY(sql, table->object), arena, &rows, err))
@@ -163,7 +181,7 @@ bool object_save(Sink *sink, const ObjectRecord *record, Err *err)
 
 bool columns_save(Sink *sink, const Table *table, Err *err)
 {
-    enum { PARAMS = 14 };
+    enum { PARAMS = 15 };
     Arena arena = {0};
     const char **params = arena_calloc(&arena, table->column_count * PARAMS, sizeof *params);
     size_t runs = 0;
@@ -183,7 +201,8 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
                                    param_number(&arena, column->old_copies),
                                    param_number(&arena, column->typed_by),
                                    param_bool(column->field.required),
-                                   param_number(&arena, column->field.length)};
+                                   param_number(&arena, column->field.length),
+                                   column->field.hashed_with};
 
         /* sfmirror's own columns stand for no field, and have the same names in every shape. */
         if (i < FIRST_OWN_COLUMN || i >= FIRST_FIELD_COLUMN)
@@ -191,8 +210,8 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
     }
 
     const char *insert = "INSERT INTO _sfmirror_column (object, field, column_name, field_type, state, ordinal, label,"
-                         " compound, derived, cleared, old_copies, typed_by, required, length)"
-                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
+                         " compound, derived, cleared, old_copies, typed_by, required, length, hashed_with)"
+                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
     bool ok = sql_run(sink, QUERY("DELETE FROM _sfmirror_column WHERE object = $1", table->object), err) &&
               sql_run(sink, &(Query){insert, params, PARAMS, runs}, err);
     arena_free(&arena);

@@ -26,6 +26,9 @@ typedef struct {
     Millis poll_every;
     int64_t row_count, audit_finds, unheard;
     bool has_is_deleted;
+    char *key_prefix; /* the first three characters of its ids */
+    int64_t erased;   /* how many of its ids are in _sfmirror_erased */
+    Millis purged_at; /* when a record was last erased from it, or a column cleared: copies must lose their past too */
 } ObjectRecord;
 
 /* From this many changes found by audits with no event between them, the stream seems deaf to the object. */

@@ -1,6 +1,8 @@
 /* Rejected events and rows. */
 #include "state/rejected.h"
 
+#include <stdio.h>
+
 #include "base/text/codec.h"
 #include "base/text/text.h"
 #include "sinks/portable_sql.h"
@@ -25,8 +27,11 @@ bool rejections_add(Sink *sink, const Rejection *rejection, Err *err)
     Buf reason = {0};
     char digest[SHA256_HEX_SIZE];
 
-    sha256_hex(rejection->payload, digest);
-    if (rejection->hides_payload)
+    if (rejection->form == PAYLOAD_DIGEST)
+        snprintf(digest, sizeof digest, "%.*s", (int)rejection->payload.len, rejection->payload.data);
+    else
+        sha256_hex(rejection->payload, digest);
+    if (rejection->form != PAYLOAD_KEPT)
         buf_printf(&payload, "sha256:%s", digest);
     else
         add_payload(&payload, rejection->payload);

@@ -3,11 +3,17 @@
 
 #include "sinks/sink.h"
 
+typedef enum {
+    PAYLOAD_KEPT,
+    PAYLOAD_HIDDEN, /* only its digest is kept, since it may hold a value that must not be stored */
+    PAYLOAD_DIGEST, /* it is that digest already */
+} PayloadForm;
+
 typedef struct {
     const char *object, *id; /* NULL where they are not known */
     const char *reason;
     Str payload;
-    bool hides_payload; /* keep only its digest, since it may hold an excluded value */
+    PayloadForm form;
     Millis org_time;
 } Rejection;
 

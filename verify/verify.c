@@ -7,6 +7,7 @@
 #include "engine/startup/org_facts.h"
 #include "salesforce/auth/login.h"
 #include "schema/joined.h"
+#include "schema/privacy/hashing.h"
 #include "sinks/open.h"
 #include "state/writer.h"
 #include "verify/confirm.h"
@@ -58,7 +59,7 @@ static void note_schema_drift(const Verifier *verifier, ObjectVerdict *verdict, 
             continue;
         if (at == NO_COLUMN || column_is_retired(&table->columns[at]))
             names_add(&lacking, field->name);
-        else if (!type_shares_storage(table->columns[at].field.type, field->type))
+        else if (!type_shares_storage(field_source_type(&table->columns[at].field), field->type))
             names_add(&retyped, field->name);
     }
     const char *notes[] = {
@@ -68,6 +69,27 @@ static void note_schema_drift(const Verifier *verifier, ObjectVerdict *verdict, 
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i])
             add_note(verdict, notes[i]);
+}
+
+/* With other settings than the writer's, every value of the column would seem wrong. */
+static bool check_hashing(const FieldFilter *filter, const Table *table, Err *err)
+{
+    static const char *const STORED_AS[] = {[HASHING_IS_NEW] = "in the clear, but the settings hash it",
+                                            [HASHING_HAS_OTHER_KEY] = "hashed with another hash_key",
+                                            [HASHING_HAS_ENDED] = "hashed, but the settings do not hash it"};
+
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        HashingChange change = hashing_change_of(filter, table->object, column);
+
+        if (change != HASHING_AGREES && column_is_written(column) &&
+            filter_allows(filter, table->object, column->field.name, column->field.compound)) {
+            err_record(err, ERR_USAGE, 0, "the mirror has stored %s.%s %s", table->object, column->field.name,
+                       STORED_AS[change]);
+            return err_hint(err, "give verify the hash and hash_key that the mirror was written with");
+        }
+    }
+    return true;
 }
 
 static void note_state(ObjectVerdict *verdict, const ObjectRecord *record, Arena *arena)
@@ -122,7 +144,7 @@ static bool scan_object(Verifier *verifier, size_t object, const ObjectRecord *r
 
     verdict->object = arena_strdup(&report->arena, table->object);
     note_state(verdict, record, &report->arena);
-    if (!inspect_table(verifier, verdict, table, err))
+    if (!check_hashing(&verifier->options->engine.filter, table, err) || !inspect_table(verifier, verdict, table, err))
         return false;
     if (verdict->problem)
         return true;

@@ -113,6 +113,15 @@ void sha256_hex(Str bytes, char out[SHA256_HEX_SIZE])
     write_hex(out, hash, sizeof hash);
 }
 
+void hmac_sha256_hex(Str key, Str bytes, char out[SHA256_HEX_SIZE])
+{
+    unsigned char hash[SHA256_HEX_SIZE / 2];
+    if (!EVP_Q_mac(NULL, "HMAC", NULL, "SHA256", NULL, key.data, key.len, (const unsigned char *)bytes.data, bytes.len,
+                   hash, sizeof hash, NULL))
+        out_of("OpenSSL providers for a keyed hash");
+    write_hex(out, hash, sizeof hash);
+}
+
 void md5_digest(Str bytes, unsigned char out[MD5_SIZE])
 {
     digest("MD5", bytes, out);

@@ -18,4 +18,5 @@ void percent_decode(Buf *out, Str text);
 
 enum { SHA256_HEX_SIZE = 65, MD5_SIZE = 16 };
 void sha256_hex(Str bytes, char out[SHA256_HEX_SIZE]);
+void hmac_sha256_hex(Str key, Str bytes, char out[SHA256_HEX_SIZE]);
 void md5_digest(Str bytes, unsigned char out[MD5_SIZE]);

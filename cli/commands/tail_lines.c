@@ -10,6 +10,8 @@
 #include "engine/startup/object_choice.h"
 #include "events/json/print.h"
 #include "salesforce/catalog.h"
+#include "schema/joined.h"
+#include "schema/privacy/hashing.h"
 #include "schema/projection.h"
 
 /* An object as it was described when an event schema was first seen. */
@@ -37,7 +39,7 @@ struct TailLines {
 TailLines *tail_lines_new(const Settings *settings, OrgClient *client)
 {
     TailLines *lines = xmalloc(sizeof *lines);
-    *lines = (TailLines){.settings = settings, .filter = {settings->include, settings->exclude}, .client = client};
+    *lines = (TailLines){.settings = settings, .filter = settings_filter(settings), .client = client};
     return lines;
 }
 
@@ -134,8 +136,16 @@ static void keep_if_allowed(TailLines *lines, const Projection *projection, cons
                keep_cleared_parts(lines, projection, shape->describe, &field)) {
         return;
     }
-    if (projection_keeps(projection, name, compound))
-        keep(lines, field);
+    if (!projection_keeps(projection, name, compound) ||
+        (described && field.value.kind != RAW_NULL && joined_excluded_part(&lines->filter, shape->describe, name)))
+        return;
+
+    Field known = described ? *described : (Field){.name = name, .compound = compound, .type = field.type};
+    if (hashing_covers(&lines->filter, projection->object, &known)) {
+        projection_hash(projection, &known, &field.value, &lines->arena);
+        field.type = TYPE_TEXT;
+    }
+    keep(lines, field);
 }
 
 static bool lacks_types(const Change *change)
@@ -149,7 +159,7 @@ static bool lacks_types(const Change *change)
 static bool prepare_fields(TailLines *lines, Change *change, Err *err)
 {
     const Shape *shape = NULL;
-    if (lacks_types(change)) {
+    if (lacks_types(change) || (lines->filter.hash.count > 0 && change->field_count > 0)) {
         shape = find_shape(lines, change, err);
         if (!shape)
             return false;

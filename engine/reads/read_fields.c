@@ -61,7 +61,8 @@ static size_t column_for(const Table *table, const ReadField *field)
         return NO_COLUMN;
 
     const Column *column = &table->columns[index];
-    return column_is_written(column) && type_shares_storage(column->field.type, field->type) ? index : NO_COLUMN;
+    return column_is_written(column) && type_shares_storage(field_source_type(&column->field), field->type) ? index
+                                                                                                            : NO_COLUMN;
 }
 
 ReadFields read_fields_parse(const ObjectRecord *record, const char *fields, Arena *arena)

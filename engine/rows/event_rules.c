@@ -9,6 +9,7 @@
 #include "events/diff.h"
 
 static const char OUT_OF_ORDER[] = "out_of_order";
+static const char HASHED_FIELD[] = "hashed_field";
 
 /* What a row's long text is likely to take. */
 enum { LONG_TEXT_BYTES = 32 << 10 };
@@ -137,8 +138,14 @@ static void clear_columns(const Table *table, Value *values, const char *compoun
 
 static void join_name(EventRows *events, PendingRow *row)
 {
+    const Column *columns = events->pending.object->record.table->columns;
     Value parts[PERSON_JOINED_PARTS];
 
+    /* No hash can be joined from the hashes of its parts. */
+    if (events->person.name != NO_COLUMN && columns[events->person.name].field.hashed_with) {
+        queue_repair(row, HASHED_FIELD);
+        return;
+    }
     for (size_t i = 0; i < PERSON_JOINED_PARTS; i++)
         parts[i] = pending_value(row, events->person.parts[i]);
 
@@ -172,7 +179,11 @@ static void set_fields(EventRows *events, PendingRow *row, const Entry *entry)
         if (column == NO_COLUMN || column == events->stamp_column ||
             (is_null && !is_update && table->columns[column].field.derived))
             continue;
-        if (field->value.kind == RAW_DIFF)
+        if (field->form == FORM_HASH_OF_ROUNDED && mirror_has_org(events->mirror))
+            queue_repair(row, HASHED_FIELD);
+        if (!projection_form_fits(&events->projection, field))
+            queue_repair(row, HASHED_FIELD);
+        else if (field->value.kind == RAW_DIFF)
             patch_text(events, row, entry, field);
         else
             set_value(events, row, field);

@@ -83,7 +83,8 @@ bool flush_reject_row(Mirror *mirror, const Object *object, const Value *values,
     buf_add_char(&payload, '}');
     id_normalize(value_str(values[COLUMN_ID]), id);
 
-    bool ok = mirror_reject(mirror, table->object, id, reason, buf_str(&payload), err);
+    bool ok = mirror_reject(
+        mirror, (Rejection){.object = table->object, .id = id, .reason = reason, .payload = buf_str(&payload)}, err);
     buf_free(&payload);
     return ok;
 }

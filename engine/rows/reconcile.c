@@ -96,7 +96,8 @@ static size_t drop_misfits(const RecordBatch *batch, Value *values)
         size_t column = layout->columns[i];
 
         if (column != NO_COLUMN &&
-            value_within_range(layout->fields[i].type, values[column], as_doubles).kind == VALUE_MISFIT) {
+            value_within_range(batch->projection.table->columns[column].field.type, values[column], as_doubles).kind ==
+                VALUE_MISFIT) {
             values[column] = (Value){.kind = VALUE_ABSENT};
             misfit = i;
         }

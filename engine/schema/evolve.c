@@ -277,6 +277,7 @@ bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe
 
     Plan plan = plan_within_settings(mirror, record->table, describe);
     xreplace(&record->stamp_field, describe->stamp_field);
+    xreplace(&record->key_prefix, describe->key_prefix);
     record->has_is_deleted = describe->has_is_deleted;
 
     *recoverable = false;

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "schema/privacy/hashing.h"
+
 #define NOTICE_UNMATCHED "pattern_unmatched"
 #define NOTICE_WITHHELD "field_withheld"
 
@@ -42,7 +44,7 @@ static void raise_unmatched(Mirror *mirror, const ReviewedPattern *reviewed, con
     notice.message = arena_printf(arena, "The %s pattern %s matches no field %s.%s", pattern_list_name(reviewed->list),
                                   reviewed->pattern,
                                   mirror_has_org(mirror) ? "of a mirrored object" : "that apply has met", suggestion);
-    notice.hint = reviewed->list == LIST_EXCLUDE
+    notice.hint = reviewed->list == LIST_EXCLUDE || reviewed->list == LIST_HASH
                       ? "Correct it, and run once with --clear-excluded if values were stored meanwhile. A field that "
                         "is hidden from the user matches nothing too."
                       : "Correct or remove it. A field that is hidden from the user matches nothing too.";
@@ -73,11 +75,13 @@ void exclusions_report(Mirror *mirror)
     arena_free(&arena);
 }
 
-static const char *mistyped_exclusion_of(const PatternReview *review, const char *object, const Field *field)
+static const ReviewedPattern *mistyped_exclusion_of(const PatternReview *review, const char *object, const Field *field)
 {
     if (!filter_allows(review->filter, object, field->name, field->compound))
         return NULL;
-    return pattern_review_mistyped_exclusion(review, object, field->name, field->compound);
+
+    const ReviewedPattern *slip = pattern_review_mistyped_exclusion(review, object, field->name, field->compound);
+    return slip && slip->list == LIST_HASH && hashing_covers(review->filter, object, field) ? NULL : slip;
 }
 
 /* A bracket is a wildcard that matches the same name, and so a way to say that the spelling is meant. */
@@ -93,17 +97,18 @@ static const char *fix_for(const char *pattern, Arena *arena)
 
 bool exclusions_check_field(const PatternReview *review, const char *object, const Field *field, Err *err)
 {
-    const char *pattern = mistyped_exclusion_of(review, object, field);
+    const ReviewedPattern *slip = mistyped_exclusion_of(review, object, field);
     Arena arena = {0};
 
-    if (!pattern)
-        return true;
+    if (!slip)
+        return hashing_check_field(review->filter, object, field, err);
 
     bool means_compound = !pattern_review_mistyped_exclusion(review, object, field->name, NULL);
     const char *meant = means_compound ? field->compound : field->name;
-    err_record(err, ERR_USAGE, 0, "the exclude pattern %s matches no field, so %s.%s would be stored", pattern, object,
-               meant);
-    err_record_hint(err, "Did you mean %s.%s? %s", object, meant, fix_for(pattern, &arena));
+    err_record(err, ERR_USAGE, 0, "the %s pattern %s matches no field, so %s.%s would be stored%s",
+               pattern_list_name(slip->list), slip->pattern, object, meant,
+               slip->list == LIST_HASH ? " in the clear" : "");
+    err_record_hint(err, "Did you mean %s.%s? %s", object, meant, fix_for(slip->pattern, &arena));
     arena_free(&arena);
     return false;
 }
@@ -121,13 +126,13 @@ static bool starts_storing(const Step *step)
     return step->kind == STEP_ADD || step->kind == STEP_RESTORE;
 }
 
-const char *exclusions_pattern_against(const PatternReview *review, const char *object, const Plan *plan,
-                                       const Step *step)
+const ReviewedPattern *exclusions_pattern_against(const PatternReview *review, const char *object, const Plan *plan,
+                                                  const Step *step)
 {
     if (review->unmatched == 0 || !starts_storing(step))
         return NULL;
 
-    const char *pattern = mistyped_exclusion_of(review, object, &step->field);
+    const ReviewedPattern *pattern = mistyped_exclusion_of(review, object, &step->field);
 
     for (size_t i = 0; !pattern && i < plan->count; i++) {
         const Field *part = &plan->steps[i].field;
@@ -138,7 +143,8 @@ const char *exclusions_pattern_against(const PatternReview *review, const char *
     return pattern;
 }
 
-static void raise_withheld(Mirror *mirror, const char *object, const char *field, const char *pattern, Arena *arena)
+static void raise_withheld(Mirror *mirror, const char *object, const char *field, const ReviewedPattern *slip,
+                           Arena *arena)
 {
     notices_raise(
         mirror->notices,
@@ -146,10 +152,9 @@ static void raise_withheld(Mirror *mirror, const char *object, const char *field
                  .object = object,
                  .subject = field,
                  .message = arena_printf(
-                     arena,
-                     "%s.%s is not stored, because the exclude pattern %s matches no field and may be meant for it",
-                     object, field, pattern),
-                 .hint = fix_for(pattern, arena)});
+                     arena, "%s.%s is not stored, because the %s pattern %s matches no field and may be meant for it",
+                     object, field, pattern_list_name(slip->list), slip->pattern),
+                 .hint = fix_for(slip->pattern, arena)});
 }
 
 void exclusions_withhold(Mirror *mirror, const char *object, Plan *plan)
@@ -161,7 +166,7 @@ void exclusions_withhold(Mirror *mirror, const char *object, Plan *plan)
         return;
     for (size_t i = 0; i < plan->count; i++) {
         const Step *step = &plan->steps[i];
-        const char *pattern = exclusions_pattern_against(&mirror->patterns, object, plan, step);
+        const ReviewedPattern *pattern = exclusions_pattern_against(&mirror->patterns, object, plan, step);
 
         if (pattern)
             raise_withheld(mirror, object, step->field.name, pattern, &arena);

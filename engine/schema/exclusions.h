@@ -23,8 +23,8 @@ bool exclusions_check_field(const PatternReview *review, const char *object, con
 bool exclusions_check_plan(const PatternReview *review, const char *object, const Plan *plan, Err *err);
 
 /* The pattern that holds a step of the plan back, for its own field or for a part that the field joins; or NULL. */
-const char *exclusions_pattern_against(const PatternReview *review, const char *object, const Plan *plan,
-                                       const Step *step);
+const ReviewedPattern *exclusions_pattern_against(const PatternReview *review, const char *object, const Plan *plan,
+                                                  const Step *step);
 
 /* Takes such fields out of the plan, with a notice for each. */
 void exclusions_withhold(Mirror *mirror, const char *object, Plan *plan);

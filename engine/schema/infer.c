@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "schema/person.h"
+#include "schema/privacy/hashing.h"
 
 typedef struct {
     const Mirror *mirror;
@@ -42,6 +43,11 @@ static void add_step(Inference *inference, StepKind kind, size_t column, Field f
     for (size_t i = 0; i < inference->plan.count; i++)
         if (strcasecmp(inference->plan.steps[i].field.name, field.name) == 0)
             return;
+
+    const Table *table = inference->object->record.table;
+    field = hashing_stored_field(&inference->mirror->options->filter, table->object, field);
+    if (kind != STEP_ADD && plan_needs_new_column(table, &table->columns[column], &field))
+        kind = STEP_RETYPE;
     plan_add(&inference->plan, (Step){kind, column, field, inference->typed_by});
 }
 
@@ -79,7 +85,9 @@ static void consider(Inference *inference, const ChangeField *field)
     bool is_newer = column->typed_by != 0 && inference->typed_by > column->typed_by;
     if (column->state == COLUMN_CLEARED)
         add_step(inference, STEP_RESTORE, binding->column, column->field);
-    else if (is_newer && agrees(field, column->field.type))
+    else if (column->field.hashed_with && !binding->is_hashed)
+        add_step(inference, STEP_RETYPE, binding->column, column->field);
+    else if (is_newer && agrees(field, field_source_type(&column->field)))
         add_step(inference, STEP_ANNOTATE, binding->column, column->field);
     else if (is_newer)
         add_step(inference, STEP_RETYPE, binding->column,
@@ -127,7 +135,8 @@ void infer_warn_of_times(const Mirror *mirror, Object *object, const Change *cha
         Str key = {(const char *)&binding->path, sizeof binding->path};
         const Column *column =
             binding->allowed && binding->column != NO_COLUMN ? &table->columns[binding->column] : NULL;
-        if (!column || column->typed_by == 0 || type_is_temporal(column->field.type) || map_get(warned, key))
+        if (!column || column->typed_by == 0 || type_is_temporal(field_source_type(&column->field)) ||
+            map_get(warned, key))
             continue;
         map_put(warned, key, binding);
         log_warn(

@@ -1,7 +1,33 @@
 #include "engine/startup/plan_settings.h"
 
-/* Those whose values are stored, and that the settings now leave out. */
-static StrList excluded_fields(const FieldFilter *filter, const Table *table, Arena *arena)
+#include "schema/privacy/hashing.h"
+
+/* Why the settings no longer allow a column's stored values. */
+typedef enum { CAUSE_EXCLUDED, CAUSE_HASHED, CAUSE_OTHER_KEY, CAUSE_COUNT } Cause;
+
+static const struct {
+    const char *state, *forecast, *other_fix;
+    StartupStepKind step;
+} CAUSES[CAUSE_COUNT] = {
+    [CAUSE_EXCLUDED] = {", which the settings now exclude", "stored before and now excluded",
+                        "change include or exclude", STARTUP_CLEAR_EXCLUDED},
+    [CAUSE_HASHED] = {" in the clear, which the settings now hash", "stored before and now hashed", "change hash",
+                      STARTUP_CLEAR_TO_HASH},
+    [CAUSE_OTHER_KEY] = {" hashed with another hash_key", "hashed with another hash_key", "set the key that it had",
+                         STARTUP_CLEAR_TO_HASH},
+};
+
+static bool is_disallowed(const FieldFilter *filter, const Table *table, const Column *column, Cause cause)
+{
+    if (!filter_allows(filter, table->object, column->field.name, column->field.compound))
+        return cause == CAUSE_EXCLUDED;
+
+    HashingChange change = hashing_change_of(filter, table->object, column);
+    return (cause == CAUSE_HASHED && change == HASHING_IS_NEW) ||
+           (cause == CAUSE_OTHER_KEY && change == HASHING_HAS_OTHER_KEY);
+}
+
+static StrList disallowed_fields(const FieldFilter *filter, const Table *table, Cause cause, Arena *arena)
 {
     const char **fields = (const char **)arena_calloc(arena, table->column_count, sizeof *fields);
     size_t count = 0;
@@ -9,14 +35,14 @@ static StrList excluded_fields(const FieldFilter *filter, const Table *table, Ar
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
-        if (column->state != COLUMN_CLEARED &&
-            !filter_allows(filter, table->object, column->field.name, column->field.compound))
+        if (column->state != COLUMN_CLEARED && is_disallowed(filter, table, column, cause))
             fields[count++] = column->field.name;
     }
     return (StrList){fields, count};
 }
 
-static void refuse_excluded(StartupPlan *plan, const EngineOptions *options, const StoredState *stored, Arena *arena)
+static void refuse_disallowed(StartupPlan *plan, const EngineOptions *options, const StoredState *stored, Cause cause,
+                              Arena *arena)
 {
     enum { NAMED_AT_MOST = 10 };
     Buf names = {0};
@@ -25,7 +51,7 @@ static void refuse_excluded(StartupPlan *plan, const EngineOptions *options, con
 
     for (size_t i = 0; i < stored->count; i++) {
         const Table *table = stored->objects[i].record->table;
-        StrList fields = excluded_fields(&options->filter, table, arena);
+        StrList fields = disallowed_fields(&options->filter, table, cause, arena);
 
         for (size_t field = 0; field < fields.count; field++)
             if (count++ < NAMED_AT_MOST)
@@ -34,15 +60,35 @@ static void refuse_excluded(StartupPlan *plan, const EngineOptions *options, con
     if (count > NAMED_AT_MOST)
         buf_printf(&names, " and %zu more", count - NAMED_AT_MOST);
     if (count > 0) {
-        err_record(&reason, ERR_USAGE, 0, "the mirror has stored %s, which the settings now exclude", buf_text(&names));
-        err_record_hint(&reason,
-                        "run once with --clear-excluded to erase the stored values, or change include or exclude");
+        err_record(&reason, ERR_USAGE, 0, "the mirror has stored %s%s", buf_text(&names), CAUSES[cause].state);
+        err_record_hint(&reason, "run once with --clear-excluded to erase the stored values, or %s",
+                        CAUSES[cause].other_fix);
         startup_plan_add_problem(
             plan, PROBLEM_EXCLUDED_STORED, NULL,
-            arena_printf(arena, "would stop rather than clear %s, stored before and now excluded", buf_text(&names)),
+            arena_printf(arena, "would stop rather than clear %s, %s", buf_text(&names), CAUSES[cause].forecast),
             &reason);
     }
     buf_free(&names);
+}
+
+static void plan_clearing(StartupPlan *plan, const FieldFilter *filter, const Table *table, Arena *arena)
+{
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        StrList fields = disallowed_fields(filter, table, cause, arena);
+
+        if (fields.count > 0)
+            startup_plan_add_step(plan,
+                                  (StartupStep){.kind = CAUSES[cause].step, .object = table->object, .fields = fields});
+    }
+}
+
+static void refuse_hashed_ids(StartupPlan *plan, const FieldFilter *filter, const Table *table)
+{
+    Err reason;
+
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
+        if (!hashing_check_field(filter, table->object, &table->columns[i].field, &reason))
+            startup_plan_add_problem(plan, PROBLEM_HASHED_ID, table->object, NULL, &reason);
 }
 
 static void refuse_hard_deletes(StartupPlan *plan)
@@ -60,19 +106,18 @@ void plan_settings(StartupPlan *plan, const EngineOptions *options, const Stored
     bool ends_soft_deletes = stored->had_soft_deletes && !options->soft_deletes;
     Arena arena = {0};
 
-    if (!options->clear_excluded)
-        refuse_excluded(plan, options, stored, &arena);
+    for (Cause cause = 0; !options->clear_excluded && cause < CAUSE_COUNT; cause++)
+        refuse_disallowed(plan, options, stored, cause, &arena);
     if (ends_soft_deletes && !options->allow_mass_delete)
         refuse_hard_deletes(plan);
     for (size_t i = 0; i < stored->count; i++) {
         const Table *table = stored->objects[i].record->table;
-        StrList fields = options->clear_excluded ? excluded_fields(&options->filter, table, &arena) : (StrList){0};
 
         if (stored->objects[i].contents == STORED_NOTHING)
             continue;
-        if (fields.count > 0)
-            startup_plan_add_step(
-                plan, (StartupStep){.kind = STARTUP_CLEAR_EXCLUDED, .object = table->object, .fields = fields});
+        refuse_hashed_ids(plan, &options->filter, table);
+        if (options->clear_excluded)
+            plan_clearing(plan, &options->filter, table, &arena);
         if (ends_soft_deletes && options->allow_mass_delete)
             startup_plan_add_step(plan, (StartupStep){.kind = STARTUP_REMOVE_FLAGGED, .object = table->object});
     }

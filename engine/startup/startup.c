@@ -139,6 +139,7 @@ static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFac
         return true;
     case STARTUP_SAVE_SETTINGS:
     case STARTUP_CLEAR_EXCLUDED:
+    case STARTUP_CLEAR_TO_HASH:
     case STARTUP_REMOVE_FLAGGED:
     case STARTUP_REMAKE_TABLE:
     case STARTUP_SAVE_IDENTITY:

@@ -15,6 +15,7 @@ static const StepWording WORDINGS[STARTUP_STEP_KIND_COUNT] = {
                                  NULL},
     [STARTUP_SAVE_CHANNEL] = {WEIGHT_ROUTINE, "would store the channel and the transport", "", NULL, NULL},
     [STARTUP_CLEAR_EXCLUDED] = {WEIGHT_SURPRISING, "would clear ", ", stored before and now excluded", NULL, NULL},
+    [STARTUP_CLEAR_TO_HASH] = {WEIGHT_SURPRISING, "would clear ", ", to be hashed with hash_key", NULL, NULL},
     [STARTUP_REMOVE_FLAGGED] = {WEIGHT_SURPRISING, "would remove the rows of ", " that are flagged as deleted", NULL,
                                 NULL},
     [STARTUP_RETIRE] = {WEIGHT_SURPRISING, "would retire ", ", keeping the table as it is",

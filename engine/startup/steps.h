@@ -16,6 +16,7 @@ typedef enum {
 
     /* Of an object, whether or not this run mirrors it. */
     STARTUP_CLEAR_EXCLUDED, /* erase the values of `fields` */
+    STARTUP_CLEAR_TO_HASH,  /* the same; their columns then come back like any others, hashed */
     STARTUP_REMOVE_FLAGGED, /* the rows that soft deletes kept */
     STARTUP_RETIRE,
     STARTUP_REMAKE_TABLE,  /* `detail` completes "the table ..." */
@@ -56,6 +57,7 @@ typedef enum {
     PROBLEM_OTHER_ORG,
     PROBLEM_NOTHING_TO_ADOPT,
     PROBLEM_EXCLUDED_STORED,
+    PROBLEM_HASHED_ID,
     PROBLEM_FLAGGED_ROWS,
     PROBLEM_OBJECT_REFUSED,
     PROBLEM_MISTYPED_EXCLUSION,

@@ -12,6 +12,12 @@
 
 #define NOTICE_PART_STORED "excluded_part_stored"
 
+static const char *concealment_of(const Mirror *mirror, const Table *table, const Field *field)
+{
+    return patterns_match(mirror->options->filter.hash, table->object, field->name, field->compound) ? "hashed"
+                                                                                                     : "excluded";
+}
+
 static bool clear_column(Mirror *mirror, Object *object, Column *column, const TableFacts *facts, Arena *arena,
                          Err *err)
 {
@@ -24,7 +30,8 @@ static bool clear_column(Mirror *mirror, Object *object, Column *column, const T
         if (strlist_has(facts->columns, name) && !rows_clear_column(mirror->sink, table, name, err))
             return false;
     }
-    log_info("cleared %s.%s, which is excluded", table->object, column->field.name);
+    log_info("cleared %s.%s, which is %s", table->object, column->field.name,
+             concealment_of(mirror, table, &column->field));
     column->state = COLUMN_CLEARED;
     return was_retired || schema_change_add(mirror->sink, table->object, column->field.name, "retired",
                                             object->record.schema_id, NULL, err);
@@ -45,6 +52,8 @@ static bool clear_fields(Mirror *mirror, Object *object, StrList fields, Arena *
         if (!clear_column(mirror, object, &table->columns[column], &facts, arena, err))
             return false;
     }
+    object->record.purged_at = mirror->sink->commit_time;
+    mirror->owes_scrub = true;
     return columns_save(mirror->sink, table, err) && rejections_hide_payloads(mirror->sink, table->object, err);
 }
 
@@ -77,8 +86,8 @@ static bool retire_joined_text(Mirror *mirror, Object *object, Column *column, c
                  .object = table->object,
                  .subject = field,
                  .message = arena_printf(
-                     arena, "%s.%s holds %s, which is excluded. It is no longer updated, but its stored values remain",
-                     table->object, field, part),
+                     arena, "%s.%s holds %s, which is %s. It is no longer updated, but its stored values remain",
+                     table->object, field, part, concealment_of(mirror, table, &(Field){.name = part})),
                  .hint = "Run once with --clear-excluded to erase them."});
     if (column_is_retired(column))
         return true;
@@ -141,6 +150,8 @@ static bool remake_table(Mirror *mirror, Object *object, const char *damage, Are
 
 bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err)
 {
+    /* Also with nothing left to clear: an earlier run may have cleared it, and not got that far. */
+    mirror->owes_scrub |= step->kind == STARTUP_SAVE_SETTINGS && mirror->options->clear_excluded;
     if (step->kind == STARTUP_SAVE_SETTINGS)
         return review_undescribed(mirror, err) && writer_save_shape(mirror->sink, mirror->shape, err) &&
                writer_save_deletes(mirror->sink, mirror->options->soft_deletes ? "soft" : "hard", err);
@@ -150,7 +161,7 @@ bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err)
     bool ok = true;
 
     assert(object && object_has_table(object));
-    if (step->kind == STARTUP_CLEAR_EXCLUDED) {
+    if (step->kind == STARTUP_CLEAR_EXCLUDED || step->kind == STARTUP_CLEAR_TO_HASH) {
         ok = clear_fields(mirror, object, step->fields, &arena, err);
     } else if (step->kind == STARTUP_REMOVE_FLAGGED) {
         ok = remove_flagged(mirror, object, &arena, err);

@@ -80,14 +80,18 @@ static void count_event(Applier *applier, Tally *tally, const Entry *entry)
 
 static bool reject(Mirror *mirror, const Entry *entry, Err *err)
 {
-    const char *object = entry_has_table(entry) ? object_name(entry->object) : NULL;
+    Rejection rejection = {.object = entry_has_table(entry) ? object_name(entry->object) : NULL,
+                           .reason = entry->rejection,
+                           .payload = entry->payload,
+                           .form = entry->payload_is_digest ? PAYLOAD_DIGEST : PAYLOAD_KEPT};
 
-    if (!object || entry->id_count == 0)
-        return mirror_reject(mirror, object, NULL, entry->rejection, entry->payload, err);
+    if (!rejection.object || entry->id_count == 0)
+        return mirror_reject(mirror, rejection, err);
     for (size_t i = 0; i < entry->id_count; i++) {
         Str id = {entry->ids[i], ID_LENGTH};
 
-        if (!mirror_reject(mirror, object, entry->ids[i], entry->rejection, entry->payload, err) ||
+        rejection.id = entry->ids[i];
+        if (!mirror_reject(mirror, rejection, err) ||
             !mirror_queue_repairs(mirror, entry->object, "rejected", &id, 1, err))
             return false;
     }

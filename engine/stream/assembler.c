@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/text/codec.h"
+
 enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 7, FULL_EVENTS = 20000 };
 
 typedef struct {
@@ -126,13 +128,14 @@ static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object
                    .lists_empty_fields = change->lists_empty_fields,
                    .id_count = change->id_count};
 
+    arena_reset(&assembler->hashes);
     assembler->fields =
         xgrow(assembler->fields, &assembler->field_capacity, change->field_count + 1, sizeof(BoundValue));
     for (size_t i = 0; i < change->field_count; i++) {
         const ChangeField *field = &change->fields[i];
 
-        if (projection_event_value(&projection, &object->bindings, field->path, field->value,
-                                   &assembler->fields[entry.field_count]))
+        if (projection_event_value(&projection, &object->bindings, field->path, field->type, field->value,
+                                   &assembler->hashes, &assembler->fields[entry.field_count]))
             entry.field_count++;
     }
     entry.fields = assembler->fields;
@@ -149,8 +152,8 @@ bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, c
     return !change->ends_transaction || assembler_end_transaction(assembler, err);
 }
 
-bool assembler_add_bad(Assembler *assembler, Object *object, const Change *header, const char *reason, Str payload,
-                       Err *err)
+bool assembler_add_bad(Assembler *assembler, const Mirror *mirror, Object *object, const Change *header,
+                       const char *reason, Str payload, Err *err)
 {
     assert(reason);
     if (!assembler_meet_key(assembler, header->transaction_key, err))
@@ -163,6 +166,12 @@ bool assembler_add_bad(Assembler *assembler, Object *object, const Change *heade
                    .id_count = object ? header->id_count : 0,
                    .rejection = reason,
                    .payload = payload};
+    char digest[SHA256_HEX_SIZE];
+    if (mirror_hides_events(mirror)) {
+        sha256_hex(payload, digest);
+        entry.payload = str_of(digest);
+        entry.payload_is_digest = true;
+    }
     return add_entry(assembler, entry, header->ids, err);
 }
 
@@ -182,4 +191,5 @@ void assembler_free(Assembler *assembler)
     buf_free(&assembler->open_key);
     buf_free(&assembler->packed);
     free(assembler->fields);
+    arena_free(&assembler->hashes);
 }

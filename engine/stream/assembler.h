@@ -24,6 +24,7 @@ typedef struct {
     Buf packed;
     BoundValue *fields;
     size_t field_capacity;
+    Arena hashes; /* of the event in hand */
 } Assembler;
 
 /* Ends the open transaction if the key is another's. A NULL key, as a bad event may have, ends nothing. */
@@ -33,8 +34,8 @@ bool assembler_meet_key(Assembler *assembler, const char *transaction_key, Err *
 bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change, Err *err);
 
 /* An event that could not be decoded, with as much of its header as could. */
-bool assembler_add_bad(Assembler *assembler, Object *object, const Change *header, const char *reason, Str payload,
-                       Err *err);
+bool assembler_add_bad(Assembler *assembler, const Mirror *mirror, Object *object, const Change *header,
+                       const char *reason, Str payload, Err *err);
 
 bool assembler_end_transaction(Assembler *assembler, Err *err);
 

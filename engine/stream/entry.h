@@ -22,6 +22,7 @@ typedef struct {
 
     const char *rejection; /* why the event could not be decoded, or NULL */
     Str payload;           /* of a rejection */
+    bool payload_is_digest;
 } Entry;
 
 /* An object that never got its table is loaded whole when it does. */

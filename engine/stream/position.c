@@ -130,7 +130,8 @@ static bool take_event(Position *position, const Event *event, Err *err)
         change.commit_at = TIME_NONE;
         return assembler_add(&position->assembler, position->mirror, NULL, &change, err);
     }
-    return assembler_add_bad(&position->assembler, object, &change, problem.message, event->payload, err);
+    return assembler_add_bad(&position->assembler, position->mirror, object, &change, problem.message, event->payload,
+                             err);
 }
 
 static bool take_events(Position *position, const StreamReply *reply, bool *any_new, Err *err)

@@ -47,3 +47,27 @@ UPDATE _sfmirror_writer SET shape = 'sfmirror';
 
 -- Of a text field, in characters; 0 if it is not known.
 ALTER TABLE _sfmirror_column ADD COLUMN length integer NOT NULL DEFAULT 0;
+
+-- The fingerprint of the key that the column's values are hashed with; NULL if they are in the clear.
+ALTER TABLE _sfmirror_column ADD COLUMN hashed_with text;
+
+ALTER TABLE _sfmirror_object ADD COLUMN key_prefix text;
+ALTER TABLE _sfmirror_object ADD COLUMN erased bigint NOT NULL DEFAULT 0;
+-- When a record was last erased from the table, or a column cleared.
+ALTER TABLE _sfmirror_object ADD COLUMN purged_at timestamptz;
+
+-- The records that are never to be stored again.
+CREATE TABLE _sfmirror_erased (
+    object text NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    erased_at timestamptz NOT NULL,
+    PRIMARY KEY (object, id)
+);
+
+-- What `erase` asks of a running writer, which removes each row when it is done, or says why it cannot be.
+CREATE TABLE _sfmirror_erase_request (
+    id text COLLATE "C" PRIMARY KEY,
+    object text NOT NULL,
+    action text NOT NULL, -- erase or undo
+    refusal text
+);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text/codec.h"
 #include "sinks/sqlite/condition.h"
 #include "sinks/sqlite/connection.h"
@@ -190,6 +191,47 @@ static bool sqlite_check_rights(Sink *sink, Err *err)
     return folder_is_writable(lite->path) || fail_file(lite, "write to the folder of", err);
 }
 
+/* secure_delete misses the copies that rows leave behind when they move between pages, so the file is rewritten. That
+ * holds up the writer, and so is left to the user where it would take long. */
+static bool rewrite_file(Sqlite *lite, Err *err)
+{
+    enum { REWRITE_UP_TO = 1 << 30 };
+    struct stat file;
+
+    if (stat(lite->path, &file) == 0 && file.st_size > REWRITE_UP_TO) {
+        log_warn("%s is too large to rewrite now, so stray copies of removed values may remain in it; run VACUUM on it",
+                 lite->path);
+        return true;
+    }
+    return sqlite_script(&lite->sink, "VACUUM", err);
+}
+
+/* Tries afresh each time, since a checkpoint that waits for readers keeps the writer waiting too. */
+static bool empty_log(Sqlite *lite, Millis patience, Err *err)
+{
+    Millis give_up_at = clock_monotonic() + patience;
+    int result = SQLITE_BUSY;
+
+    sqlite3_busy_handler(lite->db, NULL, NULL);
+    do
+        result = sqlite3_wal_checkpoint_v2(lite->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    while (result == SQLITE_BUSY && clock_monotonic() < give_up_at && !cancel_raised(lite->cancel) &&
+           sqlite3_sleep(LONGEST_NAP_MS));
+    sqlite3_busy_handler(lite->db, on_busy, lite);
+    if (result != SQLITE_BUSY)
+        return result == SQLITE_OK || sqlite_fail(lite, err);
+    err_record(err, ERR_TARGET, SINK_BLOCKED,
+               "the values are removed, but their bytes stay in %s while a reader's transaction is open", lite->path);
+    return err_hint(err, "end that transaction, and run this command again");
+}
+
+static bool sqlite_scrub(Sink *sink, Millis patience, Err *err)
+{
+    Sqlite *lite = sqlite_of(sink);
+
+    return !lite->path || (rewrite_file(lite, err) && empty_log(lite, patience, err));
+}
+
 static void sqlite_close(Sink *sink)
 {
     Sqlite *lite = sqlite_of(sink);
@@ -223,6 +265,7 @@ static const SinkOps sqlite_ops = {
     .views = sqlite_views,
     .condition = sqlite_condition,
     .check_rights = sqlite_check_rights,
+    .scrub = sqlite_scrub,
     .close = sqlite_close,
 };
 
@@ -280,7 +323,7 @@ static bool connect_to_file(Sqlite *lite, Err *err)
     lite->sink.max_columns = (size_t)sqlite3_limit(lite->db, SQLITE_LIMIT_COLUMN, -1) - 1;
     return sqlite_script(&lite->sink,
                          "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; PRAGMA analysis_limit = 1000; "
-                         "PRAGMA journal_size_limit = 67108864",
+                         "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON",
                          err) &&
            (lite->role == SINK_GUEST || sqlite_script(&lite->sink, "PRAGMA query_only = ON", err));
 }

@@ -31,7 +31,7 @@ TEST(exclude_wins_and_include_limits_its_objects)
         {"include does not name the object", "AccountTeam", "Phone", NULL, true},
         {"an excluded compound's part", "Contact", "MailingCity", "MailingAddress", false},
     };
-    FieldFilter filter = {{include, COUNT_OF(include)}, {exclude, COUNT_OF(exclude)}};
+    FieldFilter filter = {.include = {include, COUNT_OF(include)}, .exclude = {exclude, COUNT_OF(exclude)}};
     FieldFilter none = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         check(cases[i].why,

@@ -40,7 +40,8 @@ static void events_and_reads_agree_on_the_columns(void **state)
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++) {
         BoundValue kept;
 
-        check(paths[i], projection_event_value(&projection, &bindings, paths[i], (Raw){RAW_NULL, {0}}, &kept));
+        check(paths[i], projection_event_value(&projection, &bindings, paths[i], TYPE_UNKNOWN, (Raw){RAW_NULL, {0}},
+                                               NULL, &kept));
         check(paths[i], projection_event_column(&projection, kept.binding) == expected[i]);
         check(paths[i], projection_field_column(&projection, &FIELDS[i]) == expected[i]);
     }
@@ -54,8 +55,10 @@ static void an_event_loses_only_its_excluded_values(void **state)
     Raw text = {RAW_TEXT, str_of("x")};
     BoundValue kept;
 
-    check("excluded", !projection_event_value(&projection, &bindings, "BillingAddress.Street", text, &kept));
-    check("its column may yet come", projection_event_value(&projection, &bindings, "New__c", text, &kept));
+    check("excluded",
+          !projection_event_value(&projection, &bindings, "BillingAddress.Street", TYPE_TEXT, text, NULL, &kept));
+    check("its column may yet come",
+          projection_event_value(&projection, &bindings, "New__c", TYPE_TEXT, text, NULL, &kept));
     check_str("as it came", kept.value.text, "x");
     bindings_free(&bindings);
 }
