@@ -5,6 +5,7 @@ import pytest
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--all-shapes", action="store_true", help="run every test marked every_shape in all three shapes")
 
 
 def pytest_runtest_setup(item):

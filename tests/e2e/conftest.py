@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from harness import shapes
 from harness.page import Page, start_chromium
 from harness.postgres import Cluster
 from harness.runner import REPOSITORY, Runner
@@ -19,6 +20,20 @@ def pytest_runtest_makereport(item, call):
         for runner in getattr(item, "funcargs", {}).values():
             if isinstance(runner, Runner):
                 report.sections += [("sfmirror", process.report()) for process in runner.processes[-4:]]
+
+
+def pytest_generate_tests(metafunc):
+    shapes.parametrize(metafunc)
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if shapes.is_selected(item, config.getoption("--all-shapes"))]
+
+
+@pytest.fixture
+def shape(request):
+    """The default, unless the test is marked in_every_shape."""
+    return getattr(request, "param", shapes.SHAPES[0])
 
 
 @pytest.fixture
@@ -73,8 +88,10 @@ def make_target(request, cleanup, tmp_path_factory):
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def target(request, make_target):
-    return make_target(request.param)
+def target(request, make_target, shape):
+    made = make_target(request.param)
+    made.shape = shape
+    return made
 
 
 @pytest.fixture(params=["pubsub", "cometd"])
@@ -83,9 +100,9 @@ def transport(request):
 
 
 @pytest.fixture
-def sfmirror(request, tmp_path):
+def sfmirror(request, tmp_path, shape):
     """A runner, set up for whichever of `org`, `target` and `transport` the test uses too."""
-    settings = {}
+    settings = {} if shape == shapes.SHAPES[0] else {"shape": shape, "deletes": "hard"}
     if "org" in request.fixturenames:
         settings.update(request.getfixturevalue("org").settings())
     if "target" in request.fixturenames:

@@ -143,9 +143,9 @@ def test_narrow_columns_are_widened_unless_a_view_is_in_the_way(sfmirror, org, t
     account, other = org.fill("Account", 2, lambda n: {"Name": "A", "Code__c": "äöü", "NumberOfEmployees": 1})
     with following(sfmirror, org, target) as follow:
         assert target.columns("account")["code__c"] == "character varying(3)"
-        org.update(account, Code__c="abcd", Tag__c="abc  ")
+        org.update(account, Code__c="abcd", Tag__c="äöüß")
         follow.wait_for_rest()
-        assert target.query("SELECT code__c, tag__c FROM account WHERE sfid = ?", account) == [("abcd", "abc  ")]
+        assert target.query("SELECT code__c, tag__c FROM account WHERE sfid = ?", account) == [("abcd", "äöüß")]
 
         org.retype_field("Account", "NumberOfEmployees", "double", lambda value: value)
         org.update(account, NumberOfEmployees="2.5")

@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing, contextmanager
 from urllib.parse import quote
 
+from .shapes import SHAPES, Translation
+
 
 def quoted(name):
     return '"' + name.replace('"', '""') + '"'
@@ -14,6 +16,7 @@ class Target:
 
     kind = None
     url = None
+    shape = SHAPES[0]  # with another, names and values are translated: see shapes.py
 
     def connect(self):
         """A DB-API connection in autocommit mode, which the caller closes."""
@@ -22,7 +25,44 @@ class Target:
     def _execute(self, cursor, sql, parameters):
         raise NotImplementedError
 
+    def _tables(self):
+        raise NotImplementedError
+
+    def _columns(self, table):
+        raise NotImplementedError
+
+    def _translation(self):
+        if self.shape == SHAPES[0] or "_sfmirror_column" not in self._tables():
+            return None
+        return Translation(self.shape, self._query_as_is(
+            "SELECT object, table_name FROM _sfmirror_object UNION SELECT field, column_name FROM _sfmirror_column"))
+
     def _run(self, sql, parameters):
+        translation = self._translation()
+        if not translation:
+            return self._run_as_is(sql, parameters)
+        names, rows = self._run_as_is(translation.sql(sql), parameters)
+        kept = [n for n, name in enumerate(names) if "_sfmirror_" in sql or not translation.is_companion(name)]
+        return ([translation.default_name(names[n]) for n in kept],
+                [tuple(translation.value(row[n]) for n in kept) for row in rows])
+
+    def _query_as_is(self, sql, *parameters):
+        return self._run_as_is(sql, parameters)[1]
+
+    def tables(self):
+        translation = self._translation()
+        return sorted(map(translation.default_name, self._tables())) if translation else self._tables()
+
+    def columns(self, table):
+        """Declared types by column name."""
+        translation = self._translation()
+        if not translation:
+            return self._columns(table)
+        return {translation.default_name(name): translation.column_type(declared)
+                for name, declared in self._columns(translation.stored_name(table)).items()
+                if not translation.is_companion(name)}
+
+    def _run_as_is(self, sql, parameters):
         with closing(self.connect()) as connection:
             cursor = connection.cursor()
             self._execute(cursor, sql, parameters)
@@ -73,8 +113,9 @@ class Target:
     def _in_transaction(self, *statements):
         with closing(self.connect()) as connection:
             cursor = connection.cursor()
+            translation = self._translation()
             for statement in statements:
-                cursor.execute(statement)
+                cursor.execute(translation.sql(statement) if translation else statement)
             yield cursor
 
 
@@ -96,14 +137,13 @@ class SqliteTarget(Target):
         """Makes the place where the mirror's tables will be, so that a test can put something there first."""
         self.connect(create=True).close()
 
-    def tables(self):
+    def _tables(self):
         if not self.path.exists():
             return []
-        return [name for name, in self.query("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")]
+        return sorted(name for name, in self._query_as_is("SELECT name FROM sqlite_master WHERE type = 'table'"))
 
-    def columns(self, table):
-        """Declared types by column name."""
-        return dict(self.query("SELECT name, type FROM pragma_table_info(?)", table))
+    def _columns(self, table):
+        return dict(self._query_as_is("SELECT name, type FROM pragma_table_info(?)", table))
 
     def long_reader(self, table):
         return self._in_transaction("BEGIN", f"SELECT count(*) FROM {quoted(table)}")
@@ -142,11 +182,12 @@ class PostgresTarget(Target):
     def prepare(self):
         self.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(self.schema)}")
 
-    def tables(self):
-        return sorted(name for name, in self.query("SELECT tablename FROM pg_tables WHERE schemaname = ?", self.schema))
+    def _tables(self):
+        found = self._query_as_is("SELECT tablename FROM pg_tables WHERE schemaname = ?", self.schema)
+        return sorted(name for name, in found)
 
-    def columns(self, table):
-        return dict(self.query(
+    def _columns(self, table):
+        return dict(self._query_as_is(
             "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute"
             " WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum", quoted(table)))
 

@@ -80,6 +80,7 @@ void sim_job_end(SimJob *job);
 
 /* sim_mirror.c: what is stored. */
 int64_t sim_count(Sim *sim, const char *sql);
+const Shape *sim_shape(const Sim *sim);
 
 typedef struct {
     bool live[SIM_MAX_OBJECTS][SIM_RECORDS];

@@ -13,6 +13,11 @@ int64_t sim_count(Sim *sim, const char *sql)
     return count;
 }
 
+const Shape *sim_shape(const Sim *sim)
+{
+    return sim->options.shape ? sim->options.shape : shape_default();
+}
+
 static bool is_compared(const Sim *sim, SimField field, SimField last_field)
 {
     return field <= last_field && sim_state_shows(&sim->org.state, field);
@@ -20,7 +25,7 @@ static bool is_compared(const Sim *sim, SimField field, SimField last_field)
 
 static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, SimMirror *mirror)
 {
-    const char *table = shape_table_name(shape_default(), SIM_OBJECT_NAMES[object], 1, arena);
+    const char *table = shape_table_name(sim_shape(sim), SIM_OBJECT_NAMES[object], 1, arena);
     const char *sql = "SELECT id";
     TableFacts facts = {0};
     QueryResult rows = {0};
@@ -30,14 +35,16 @@ static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, 
         return false;
     for (SimField field = 0; field < SIM_FIELD_COUNT; field++) {
         const char *column = is_compared(sim, field, last_field)
-                                 ? shape_column_name(shape_default(), SIM_FIELD_NAMES[field], 1, arena)
+                                 ? shape_column_name(sim_shape(sim), SIM_FIELD_NAMES[field], 1, arena)
                                  : "id";
 
         if (!strlist_has(facts.columns, column))
             return false;
         sql = arena_printf(arena, "%s, %s", sql, column);
     }
-    sql = arena_printf(arena, "%s FROM \"%s\"%s", sql, table, sim->options.soft_deletes ? " WHERE NOT isdeleted" : "");
+    sql = arena_printf(arena, "%s FROM \"%s\"", sql, table);
+    if (sim->options.soft_deletes)
+        sql = arena_printf(arena, "%s WHERE NOT %s", sql, shape_fixed_column(sim_shape(sim), COLUMN_IS_DELETED)->name);
     if (!sink_query(sim->sink.real, PLAIN_QUERY(sql), arena, &rows, &err))
         return false;
     for (size_t i = 0; i < rows.row_count; i++) {

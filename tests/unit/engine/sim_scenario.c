@@ -245,6 +245,8 @@ static Story story_draw(Sim *sim, StoryKind kind)
     sim->options.from.kind = sim_random(sim, 4) == 0 ? START_EARLIEST : START_LATEST;
     sim->org.deletes_move_stamps = kind == STORY_ATOMIC || sim_random(sim, 5) > 0;
     sim->org.polled[1] = kind == STORY_ROUGH && sim_random(sim, 3) == 0;
+    /* The simulated mirror is a SQLite one, which the heroku shape cannot be. */
+    sim->options.shape = shape_of(sim_random(sim, 2) == 0 ? SHAPE_SFMIRROR : SHAPE_FIVETRAN);
     if (kind != STORY_ROUGH)
         sim->options.refresh_every = DAYS(1);
     if (kind == STORY_ANNOUNCED)
@@ -274,9 +276,21 @@ static bool counts_are_right(Sim *sim, Arena *arena)
 
         if (sim_count(sim, arena_printf(arena, "SELECT row_count FROM _sfmirror_object WHERE object = '%s'", name)) !=
             sim_count(sim, arena_printf(arena, "SELECT count(*) FROM \"%s\"",
-                                        shape_table_name(shape_default(), name, 1, arena))))
+                                        shape_table_name(sim_shape(sim), name, 1, arena))))
             return false;
     }
+    return true;
+}
+
+static bool companions_agree(Sim *sim, Arena *arena)
+{
+    for (int object = 0; sim_shape(sim) == shape_of(SHAPE_FIVETRAN) && object < sim->org.object_count; object++)
+        if (sim_count(sim,
+                      arena_printf(arena,
+                                   "SELECT count(*) FROM \"%s\" WHERE"
+                                   " (_fivetran_synced = _synced_at AND _fivetran_deleted = is_deleted) IS NOT TRUE",
+                                   shape_table_name(sim_shape(sim), SIM_OBJECT_NAMES[object], 1, arena))) > 0)
+            return false;
     return true;
 }
 
@@ -288,6 +302,8 @@ static const char *find_difference(Story *story, Arena *arena)
 
     if (!sim_mirror_read(sim, last_field, arena, &mirror))
         return "a column is missing";
+    if (!companions_agree(sim, arena))
+        return "a companion column is out of step";
     if (story->kind == STORY_ROUGH &&
         sim_count(sim, "SELECT count(*) FROM _sfmirror_rejected WHERE resolved_at IS NULL"))
         return "a rejection is unresolved";
