@@ -8,7 +8,8 @@ static bool contains(Str whole, Str part)
     return part.len >= 3 && memmem(whole.data, whole.len, part.data, part.len);
 }
 
-/* Lower is nearer, and SIZE_MAX is not near at all. A slip of the fingers beats one word holding the other. */
+/* Lower is nearer, and SIZE_MAX is not near at all. A slip of the fingers beats an abbreviation, and that a
+ * name within what was typed. */
 static size_t remoteness(Str typed, const char *name)
 {
     if (typed.len >= OPTION_NAME_SIZE)
@@ -16,7 +17,9 @@ static size_t remoteness(Str typed, const char *name)
     size_t distance = spelling_distance(typed, str_of(name));
     if (distance <= 1 + typed.len / 6)
         return distance;
-    return contains(str_of(name), typed) || contains(typed, str_of(name)) ? OPTION_NAME_SIZE + distance : SIZE_MAX;
+    if (contains(str_of(name), typed))
+        return OPTION_NAME_SIZE + distance;
+    return contains(typed, str_of(name)) ? 2 * (size_t)OPTION_NAME_SIZE + distance : SIZE_MAX;
 }
 
 const char *suggest_command(Str typed)

@@ -5,7 +5,7 @@
 #include "state/checkpoint.h"
 #include "state/notice.h"
 #include "state/object.h"
-#include "state/retired.h"
+#include "state/tables/retired.h"
 #include "state/writer.h"
 
 /* What is owed to one object. */

@@ -1,7 +1,7 @@
 /* `status`: reads the target, and nothing else. */
 #include "cli/commands/status.h"
 
-#include "cli/commands/status_text.h"
+#include "cli/text/status.h"
 #include "monitor/status_json.h"
 #include "sinks/open.h"
 #include "state/writer.h"

@@ -6,7 +6,7 @@
 
 #include "base/json/json.h"
 #include "cli/commands/status.h"
-#include "cli/commands/status_text.h"
+#include "cli/text/status.h"
 #include "monitor/status_json.h"
 #include "sinks/open.h"
 #include "sinks/portable_sql.h"

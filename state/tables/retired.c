@@ -1,5 +1,5 @@
 /* Finds retired tables and columns, and the views that read them. */
-#include "state/retired.h"
+#include "state/tables/retired.h"
 
 static bool has_retired_data(const ObjectRecord *record)
 {

@@ -1,5 +1,5 @@
 /* `status` for people: one screen. */
-#include "cli/commands/status_text.h"
+#include "cli/text/status.h"
 
 #include "base/text/count.h"
 #include "monitor/status_digest.h"
