@@ -125,7 +125,8 @@ static void publish(Watch *watch, Reading *reading, const Err *failure)
 /* Returns the least time to rest for. */
 static Millis renew_reading(Watch *watch)
 {
-    Millis started_at = watch->reading_since = clock_monotonic();
+    Millis started_at = clock_monotonic();
+    watch->reading_since = started_at;
     Reading *reading = NULL;
     Err failure = {0};
     bool ok = read_status(&watch->target, &reading, &failure);

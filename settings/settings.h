@@ -22,6 +22,7 @@ enum { CHOICE_NONE = -1 }; /* a choice that is not set and has no default */
 enum { CHOICE_UNSET = -1 };
 
 /* Everything lives until settings_free. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): members come in the order of the manual. */
 typedef struct {
     Arena arena;
     const char *file;             /* the settings file that was read, or NULL */
