@@ -2,6 +2,7 @@
 
 #include "check/alert.h"
 #include "check/cost.h"
+#include "check/lake.h"
 #include "check/next_run.h"
 #include "check/objects.h"
 #include "check/org.h"
@@ -33,6 +34,7 @@ void check_run(const Settings *settings, const Cancel *stop, CheckResults *resul
     check_settings(&checker);
     check_target(&checker);
     check_temporary_folder(&checker);
+    check_lake(&checker);
     if (checker.stage == REACHED_SETTINGS)
         check_login(&checker);
     if (checker.stage == REACHED_LOGIN)

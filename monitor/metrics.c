@@ -105,6 +105,8 @@ static unsigned compose_metrics(Metrics *metrics, Buf *body)
     arena_free(&last.arena);
 
     WatchView view = watch_open_view(metrics->watch);
+    if (view.status)
+        metrics_add_lakes(body, view.status->report, clock_wall());
     metrics_add_findings(body, &view.problems, &view.warnings);
     watch_close_view(metrics->watch, &view);
     return MHD_HTTP_OK;

@@ -182,6 +182,19 @@ static void add_diagnostics(Family metric, const Diagnostics *diagnostics)
     arena_free(&arena);
 }
 
+void metrics_add_lakes(Buf *out, const MirrorReport *report, Millis now)
+{
+    Family metric = family(out, "lake_lag_seconds", "Time since the lake was last known to equal the mirror.");
+    for (size_t i = 0; i < report->lake_count; i++) {
+        Millis lag = lake_lag(&report->lakes[i], now);
+        if (lag == TIME_NONE)
+            continue;
+        buf_printf(out, "sfmirror_%s{lake=\"", metric.name);
+        add_escaped(out, report->lakes[i].lake);
+        buf_printf(out, "\"} %.15g\n", (double)lag / 1000);
+    }
+}
+
 void metrics_add_findings(Buf *out, const Diagnostics *problems, const Diagnostics *warnings)
 {
     add_diagnostics(family(out, "problems", "1 for each problem that status gives."), problems);

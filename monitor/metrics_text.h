@@ -14,4 +14,5 @@ const char *health_now(const char *last_verdict, Millis snapshot_age);
 /* Each appends in Prometheus's text format: what is true of the process at a scrape, and what a snapshot holds. */
 void metrics_add_process(Buf *out, bool healthy, Millis snapshot_age);
 void metrics_add_snapshot(Buf *out, const Snapshot *snapshot);
+void metrics_add_lakes(Buf *out, const MirrorReport *report, Millis now);
 void metrics_add_findings(Buf *out, const Diagnostics *problems, const Diagnostics *warnings);

@@ -289,6 +289,18 @@ static void judge_notice(Status *status, const Notice *notice)
                     (Diagnostic){notice->code, notice->object, notice->message, notice->hint});
 }
 
+static void judge_lake(Status *status, const LakeRecord *lake)
+{
+    if (lake->last_error)
+        diagnostics_add(
+            &status->warnings,
+            (Diagnostic){
+                "lake_failed", NULL,
+                arena_printf(&status->arena, "The last publish to %s failed: %s", lake->lake, lake->last_error),
+                "Run `sfmirror publish`, which says how to fix it. If that lake is no longer used, delete its "
+                "row from _sfmirror_lake."});
+}
+
 static void judge_leftovers(Status *status)
 {
     const MirrorReport *report = status->report;
@@ -338,6 +350,8 @@ Status status_judge(const MirrorReport *report, const char *target, Millis now, 
         diagnostics_add(&status.warnings, status_retired_diagnostic(&report->retired[i], &status.arena));
     for (size_t i = 0; i < report->notice_count; i++)
         judge_notice(&status, &report->notices[i]);
+    for (size_t i = 0; i < report->lake_count; i++)
+        judge_lake(&status, &report->lakes[i]);
     judge_leftovers(&status);
     return status;
 }

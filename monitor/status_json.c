@@ -76,6 +76,14 @@ static void put_object(Json *out, const ObjectRecord *object, const ObjectWork *
     put_int_if(out, "rows_total", work->rows_total, work->reading && work->rows_total >= 0);
 }
 
+static void put_lake(Json *out, const LakeRecord *lake, Millis now)
+{
+    json_put_text(out, "lake", lake->lake);
+    put_lag(out, lake_lag(lake, now));
+    put_time(out, "snapshot_at", lake->snapshot_at);
+    json_put_text(out, "last_error", lake->last_error);
+}
+
 static void put_diagnostics(Json *list, const Diagnostics *diagnostics)
 {
     for (size_t i = 0; i < diagnostics->count; i++) {
@@ -110,6 +118,9 @@ Json *status_document(const Status *status)
     Json *objects = json_put_array(out, "objects");
     for (size_t i = 0; i < report->object_count; i++)
         put_object(json_put_object(objects, NULL), &report->objects[i], &report->work[i], status->now);
+    Json *lakes = json_put_array(out, "lakes");
+    for (size_t i = 0; i < report->lake_count; i++)
+        put_lake(json_put_object(lakes, NULL), &report->lakes[i], status->now);
     put_diagnostics(json_put_array(out, "problems"), &status->problems);
     put_diagnostics(json_put_array(out, "warnings"), &status->warnings);
     return out;

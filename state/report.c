@@ -115,6 +115,7 @@ static bool load_all(Sink *sink, ColumnsWanted columns, MirrorReport *report, Er
            load_old_columns(sink, report, err) &&
            retired_data_load(sink, report->objects, report->object_count, &report->arena, &report->retired,
                              &report->retired_count, err) &&
+           lake_records_load(sink, &report->arena, &report->lakes, &report->lake_count, err) &&
            notice_rows_load(sink, &report->arena, &report->notices, &report->notice_count, err);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "state/checkpoint.h"
+#include "state/lake.h"
 #include "state/notice.h"
 #include "state/object.h"
 #include "state/tables/retired.h"
@@ -46,6 +47,8 @@ typedef struct {
     size_t retired_count;
     Notice *notices;
     size_t notice_count;
+    LakeRecord *lakes;
+    size_t lake_count;
 } MirrorReport;
 
 /* The sink must have a mirror, and no open transaction. Free the report whether or not this fails. */

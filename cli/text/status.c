@@ -229,6 +229,16 @@ static void print_findings(const Status *status, StatusDetail detail, const Term
     print_diagnostics(&status->warnings, "warning", STYLE_WARNING, detail, terminal);
 }
 
+static void print_lake(const Status *status, const LakeRecord *lake, const Terminal *terminal, Buf *line)
+{
+    char lag[TIME_TEXT_SIZE];
+    if (lake->snapshot_at == TIME_NONE)
+        buf_printf(line, "%s, never published", lake->lake);
+    else
+        buf_printf(line, "%s, lag %s", lake->lake, status_span(lake_lag(lake, status->now), lag));
+    print_fact(terminal, "Lake", lake->last_error ? STYLE_WARNING : STYLE_PLAIN, line);
+}
+
 static void print_facts(const Status *status, const Terminal *terminal)
 {
     Buf line = {0};
@@ -238,6 +248,8 @@ static void print_facts(const Status *status, const Terminal *terminal)
         print_run(status, terminal, &line);
         print_position(status, terminal, &line);
     }
+    for (size_t i = 0; i < status->report->lake_count; i++)
+        print_lake(status, &status->report->lakes[i], terminal, &line);
     buf_free(&line);
 }
 

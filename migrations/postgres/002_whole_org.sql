@@ -71,3 +71,11 @@ CREATE TABLE _sfmirror_erase_request (
     action text NOT NULL, -- erase or undo
     refusal text
 );
+
+-- How each lake's last publish went. Only `status` and the metrics read it.
+CREATE TABLE _sfmirror_lake (
+    lake text PRIMARY KEY,
+    snapshot_at timestamptz, -- when the last publish that succeeded looked at the mirror
+    last_error text
+);
+GRANT SELECT ON _sfmirror_lake TO PUBLIC;

@@ -68,3 +68,10 @@ CREATE TABLE _sfmirror_erase_request (
     action TEXT NOT NULL, -- erase or undo
     refusal TEXT
 ) WITHOUT ROWID;
+
+-- How each lake's last publish went. Only `status` and the metrics read it.
+CREATE TABLE _sfmirror_lake (
+    lake TEXT PRIMARY KEY,
+    snapshot_at TEXT, -- when the last publish that succeeded looked at the mirror
+    last_error TEXT
+);
