@@ -21,6 +21,7 @@
 #include "cli/commands/tail.h"
 #include "cli/commands/ui.h"
 #include "cli/commands/verify.h"
+#include "cli/hangup.h"
 #include "cli/help.h"
 #include "cli/secrecy.h"
 #include "settings/load.h"
@@ -114,6 +115,9 @@ static int run(int argc, const char *const *argv, Invocation *invocation, Settin
         puts("sfmirror " SFMIRROR_VERSION);
         return EXIT_DONE;
     }
+
+    if (invocation->command == &commands[COMMAND_FOLLOW])
+        hangup_catch();
 
     bool loaded = settings_load(invocation, settings, err);
     if (settings->core_dumps == CORE_DUMPS_OFF)

@@ -227,6 +227,31 @@ bool engine_outcome(const Engine *engine, Err *err)
     return false;
 }
 
+/* A repair in flight is abandoned, and its ids are still queued, so it holds nothing back any longer. */
+static bool apply_what_is_finished(Engine *engine, Err *err)
+{
+    Mirror *mirror = &engine->mirror;
+
+    return (mirror_awaits_schema(mirror) || position_apply_ready(engine->position, err)) && mirror_begin(mirror, err) &&
+           states_update(engine->states, err);
+}
+
+bool engine_may_hand_over(const Engine *engine)
+{
+    return engine->mirror.checkpoint.replay_id || !position_has_events(engine->position);
+}
+
+bool engine_hand_over(Engine *engine, Now now, Err *err)
+{
+    set_time(engine, now);
+    return apply_what_is_finished(engine, err) && mirror_commit(&engine->mirror, err);
+}
+
+Notices *engine_notices(Engine *engine)
+{
+    return engine->mirror.notices;
+}
+
 bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err)
 {
     Mirror *mirror = &engine->mirror;
@@ -234,11 +259,7 @@ bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err)
     set_time(engine, now);
     if (failure)
         return mirror_record_failure(mirror, RUN_FAILED, failure, err);
-
-    /* A repair in flight is abandoned, and its ids are still queued, so it holds nothing back any longer. */
-    if (!mirror_awaits_schema(mirror) && !position_apply_ready(engine->position, err))
-        return false;
-    if (!mirror_begin(mirror, err) || !states_update(engine->states, err))
+    if (!apply_what_is_finished(engine, err))
         return false;
     mirror_set_state(mirror, RUN_STOPPED);
     return mirror_commit(mirror, err);

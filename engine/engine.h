@@ -5,6 +5,7 @@
  * newly opened sink goes on from there. */
 #pragma once
 
+#include "engine/notices.h"
 #include "engine/request.h"
 #include "engine/snapshot.h"
 #include "engine/startup/org_facts.h"
@@ -42,6 +43,14 @@ bool engine_outcome(const Engine *engine, Err *err);
 /* Ends the run. With no `failure`, it commits the finished transactions and records `stopped`; otherwise it records
  * `failed` and the reason, and nothing else. An unfinished transaction is left for the next run. */
 bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err);
+
+/* Ends the engine so that another can start at once: as engine_stop, but the mirror's state stays as it is. Wait until
+ * it may: events that no stored replay id precedes would not come again. */
+bool engine_may_hand_over(const Engine *engine);
+bool engine_hand_over(Engine *engine, Now now, Err *err);
+
+/* For what the driver has to tell the operator. The next engine_tick stores it. */
+Notices *engine_notices(Engine *engine);
 
 void engine_snapshot(const Engine *engine, Arena *arena, Snapshot *snapshot);
 

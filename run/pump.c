@@ -87,8 +87,10 @@ static bool store_sample(Engine *engine, const FollowOptions *options, Err *err)
            engine_store_sample(engine, sample, err);
 }
 
-bool pump_run(Engine *engine, Org *org, const FollowOptions *options, Err *err)
+bool pump_run(Engine *engine, Reload *reload, Err *err)
 {
+    const FollowOptions *options = reload_access(reload)->options;
+    Org *org = reload_access(reload)->org;
     Pump pump = {engine, org, workers_start(org, &options->engine)};
     Millis observe_at = 0;
     bool ok = tick(&pump, err);
@@ -96,8 +98,11 @@ bool pump_run(Engine *engine, Org *org, const FollowOptions *options, Err *err)
     while (ok && !engine_is_done(engine) && !cancel_raised(options->sink.cancel)) {
         if (clock_monotonic() >= observe_at) {
             pump_observe(engine, options);
+            reload_tend(reload, engine);
             observe_at = clock_monotonic() + OBSERVE_EVERY;
         }
+        if (reload_is_ready(reload) && engine_may_hand_over(engine))
+            break;
         ok = take_answers(&pump, time_earlier(observe_at, engine_deadline(engine)), err) &&
              store_sample(engine, options, err) && tick(&pump, err);
     }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "run/follow_options.h"
+#include "run/reload/reload.h"
 
 Now pump_now(Org *org);
 
-/* Until the engine is done or fails, or a stop is requested. */
-bool pump_run(Engine *engine, Org *org, const FollowOptions *options, Err *err);
+/* Until the engine is done or fails, a stop is requested, or a reload is ready and the engine may hand over. */
+bool pump_run(Engine *engine, Reload *reload, Err *err);
 
 /* Shows the listener, if there is one, where the engine stands. */
 void pump_observe(const Engine *engine, const FollowOptions *options);

@@ -56,7 +56,8 @@ const Command commands[COMMAND_COUNT] = {
         .name = "follow", .sees_records = true, .uses_org = true, .uses_target = true,
         .summary = "Load what is missing, then stream changes until stopped",
         .description = "Loads each object that is not loaded yet, and applies the org's changes as they happen. Stop "
-                       "it at any moment: the next run goes on from the last commit.",
+                       "it at any moment: the next run goes on from the last commit. `SIGHUP` has it read the "
+                       "settings again.",
         .examples = {{"sfmirror follow --target postgresql://mirror@db/warehouse", "Keep a mirror in PostgreSQL"},
                      {"sfmirror follow --until-idle 5s", "Catch up, then exit"},
                      {"sfmirror follow --no-backfill --from earliest", "Apply only the events that the org retains"}}},

@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text/text.h"
@@ -201,4 +202,17 @@ bool settings_load(const Invocation *invocation, Settings *settings, Err *err)
     Err ignored;
     (void)resolve(&loading, option_named("log_format"), &ignored);
     return false;
+}
+
+bool settings_load_again(const Settings *first, CommandId command, Settings *settings, Err *err)
+{
+    Invocation invocation = {.command = &commands[command], .flags = *first->flags, .arguments = first->arguments};
+    struct stat file;
+
+    if (first->file && (stat(first->file, &file) != 0 || !S_ISREG(file.st_mode)))
+        return err_set(err, ERR_USAGE, "%s cannot be read again: it is gone, or is no regular file", first->file);
+
+    bool ok = settings_load(&invocation, settings, err);
+    settings->flags = first->flags;
+    return ok;
 }

@@ -89,5 +89,6 @@ FollowOptions settings_follow_options(const Settings *settings, RunMode mode, co
         .sink = settings_sink_options(settings, stop),
         .org = settings_org_options(settings),
         .standby = settings->standby,
+        .wait = settings->wait,
     };
 }

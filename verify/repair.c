@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "run/queued_work.h"
 #include "sinks/open.h"
 #include "state/repair.h"
 #include "state/tables/scan.h"
@@ -139,19 +140,28 @@ static bool finish_loads(Mending *mending, StrList objects, Err *err)
     return ok && run_engine(mending, MODE_BACKFILL, (StrList){names, loading}, err);
 }
 
+static bool count_rejected(Mending *mending, StrList objects, Err *err)
+{
+    for (size_t i = 0; i < objects.count; i++) {
+        int64_t rejected = 0;
+
+        if (!scan_rejected_rows(mending->sink, objects.items[i], &rejected, err))
+            return false;
+        mending->outcome->rejected += rejected;
+    }
+    return true;
+}
+
 static bool count_leftovers(Mending *mending, StrList objects, Err *err)
 {
     for (size_t i = 0; i < objects.count; i++) {
         bool still_queued = false;
-        int64_t rejected = 0;
 
-        if (!repairs_exist(mending->sink, objects.items[i], &still_queued, err) ||
-            !scan_rejected_rows(mending->sink, objects.items[i], &rejected, err))
+        if (!repairs_exist(mending->sink, objects.items[i], &still_queued, err))
             return false;
         mending->outcome->unmended += still_queued;
-        mending->outcome->rejected += rejected;
     }
-    return true;
+    return count_rejected(mending, objects, err);
 }
 
 static bool mend(Mending *mending, StrList to_read, StrList to_reload, Err *err)
@@ -161,7 +171,10 @@ static bool mend(Mending *mending, StrList to_read, StrList to_reload, Err *err)
         return false;
     if (mending->outcome->delegated) {
         mending->outcome->unmended = to_reload.count;
-        return true;
+        if (!mending->options->wait || to_read.count == 0)
+            return true;
+        mending->outcome->delegated = false;
+        return queued_work_await(&mending->options->sink, to_read, err) && count_rejected(mending, to_read, err);
     }
     mending->outcome->reloaded = to_reload.count;
     return run_engine(mending, MODE_BACKFILL, to_reload, err) && run_engine(mending, MODE_REPAIR, to_read, err) &&

@@ -2,12 +2,20 @@
 #include "cli/commands/follow.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/log.h"
+#include "cli/hangup.h"
 #include "cli/progress.h"
+#include "cli/secrecy.h"
 #include "monitor/monitor.h"
 #include "run/delegate.h"
+#include "run/queued_work.h"
+#include "settings/load.h"
 
 typedef struct {
+    const Settings *settings; /* those that the process started with */
+    const FollowOptions *options;
     Progress *progress;
     Monitor *monitor; /* may be NULL */
 } Onlookers;
@@ -32,21 +40,77 @@ static bool take_sample(void *context, TrendSample *sample)
     return monitor_take_sample(onlookers->monitor, sample);
 }
 
-static bool run_observed(const Settings *settings, FollowOptions run, Monitor *monitor, Err *err)
+static void attach(Onlookers *onlookers, FollowOptions *run)
 {
-    Onlookers onlookers = {progress_new(settings), monitor};
-    run.lock_listener = monitor ? note_lock : NULL;
-    run.take_sample = monitor ? take_sample : NULL;
-    run.listener = observe;
-    run.listener_context = &onlookers;
-    bool ok = follow_run(&run, err);
-    progress_free(onlookers.progress);
-    return ok;
+    run->lock_listener = onlookers->monitor ? note_lock : NULL;
+    run->take_sample = onlookers->monitor ? take_sample : NULL;
+    run->listener = observe;
+    run->listener_context = onlookers;
 }
 
 static MonitorOptions monitor_options_of(const Settings *settings)
 {
     return (MonitorOptions){settings->metrics, {settings->alert_url, settings->ca_file}, settings->alert_after};
+}
+
+/* The options come first, so that a pointer to them is one to the whole. */
+typedef struct {
+    FollowOptions options;
+    Settings settings;
+} Reloaded;
+
+static void release_settings(void *context, const FollowOptions *run)
+{
+    Reloaded *reloaded = (Reloaded *)run;
+
+    (void)context;
+    settings_free(&reloaded->settings);
+    free(reloaded);
+}
+
+static const FollowOptions *read_settings(void *context, Err *err)
+{
+    Onlookers *onlookers = context;
+    Reloaded *reloaded = xcalloc(1, sizeof *reloaded);
+
+    if (!settings_load_again(onlookers->settings, COMMAND_FOLLOW, &reloaded->settings, err)) {
+        release_settings(context, &reloaded->options);
+        return NULL;
+    }
+    reloaded->options = settings_follow_options(&reloaded->settings, MODE_FOLLOW, onlookers->options->sink.cancel);
+    attach(onlookers, &reloaded->options);
+    return &reloaded->options;
+}
+
+static bool apply_settings(void *context, const FollowOptions *run, Err *err)
+{
+    const Onlookers *onlookers = context;
+    const Settings *settings = run == onlookers->options ? onlookers->settings : &((const Reloaded *)run)->settings;
+    MonitorOptions monitoring = monitor_options_of(settings);
+
+    if (!monitor_configure(onlookers->monitor, &monitoring, err))
+        return false;
+    log_configure((LogLevel)settings->log_level, settings->log_format == LOG_FORMAT_JSON);
+    if (settings->core_dumps == CORE_DUMPS_OFF)
+        secrecy_forbid_core_dumps();
+    return true;
+}
+
+static bool run_observed(const Settings *settings, FollowOptions run, Monitor *monitor, Err *err)
+{
+    Onlookers onlookers = {settings, &run, progress_new(settings), monitor};
+    SettingsSource source = {
+        .read = read_settings, .apply = apply_settings, .release = release_settings, .context = &onlookers};
+
+    if (run.engine.mode == MODE_FOLLOW) {
+        source.requested = hangup_catch();
+        run.source = &source;
+    }
+    attach(&onlookers, &run);
+
+    bool ok = follow_run(&run, err);
+    progress_free(onlookers.progress);
+    return ok;
 }
 
 int cmd_follow(const Settings *settings, const Cancel *stop, Err *err)
@@ -70,6 +134,8 @@ static bool delegate(const FollowOptions *run, Err *err)
         *err = failure;
         return false;
     }
+    if (queued && run->wait)
+        return queued_work_await(&run->sink, run->engine.only, err) || cancel_raised(run->sink.cancel);
     if (queued)
         puts("A running follow holds the mirror, so the work is queued for it.\nWatch it with: sfmirror status");
     return queued;
@@ -79,8 +145,12 @@ static bool delegate(const FollowOptions *run, Err *err)
 int cmd_backfill(const Settings *settings, const Cancel *stop, Err *err)
 {
     FollowOptions run = settings_follow_options(settings, MODE_BACKFILL, stop);
-    if (!run_observed(settings, run, NULL, err))
-        return err->kind == ERR_LOCKED && delegate(&run, err) ? EXIT_DONE : command_failure(err);
+    if (!run_observed(settings, run, NULL, err)) {
+        if (err->kind != ERR_LOCKED || !delegate(&run, err))
+            return command_failure(err);
+        if (!run.wait)
+            return EXIT_DONE;
+    }
 
     if (cancel_raised(stop))
         puts("Stopped. The next run goes on from here.");

@@ -144,6 +144,11 @@ static void show_progress(void *context, const char *object, int64_t rows, int64
 
 int cmd_verify(const Settings *settings, const Cancel *stop, Err *err)
 {
+    if (settings->wait && !settings->repair) {
+        err_record(err, ERR_USAGE, 0, "--wait has nothing to wait for without --repair");
+        return command_failure(err);
+    }
+
     FollowOptions options = settings_follow_options(settings, MODE_REPAIR, stop);
     Progress *progress = progress_new(settings);
     VerifyResult result = {.repairing = settings->repair};
