@@ -52,12 +52,18 @@ static bool is_own(size_t index)
 /* The fields first, as the mirror has them. */
 static void add_columns(SourceTable *out, const Table *table, StrList existing, Arena *arena)
 {
-    out->columns = arena_calloc(arena, table->column_count, sizeof *out->columns);
+    out->columns = arena_calloc(arena, table->column_count + table->companions.count, sizeof *out->columns);
     for (int own = 0; own <= 1; own++)
         for (size_t i = 0; i < table->column_count; i++)
             if (is_own(i) == own && i != COLUMN_COMMIT_NUMBER && i != COLUMN_SEQUENCE_NUMBER &&
                 strlist_has(existing, table->columns[i].name))
                 add_column(out, &table->columns[i], i, arena);
+    for (size_t i = 0; i < table->companions.count; i++) {
+        Column companion = companion_column(&table->companions.items[i]);
+
+        if (strlist_has(existing, companion.name))
+            add_column(out, &companion, NO_COLUMN, arena);
+    }
 }
 
 static StrList concealed_columns(const Table *table, Arena *arena)

@@ -34,20 +34,20 @@ static bool is_same_field(const Field *a, const Field *b)
            a->length == b->length;
 }
 
-bool plan_needs_new_column(const Table *table, const Column *column, const Field *field)
+bool plan_needs_new_column(const Column *column, const Field *field)
 {
     if (text_equal(column->field.hashed_with, field->hashed_with))
         return !type_shares_storage(column->field.type, field->type);
     /* Hashes never share a column with clear values, or with those of another key. */
-    return column->state != COLUMN_CLEARED || column->sql_type != shape_sql_type(table->shape, field);
+    return column->state != COLUMN_CLEARED || !type_shares_storage(column->field.type, field->type);
 }
 
 /* False if the column needs nothing. */
-static bool step_for(const Table *table, const Column *column, const Field *field, StepKind *kind)
+static bool step_for(const Column *column, const Field *field, StepKind *kind)
 {
     bool was_described = column->typed_by == 0;
 
-    if (plan_needs_new_column(table, column, field))
+    if (plan_needs_new_column(column, field))
         *kind = STEP_RETYPE;
     else if (column_is_retired(column))
         *kind = STEP_RESTORE;
@@ -77,7 +77,7 @@ Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *
             continue;
         if (step.column != NO_COLUMN)
             described[step.column] = true;
-        if (step.column == NO_COLUMN || step_for(table, &table->columns[step.column], &step.field, &step.kind))
+        if (step.column == NO_COLUMN || step_for(&table->columns[step.column], &step.field, &step.kind))
             plan_add(&plan, step);
     }
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {

@@ -31,7 +31,7 @@ typedef struct {
 Plan plan_make(const Table *table, const Describe *describe, const FieldFilter *filter, bool describe_is_current);
 
 /* Whether it takes a STEP_RETYPE for the column to hold the field. */
-bool plan_needs_new_column(const Table *table, const Column *column, const Field *field);
+bool plan_needs_new_column(const Column *column, const Field *field);
 
 void plan_add(Plan *plan, Step step);
 size_t plan_count(const Plan *plan, StepKind kind);

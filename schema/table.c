@@ -107,10 +107,20 @@ const Companion *table_companion(const Table *table, CompanionKind kind)
 
 Column companion_column(const Companion *companion)
 {
-    return (Column){.field = {.name = companion->name, .length = companion->length},
-                    .name = companion->name,
-                    .sql_type = companion->sql_type,
-                    .state = COLUMN_LIVE};
+    static const FieldType TYPES[] = {[COMPANION_SERIAL] = TYPE_NUMBER,
+                                      [COMPANION_UNUSED] = TYPE_TEXT,
+                                      [COMPANION_SYNCED_AT] = TYPE_DATETIME,
+                                      [COMPANION_DELETED] = TYPE_BOOL,
+                                      [COMPANION_LAST_CHANGE] = TYPE_DATETIME};
+
+    return (Column){
+        .field = {.name = companion->name,
+                  .type = TYPES[companion->kind],
+                  .type_name = companion->kind == COMPANION_SERIAL ? "int" : type_name(TYPES[companion->kind]),
+                  .length = companion->length},
+        .name = companion->name,
+        .sql_type = companion->sql_type,
+        .state = COLUMN_LIVE};
 }
 
 static bool is_taken(const Table *table, const char *name)

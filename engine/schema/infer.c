@@ -46,7 +46,7 @@ static void add_step(Inference *inference, StepKind kind, size_t column, Field f
 
     const Table *table = inference->object->record.table;
     field = hashing_stored_field(&inference->mirror->options->filter, table->object, field);
-    if (kind != STEP_ADD && plan_needs_new_column(table, &table->columns[column], &field))
+    if (kind != STEP_ADD && plan_needs_new_column(&table->columns[column], &field))
         kind = STEP_RETYPE;
     plan_add(&inference->plan, (Step){kind, column, field, inference->typed_by});
 }

@@ -59,15 +59,17 @@ bool adoption_take_table(Mirror *mirror, Object *object, const Describe *describ
     return true;
 }
 
-bool adoption_clear_columns(Mirror *mirror, const Object *object, StrList columns, Err *err)
+bool adoption_clear_columns(Mirror *mirror, Object *object, StrList columns, Err *err)
 {
     const Table *table = object->record.table;
 
     for (size_t i = 0; i < columns.count; i++) {
         if (!rows_clear_column(mirror->sink, table, columns.items[i], err))
             return false;
-        log_info("cleared %s.%s, whose values the settings keep out of the mirror", table->name, columns.items[i]);
+        log_info("cleared %s.%s, whose field the settings leave out or hash", table->name, columns.items[i]);
     }
+    object->record.purged_at = mirror->sink->commit_time;
+    mirror->owes_scrub = true;
     return true;
 }
 

@@ -10,7 +10,7 @@ bool adoption_check_plan(const StartupPlan *plan, Err *err);
 
 /* The steps STARTUP_ADOPT_TABLE and STARTUP_CLEAR_ADOPTED, inside the transaction that is open. */
 bool adoption_take_table(Mirror *mirror, Object *object, const Describe *describe, Err *err);
-bool adoption_clear_columns(Mirror *mirror, const Object *object, StrList columns, Err *err);
+bool adoption_clear_columns(Mirror *mirror, Object *object, StrList columns, Err *err);
 
 /* Says in `status` how many rows have no record id, in a table where an application can insert such. */
 bool adoption_report_unsent(Mirror *mirror, const Object *object, Err *err);

@@ -59,10 +59,8 @@ static void review_companion(Review *review, const Companion *companion)
 {
     const SurveyedColumn *column = survey_find(review->survey, companion->name);
 
-    if (companion->kind == COMPANION_DELETED)
-        review_type(review, companion->name, TYPE_BOOL);
-    else if (companion->kind == COMPANION_SYNCED_AT || companion->kind == COMPANION_LAST_CHANGE)
-        review_type(review, companion->name, TYPE_DATETIME);
+    if (companion->kind != COMPANION_SERIAL && companion->kind != COMPANION_UNUSED)
+        review_type(review, companion->name, companion_column(companion).field.type);
     else if (companion->kind == COMPANION_SERIAL &&
              !(column && column->has_default && (column->field_types & field_type_bit(TYPE_NUMBER))))
         refuse(review, arena_printf(&review->arena, "has no column \"%s\" that numbers new rows", companion->name),
@@ -149,10 +147,11 @@ static void review_table(Review *review, IdFaults id_faults)
     review_triggers(review);
 }
 
-/* The columns in which the old tool stored what the settings keep out of the mirror. */
+/* The columns in which the old tool stored what the settings leave out, or want hashed. */
 static StrList forbidden_columns(Review *review, const FieldFilter *filter, const Describe *describe)
 {
-    const char **names = (const char **)arena_calloc(&review->arena, describe->field_count, sizeof *names);
+    const char **names =
+        (const char **)arena_calloc(&review->arena, describe->field_count + review->table->column_count, sizeof *names);
     size_t count = 0;
 
     for (const Field *field = describe->fields; field < describe->fields + describe->field_count; field++) {
@@ -161,6 +160,12 @@ static StrList forbidden_columns(Review *review, const FieldFilter *filter, cons
         if (!joined_filter_allows(filter, describe, field) && survey_find(review->survey, name) &&
             table_find_by_name(review->table, name) == NO_COLUMN)
             names[count++] = name;
+    }
+    for (size_t i = FIRST_FIELD_COLUMN; i < review->table->column_count; i++) {
+        const Column *column = &review->table->columns[i];
+
+        if (column->field.hashed_with && survey_find(review->survey, column->name))
+            names[count++] = column->name;
     }
     return (StrList){names, count};
 }
@@ -175,7 +180,7 @@ void adoption_plan(StartupPlan *plan, const EngineOptions *options, const Stored
     review_table(&review, stored->id_faults);
     for (size_t i = 0; !options->clear_excluded && i < forbidden.count; i++)
         refuse(&review,
-               arena_printf(&review.arena, "has the column \"%s\", whose values the settings keep out of the mirror",
+               arena_printf(&review.arena, "has the column \"%s\", whose field the settings leave out or hash",
                             forbidden.items[i]),
                "add --clear-excluded to erase them, or change the settings");
     startup_plan_add_step(plan,

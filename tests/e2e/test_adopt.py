@@ -1,8 +1,12 @@
 """`backfill --adopt` takes over the tables that Heroku Connect or Fivetran left."""
 
+import re
+import shlex
+
 import pytest
 
 from harness.following import findings, following, on_postgres, on_sqlite
+from harness.runner import REPOSITORY
 
 HEROKU_TABLE = """CREATE TABLE {} (id serial PRIMARY KEY, sfid varchar(18), isdeleted boolean, systemmodstamp timestamp,
                                    _hc_lastop varchar(32), _hc_err text, {})"""
@@ -95,6 +99,29 @@ def test_an_excluded_column_needs_leave_to_be_cleared(sfmirror, org, target, acc
     assert target.value("SELECT count(name) FROM account") == 5
     sfmirror.run("backfill", "--adopt", "--clear-excluded")
     assert target.query("SELECT count(name), count(createddate) FROM account") == [(0, 5)]
+
+
+@on_postgres
+def test_a_column_that_is_to_be_hashed_needs_the_same_leave(sfmirror, org, target, accounts):
+    sfmirror.settings.update(hash="Account.Name", hash_key="a key of sixteen bytes or more")
+    target.execute("INSERT INTO account (id, name) VALUES (7, 'Unsent')")
+    assert "--clear-excluded" in sfmirror.run("backfill", "--adopt", expect=2).stderr
+    sfmirror.run("backfill", "--adopt", "--clear-excluded")
+    assert target.query("SELECT length(name), count(*) FROM account GROUP BY 1 ORDER BY 1") == [(64, 5), (None, 1)]
+    sfmirror.run("verify")
+
+
+@on_postgres
+def test_the_manual_compares_two_mirrors_and_adopts(sfmirror, org, target, accounts):
+    org.update(accounts[0], Name="Newer")
+    trial, *adoption, _ = [shlex.split(line)[1:] for line in re.findall(
+        r"^ {3}(sfmirror .*)", (REPOSITORY / "docs/moving.md").read_text(), re.M)]
+    sfmirror.run(*trial, "--until-idle", "200ms")
+    comparison = re.search(r"```sql\n(.*?)```", (REPOSITORY / "docs/moving.md").read_text(), re.S)[1]
+    assert target.query(comparison) == [("old", accounts[0], "Account 0"), ("new", accounts[0], "Newer")]
+    for arguments in adoption:
+        sfmirror.run(*arguments)
+    assert target.query(comparison) == []
 
 
 def test_fivetran_tables_are_adopted_in_place(sfmirror, org, target):

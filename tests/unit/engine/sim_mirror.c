@@ -26,7 +26,8 @@ static bool is_compared(const Sim *sim, SimField field, SimField last_field)
 static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, SimMirror *mirror)
 {
     const char *table = shape_table_name(sim_shape(sim), SIM_OBJECT_NAMES[object], 1, arena);
-    const char *sql = "SELECT id";
+    const char *key = shape_fixed_column(sim_shape(sim), COLUMN_ID)->name;
+    const char *sql = arena_printf(arena, "SELECT %s", key);
     TableFacts facts = {0};
     QueryResult rows = {0};
     Err err;
@@ -36,7 +37,7 @@ static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, 
     for (SimField field = 0; field < SIM_FIELD_COUNT; field++) {
         const char *column = is_compared(sim, field, last_field)
                                  ? shape_column_name(sim_shape(sim), SIM_FIELD_NAMES[field], 1, arena)
-                                 : "id";
+                                 : key;
 
         if (!strlist_has(facts.columns, column))
             return false;

@@ -224,6 +224,14 @@ static void perform(Story *story, Act act)
         sim->backfills_owed = 1;
 }
 
+/* The few stories on PostgreSQL take the shapes in turn, so that none is missed. */
+static const Shape *draw_shape(Sim *sim)
+{
+    const Shape *drawn = shape_of(sim_random(sim, 2) == 0 ? SHAPE_SFMIRROR : SHAPE_FIVETRAN);
+
+    return sim->sink.is_postgres ? shape_of((ShapeId)((sim->seed + sim->seed / SHAPE_COUNT) % SHAPE_COUNT)) : drawn;
+}
+
 static Story story_draw(Sim *sim, StoryKind kind)
 {
     static const int ACT_COUNTS[] = {ACT_ANNOUNCED_COUNT, ACT_COUNT, ACT_ATOMIC_COUNT};
@@ -245,8 +253,7 @@ static Story story_draw(Sim *sim, StoryKind kind)
     sim->options.from.kind = sim_random(sim, 4) == 0 ? START_EARLIEST : START_LATEST;
     sim->org.deletes_move_stamps = kind == STORY_ATOMIC || sim_random(sim, 5) > 0;
     sim->org.polled[1] = kind == STORY_ROUGH && sim_random(sim, 3) == 0;
-    /* The simulated mirror is a SQLite one, which the heroku shape cannot be. */
-    sim->options.shape = shape_of(sim_random(sim, 2) == 0 ? SHAPE_SFMIRROR : SHAPE_FIVETRAN);
+    sim->options.shape = draw_shape(sim);
     if (kind != STORY_ROUGH)
         sim->options.refresh_every = DAYS(1);
     if (kind == STORY_ANNOUNCED)

@@ -134,7 +134,7 @@ bool sim_sink_open(SimSink *sink, const char *url, Err *err)
 
     (void)snprintf(schema, sizeof schema, "simulation_%d_%d", (int)getpid(), ++opened);
     options = (SinkOptions){.target = url ? url : ":memory:", .db_schema = schema};
-    *sink = (SimSink){.sink.ops = &OPS, .real = sink_open(&options, SINK_WRITER, err)};
+    *sink = (SimSink){.sink.ops = &OPS, .is_postgres = url != NULL, .real = sink_open(&options, SINK_WRITER, err)};
     return sink->real && mirrored(&sink->sink, sink_lock(sink->real, err));
 }
 

@@ -6,6 +6,7 @@
 typedef struct {
     Sink sink; /* what the engine is given */
     Sink *real;
+    bool is_postgres;
     long calls;
     long fail_at;       /* the number of the call that fails, from 1; 0 for none */
     bool commit_lands;  /* a commit that is to fail happens first */
