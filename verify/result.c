@@ -35,7 +35,7 @@ StrList verify_example_fields(const VerifyExample *example)
                      example->field_count < VERIFY_EXAMPLE_FIELDS ? example->field_count : VERIFY_EXAMPLE_FIELDS};
 }
 
-static void put_examples(Json *list, const ObjectVerdict *verdict)
+void verdict_put_examples(Json *list, const ObjectVerdict *verdict)
 {
     for (Mismatch mismatch = MISMATCH_MISSING; mismatch < MISMATCH_COUNT; mismatch++) {
         for (size_t i = 0; i < verdict_example_count(verdict, mismatch); i++) {
@@ -55,7 +55,7 @@ static void put_verdict(Json *out, const ObjectVerdict *verdict)
     json_put_int(out, "compared", verdict->compared);
     for (Mismatch mismatch = MISMATCH_MISSING; mismatch < MISMATCH_COUNT; mismatch++)
         json_put_int(out, mismatch_name(mismatch), verdict->counts[mismatch]);
-    put_examples(json_put_array(out, "examples"), verdict);
+    verdict_put_examples(json_put_array(out, "examples"), verdict);
     json_put_texts(out, "problems", (StrList){&verdict->problem, verdict->problem ? 1 : 0});
     json_put_texts(out, "notes", (StrList){verdict->notes, verdict->note_count});
 }

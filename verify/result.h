@@ -20,5 +20,8 @@ bool verify_result_is_good(const VerifyResult *result);
 size_t verdict_example_count(const ObjectVerdict *verdict, Mismatch mismatch);
 StrList verify_example_fields(const VerifyExample *example);
 
+/* Appends them as the document has them. */
+void verdict_put_examples(Json *list, const ObjectVerdict *verdict);
+
 /* What `verify --json` prints. Scripts depend on its keys, so only add to them. Release it with json_free. */
 Json *verify_document(const VerifyResult *result);

@@ -15,6 +15,10 @@ static const Route ROUTES[] = {
     {"POST",   "/api/writer/reload",  api_writer_reload, {0}},
 
     {"GET",    "/api/status",         api_status,        {0}},
+    {"GET",    "/api/samples",        api_samples,       {0}},
+    {"GET",    "/api/verifications",  api_verifications, {0}},
+    {"GET",    "/api/rejections",     api_rejections,    {0}},
+    {"GET",    "/api/tables/*",       api_table,         {0}},
 
     {"POST",   "/api/check",          api_check,         {"check", JOB_ONE_AT_A_TIME}},
     {"POST",   "/api/verify",         api_verify,        {"verify", JOB_ONE_AT_A_TIME}},

@@ -196,6 +196,14 @@ bool writer_reload(Writer *writer)
     return true;
 }
 
+static void put_entry(Json *out, const Entry *entry)
+{
+    json_put_time(out, "time", entry->time);
+    json_put_text(out, "level", log_level_name(entry->level));
+    json_put_text(out, "message", entry->message);
+    json_put_text(out, "hint", entry->hint);
+}
+
 void writer_put_state(Writer *writer, Json *out)
 {
     static const char *const states[] = {[WRITER_STOPPED] = "stopped",
@@ -222,19 +230,17 @@ void writer_put_state(Writer *writer, Json *out)
     } else {
         json_put_null(out, "last_words");
     }
+    if (writer->logged > 0)
+        put_entry(json_put_object(out, "last_entry"), &writer->log[(writer->logged - 1) % LOG_KEPT]);
+    else
+        json_put_null(out, "last_entry");
     pthread_mutex_unlock(&writer->lock);
 }
 
 void writer_put_log(Writer *writer, Json *list)
 {
     pthread_mutex_lock(&writer->lock);
-    for (size_t i = writer->logged > LOG_KEPT ? writer->logged - LOG_KEPT : 0; i < writer->logged; i++) {
-        const Entry *entry = &writer->log[i % LOG_KEPT];
-        Json *out = json_put_object(list, NULL);
-        json_put_time(out, "time", entry->time);
-        json_put_text(out, "level", log_level_name(entry->level));
-        json_put_text(out, "message", entry->message);
-        json_put_text(out, "hint", entry->hint);
-    }
+    for (size_t i = writer->logged > LOG_KEPT ? writer->logged - LOG_KEPT : 0; i < writer->logged; i++)
+        put_entry(json_put_object(list, NULL), &writer->log[i % LOG_KEPT]);
     pthread_mutex_unlock(&writer->lock);
 }

@@ -27,8 +27,8 @@ void writer_stop(Writer *writer);
 /* Has it read the settings again. False if none is running. */
 bool writer_reload(Writer *writer);
 
-/* Adds "state" (stopped, running, stopping or died), "pid", "started_at", "ended_at", "exit_status" and "last_words".
- */
+/* Adds "state" (stopped, running, stopping or died), "pid", "started_at", "ended_at", "exit_status", "last_words" and
+ * the log's "last_entry". */
 void writer_put_state(Writer *writer, Json *out);
 
 /* Its newest entries, oldest first, each {"time", "level", "message", "hint"}. */

@@ -5,8 +5,7 @@
 #include "base/text/count.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "verify/result.h"
-#include "verify/verify.h"
+#include "verify/perform.h"
 
 enum { EXAMPLE_INDENT = 13 };
 
@@ -155,8 +154,7 @@ int cmd_verify(const Settings *settings, const Cancel *stop, Err *err)
 
     options.listener = progress_observe;
     options.listener_context = progress;
-    bool ok = verify_run(&options, show_progress, &result.report, err) &&
-              (!result.repairing || verify_repair(&options, &result.report, &result.repair, err));
+    bool ok = verify_perform(&options, show_progress, &result, err);
     progress_free(progress);
 
     int status = EXIT_DONE;

@@ -79,3 +79,20 @@ CREATE TABLE _sfmirror_lake (
     last_error text
 );
 GRANT SELECT ON _sfmirror_lake TO PUBLIC;
+
+-- What the last verify of each object found.
+CREATE TABLE _sfmirror_verification (
+    object text PRIMARY KEY,
+    verified_at timestamptz NOT NULL,
+    ok boolean NOT NULL,
+    repaired boolean NOT NULL,
+    org_rows bigint NOT NULL,
+    mirror_rows bigint NOT NULL,
+    missing bigint NOT NULL,
+    extra bigint NOT NULL,
+    different bigint NOT NULL,
+    stale bigint NOT NULL,
+    pending bigint NOT NULL,
+    problem text,
+    examples text NOT NULL -- as in verify --json
+);

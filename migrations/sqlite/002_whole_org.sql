@@ -75,3 +75,20 @@ CREATE TABLE _sfmirror_lake (
     snapshot_at TEXT, -- when the last publish that succeeded looked at the mirror
     last_error TEXT
 );
+
+-- What the last verify of each object found.
+CREATE TABLE _sfmirror_verification (
+    object TEXT PRIMARY KEY,
+    verified_at TEXT NOT NULL,
+    ok INTEGER NOT NULL,
+    repaired INTEGER NOT NULL,
+    org_rows INTEGER NOT NULL,
+    mirror_rows INTEGER NOT NULL,
+    missing INTEGER NOT NULL,
+    extra INTEGER NOT NULL,
+    different INTEGER NOT NULL,
+    stale INTEGER NOT NULL,
+    pending INTEGER NOT NULL,
+    problem TEXT,
+    examples TEXT NOT NULL -- as in verify --json
+);

@@ -41,7 +41,7 @@ def test_the_writer_ends_with_ui_and_starts_again_with_it(sfmirror, org, target)
 
 
 def test_a_writer_that_dies_leaves_its_last_words(sfmirror, org, target, page):
-    org.oauth.refusal = "invalid_client"
+    org.oauth.refusal = "client_secret"
     ui = Ui(sfmirror)
     page.open(ui)
     page.wait_for("There is no mirror yet")

@@ -2,8 +2,7 @@
 
 #include "check/check.h"
 #include "check/document.h"
-#include "verify/result.h"
-#include "verify/verify.h"
+#include "verify/perform.h"
 #include "web/child.h"
 
 static void note_check(void *request, const CheckResult *result)
@@ -50,8 +49,7 @@ Json *api_verify(Request *request, Err *err)
     bool ok = request_objects(request, "objects", &options.engine.only, err) &&
               request_switch(request, "repair", &result.repairing, err) &&
               request_switch(request, "allow_mass_delete", &options.engine.allow_mass_delete, err) &&
-              verify_run(&options, note_scan, &result.report, err) &&
-              (!result.repairing || verify_repair(&options, &result.report, &result.repair, err));
+              verify_perform(&options, note_scan, &result, err);
     Json *out = ok ? verify_document(&result) : NULL;
     verify_report_free(&result.report);
     return out;

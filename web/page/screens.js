@@ -1,11 +1,17 @@
 // Every screen. Those with a menu entry appear in the menu, in this order.
 
 import { checks } from "./screens/checks.js";
+import { object } from "./screens/object.js";
+import { objects } from "./screens/objects.js";
 import { overview } from "./screens/overview.js";
+import { rejections } from "./screens/rejections.js";
 import { writer } from "./screens/writer.js";
 
 export const screens = [
   overview,
+  objects,
+  object,
+  rejections,
   checks,
   writer,
 ];

@@ -30,10 +30,10 @@ function compare(a, b) {
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {(row: Row) => string} keyOf
+ * @param {number} [shown] How many rows it starts with.
  * @returns {(rows: Row[]) => import("../lib/dom.js").Child}
  */
-export function table(columns, keyOf) {
-  let shown = PAGE_ROWS;
+export function table(columns, keyOf, shown = PAGE_ROWS) {
   let direction = 1;
   /** @type {Column<Row> | null} */
   let sorted = null;
@@ -59,7 +59,8 @@ export function table(columns, keyOf) {
         h("tbody", null, ordered.slice(0, shown).map((row) =>
           h("tr", { key: keyOf(row) }, columns.map((column) => h("td", { class: column.class }, column.cell(row)))))))),
       rows.length > shown && h("div.more.row.spread", null,
-        h("span.muted", null, `${count(shown)} of ${count(rows.length)}`), button("Show more", () => shown *= 3)),
+        h("span.muted", null, `${count(shown)} of ${count(rows.length)}`),
+        button("Show more", () => shown += Math.max(shown, PAGE_ROWS))),
     ];
   };
 }

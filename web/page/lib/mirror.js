@@ -1,4 +1,4 @@
-// The two documents that every screen may use.
+// The documents that every screen may use.
 
 import { watch } from "./live.js";
 
@@ -8,8 +8,25 @@ export const site = watch("/api/site", { everyMs: 1000 });
 /** @type {import("./live.js").Resource<import("./types.js").Status>} */
 export const status = watch("/api/status", { everyMs: 2000 });
 
+/** @type {import("./live.js").Resource<{verifications: import("./types.js").Verification[]}>} */
+const verified = watch("/api/verifications", { everyMs: 5000 });
+
 export async function refreshMirror() {
-  await Promise.all([site.refresh(), status.refresh()]);
+  await Promise.all([site.refresh(), status.refresh(), verified.refresh()]);
+}
+
+/** @returns {import("./types.js").VerifiedObject[]} */
+export function verifiedObjects() {
+  const byObject = new Map(verified.data?.verifications.map((found) => [found.object, found]));
+  return status.data?.objects.map((object) => ({ ...object, verification: byObject.get(object.object) })) ?? [];
+}
+
+/**
+ * Whether its last verification found a fault that nothing has been done about.
+ * @param {import("./types.js").VerifiedObject} object
+ */
+export function differs({ verification: found, loaded_at: loadedAt, state }) {
+  return Boolean(found && !found.ok && !found.repaired && state !== "retired" && (loadedAt ?? "") < found.verified_at);
 }
 
 /** The server's time, which the documents' times are by. */

@@ -24,6 +24,7 @@
  * @property {string | null} ended_at
  * @property {number | null} exit_status
  * @property {{message: string, hint: string | null} | null} last_words
+ * @property {LogEntry | null} last_entry
  *
  * @typedef {{time: string, level: string, message: string, hint: string | null}} LogEntry
  * @typedef {WriterState & {log: LogEntry[], service: {command: string, unit: string, variables: string[]}}} Writer
@@ -62,6 +63,23 @@
  * @property {ObjectStatus[]} objects
  * @property {Diagnostic[]} problems
  * @property {Diagnostic[]} warnings
+ *
+ * @typedef {object} Verification
+ * @property {string} object
+ * @property {string} verified_at
+ * @property {boolean} ok
+ * @property {boolean} repaired
+ * @property {number} org_rows
+ * @property {number} mirror_rows
+ * @property {number} missing
+ * @property {number} extra
+ * @property {number} different
+ * @property {number} stale
+ * @property {number} pending
+ * @property {string | null} problem
+ * @property {Array<{finding: string, id: string, fields: string[]}>} examples
+ *
+ * @typedef {ObjectStatus & {verification?: Verification}} VerifiedObject
  *
  * @typedef {{check: string, result: "ok" | "warning" | "failed" | "skipped", message: string, fix: string?}} Check
  * @typedef {{ok: boolean, checks: Check[]}} Checks

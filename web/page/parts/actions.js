@@ -20,9 +20,6 @@ const CLEAR_EXCLUDED = {
   danger: true,
 };
 
-/** @type {Set<() => unknown>} */
-export const afterEachJob = new Set();
-
 /**
  * @param {string} path
  * @param {object} body
@@ -38,7 +35,6 @@ async function run(path, body) {
     return null;
   } finally {
     refreshMirror();
-    afterEachJob.forEach((listener) => listener());
   }
 }
 

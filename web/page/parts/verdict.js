@@ -1,7 +1,7 @@
-// The one thing to know about the mirror. It words what `status` has judged, and judges nothing itself.
+// The one thing to know about the mirror. It words what `status` and `verify` have judged.
 
 import { counted, duration } from "../lib/format.js";
-import { site, status, writerOwner } from "../lib/mirror.js";
+import { differs, site, status, verifiedObjects, writerOwner } from "../lib/mirror.js";
 
 /** @typedef {{tone: import("../lib/types.js").Tone, label: string, title: string, text: string}} Verdict */
 
@@ -23,6 +23,10 @@ function ofMirror(mirror) {
     const problems = counted(mirror.problems.length, "problem");
     return said("bad", problems, `The mirror has ${problems}`, "It may differ from Salesforce until this is fixed.");
   }
+  const wrong = verifiedObjects().filter(differs).length;
+  if (wrong) {
+    return said("bad", "Differs", "The mirror differed from Salesforce", `${counted(wrong, "object")} did not match.`);
+  }
   if (writerOwner() === "nobody") return said("warn", "Stopped", "The mirror is not being updated", behind);
   if (!mirror.writer_alive) return said("busy", "Starting", "The writer is starting", behind);
   if (mirror.state === "paused") return said("warn", "Paused", "The mirror is paused", behind);
@@ -34,9 +38,10 @@ function ofMirror(mirror) {
     return said("warn", "Behind", "The mirror is behind", behind);
   }
   if (mirror.state === "catching_up") return said("busy", "Catching up", "The mirror is catching up", behind);
-  const warnings = mirror.warnings.length ? `, with ${counted(mirror.warnings.length, "warning")}` : "";
-  return said("good", "Healthy", "The mirror is healthy",
-    `Following ${counted(objects.length, "object")} in Salesforce${warnings}.`);
+  const following = `It is following ${counted(objects.length, "object")} in Salesforce`;
+  const warnings = counted(mirror.warnings.length, "warning");
+  return mirror.warnings.length ? said("warn", warnings, `The mirror is running, with ${warnings}`, `${following}.`)
+    : said("good", "Healthy", "The mirror is healthy", `${following}, with no problems or warnings.`);
 }
 
 /** @returns {Verdict | null} Null until enough is known. */

@@ -21,3 +21,9 @@ export function lastWords() {
     advice.includes("--clear-excluded") && button("Clear them…", () => startWriterRemoving("clear_excluded")),
     advice.includes("--allow-mass-delete") && button("Remove them…", () => startWriterRemoving("allow_mass_delete")));
 }
+
+/** What keeps this page's writer from getting going, which it may have nowhere to store. */
+export function startingTrouble() {
+  const writer = site.data?.writer;
+  return writer?.state === "running" && writer.last_entry?.level === "warn" && note("warn", writer.last_entry);
+}
