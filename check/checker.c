@@ -13,7 +13,10 @@ void check_report(Checker *checker, CheckLevel level, const char *name, const ch
     va_start(arguments, format);
     buf_vprintf(&message, format, arguments);
     va_end(arguments);
-    check_results_add(checker->results, (CheckResult){level, name, buf_text(&message), fix});
+    check_results_add(
+        checker->results,
+        (CheckResult){
+            .level = level, .name = name, .message = buf_text(&message), .fix = fix, .object = checker->object});
     buf_free(&message);
 }
 

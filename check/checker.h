@@ -15,6 +15,7 @@ typedef struct {
     EngineOptions engine; /* as `follow` would have them */
     Arena arena;
     CheckResults *results;
+    const char *object; /* that the results being reported are about, or NULL */
 
     Mirror *mirror; /* on a sink that only reads; NULL if the target could not be read */
 

@@ -4,7 +4,10 @@
 
 #include "base/name_map.h"
 #include "base/text/count.h"
+#include "base/text/name_list.h"
 #include "engine/startup/channel_notices.h"
+#include "engine/startup/choice_notices.h"
+#include "salesforce/objects/trial.h"
 #include "salesforce/read/read.h"
 #include "salesforce/setup/channel.h"
 #include "salesforce/setup/channel_objects.h"
@@ -15,7 +18,13 @@
 static const char VIEW_SETUP_FIX[] =
     "give the user View Setup and Configuration, in Setup > Permission Sets > System Permissions";
 
-static void report_object(Checker *checker, const ObjectFacts *object)
+static void report_notice(Checker *checker, const char *name, Notice notice)
+{
+    check_report(checker, CHECK_WARNING, name, notice.hint, "%s", notice.message);
+}
+
+/* `refusal` is that of its trial query, or NULL. */
+static void report_object(Checker *checker, const ObjectFacts *object, const Err *refusal)
 {
     if (!object->describe) {
         const char *where =
@@ -28,12 +37,11 @@ static void report_object(Checker *checker, const ObjectFacts *object)
         return;
     }
 
-    Err refusal;
-    if (!org_try_read(checker->client, object->name, &refusal)) {
-        bool may_pass = refusal.fault != ORG_LASTING && refusal.fault != ORG_BAD_OBJECT;
+    if (refusal) {
+        bool may_pass = !object_refusal_lasts(refusal);
 
-        check_report(checker, may_pass ? CHECK_WARNING : CHECK_FAILED, "object", refusal.hint, "%s %s be queried: %s",
-                     object->name, may_pass ? "could not" : "cannot", refusal.message);
+        check_report(checker, may_pass ? CHECK_WARNING : CHECK_FAILED, "object", refusal->hint, "%s %s be queried: %s",
+                     object->name, may_pass ? "could not" : "cannot", refusal->message);
         return;
     }
 
@@ -51,6 +59,70 @@ static void report_object(Checker *checker, const ObjectFacts *object)
                      object->name, READ_MAX_IDS);
 }
 
+/* A new match has just passed its trial. */
+static bool needs_trial(const ObjectFacts *object)
+{
+    return object->describe && !object->is_new_match;
+}
+
+static bool report_each_object(Checker *checker, Err *err)
+{
+    const OrgFacts *org_facts = &checker->org_facts;
+    const char **names = (const char **)arena_calloc(&checker->arena, org_facts->count, sizeof *names);
+    const Err **refusals = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < org_facts->count; i++)
+        if (needs_trial(&org_facts->objects[i]))
+            names[count++] = org_facts->objects[i].name;
+    if (!objects_try_reading(checker->client, (StrList){names, count}, &checker->arena, &refusals, err))
+        return false;
+    for (size_t i = 0, tried = 0; i < org_facts->count; i++) {
+        const ObjectFacts *object = &org_facts->objects[i];
+
+        checker->object = object->name;
+        report_object(checker, object, needs_trial(object) ? refusals[tried++] : NULL);
+    }
+    checker->object = NULL;
+    return true;
+}
+
+/* Past a few objects, two results stand for those of each that is well, from `first` on. */
+static void sum_up_objects(Checker *checker, size_t first)
+{
+    NameMap facts = org_facts_by_name(&checker->org_facts);
+    NameList streamed = {0}, polled = {0};
+
+    for (size_t i = first; checker->org_facts.count > NAME_LIST_SHOWN && i < checker->results->count; i++) {
+        CheckResult *result = &checker->results->items[i];
+
+        result->is_summed_up = result->level == CHECK_OK;
+        if (result->is_summed_up)
+            name_list_add(object_facts_is_streamed(name_map_get(&facts, result->object)) ? &streamed : &polled,
+                          result->object);
+    }
+    if (streamed.count > 0)
+        check_report(checker, CHECK_OK, "objects", NULL, "%zu streamed: %s", streamed.count, name_list_text(&streamed));
+    if (polled.count > 0)
+        check_report(checker, CHECK_OK, "objects", NULL, "%zu polled: %s", polled.count, name_list_text(&polled));
+    name_list_free(&streamed);
+    name_list_free(&polled);
+    name_map_free(&facts);
+}
+
+static void report_matching(Checker *checker)
+{
+    const Matching *matching = &checker->org_facts.matching;
+    size_t count = 0;
+    const Notice *notices = choice_notices_of(matching, &checker->arena, &count);
+
+    for (size_t i = 0; i < count; i++)
+        report_notice(checker, "objects", notices[i]);
+    if (matching->left_out > 0)
+        check_report(checker, CHECK_OK, "objects", NULL, "the globs leave out %zu, and `sfmirror objects` says why",
+                     matching->left_out);
+}
+
 void check_objects(Checker *checker)
 {
     static const char fix[] = "run `sfmirror enable Account`, select objects in Setup > Change Data Capture, or name "
@@ -66,8 +138,13 @@ void check_objects(Checker *checker)
     checker->stage = REACHED_OBJECTS;
     if (checker->org_facts.count == 0)
         check_report(checker, CHECK_FAILED, "object", fix, "there is no object to mirror");
-    for (size_t i = 0; i < checker->org_facts.count; i++)
-        report_object(checker, &checker->org_facts.objects[i]);
+
+    size_t first = checker->results->count;
+    if (report_each_object(checker, &err))
+        sum_up_objects(checker, first);
+    else
+        check_report_err(checker, "object", &err, NULL);
+    report_matching(checker);
 }
 
 static void report_unseen(Checker *checker, const ObjectFacts *object, Visibility visibility)
@@ -86,8 +163,8 @@ static void report_unseen(Checker *checker, const ObjectFacts *object, Visibilit
 
 void check_permissions(Checker *checker)
 {
-    Buf granted = {0}, unknown = {0};
-    Viewer viewer = {0};
+    NameList granted = {0}, unknown = {0};
+    Viewer viewer = {.upcoming = org_facts_described(&checker->org_facts, &checker->arena)};
 
     for (size_t i = 0; i < checker->org_facts.count; i++) {
         const ObjectFacts *object = &checker->org_facts.objects[i];
@@ -96,25 +173,28 @@ void check_permissions(Checker *checker)
             continue;
 
         Visibility visibility = visibility_ask(checker->client, &viewer, object->name);
+        checker->object = object->name;
         if (visibility.sight == SIGHT_SHARED || visibility.sight == SIGHT_DOUBTFUL)
             report_unseen(checker, object, visibility);
         else
-            check_list_add(visibility.sight == SIGHT_ALL ? &granted : &unknown, object->name);
+            name_list_add(visibility.sight == SIGHT_ALL ? &granted : &unknown, object->name);
     }
+    checker->object = NULL;
 
     bool ok = viewer.failure.kind == ERR_NONE;
     if (!ok)
         check_report(checker, CHECK_WARNING, "permission", viewer.failure.hint, "View All could not be checked: %s",
                      viewer.failure.message);
-    if (ok && granted.len > 0)
-        check_report(checker, CHECK_OK, "permission", NULL, "the user may view all records of %s", buf_text(&granted));
-    if (ok && unknown.len > 0)
+    if (ok && granted.count > 0)
+        check_report(checker, CHECK_OK, "permission", NULL, "the user may view all records of %s",
+                     name_list_text(&granted));
+    if (ok && unknown.count > 0)
         check_report(checker, CHECK_WARNING, "permission",
                      "make sure in Setup > Permission Sets that the user has View All Records on each, or View All "
                      "Data; with View Setup and Configuration this can be checked",
-                     "View All could not be checked for %s", buf_text(&unknown));
-    buf_free(&granted);
-    buf_free(&unknown);
+                     "View All could not be checked for %s", name_list_text(&unknown));
+    name_list_free(&granted);
+    name_list_free(&unknown);
 }
 
 static void report_unselected(Checker *checker, const char *object, bool wrong_channel)
@@ -167,11 +247,6 @@ static void report_unmirrored(Checker *checker, const ChannelObjects *carried)
     buf_free(&unmirrored);
 }
 
-static void report_notice(Checker *checker, const char *name, Notice notice)
-{
-    check_report(checker, CHECK_WARNING, name, notice.hint, "%s", notice.message);
-}
-
 static void report_withheld_changes(Checker *checker)
 {
     for (size_t i = 0; i < checker->org_facts.count; i++) {
@@ -188,7 +263,7 @@ static void report_withheld_changes(Checker *checker)
 void check_selection(Checker *checker)
 {
     const char *channel = checker->engine.channel;
-    Buf selected = {0}, unknown = {0};
+    NameList selected = {0}, unknown = {0};
     ChannelObjects carried = {0};
     Err err = {0};
 
@@ -203,21 +278,26 @@ void check_selection(Checker *checker)
             !(object->on_channel || setup_supports_events(checker->event_entities, object->name)))
             continue;
         Answer answer = is_selected(checker, &carried, object);
+        /* A glob asks for the object, not for its events. */
+        if (answer == ANSWER_NO && object->is_matched)
+            continue;
+        checker->object = object->name;
         if (answer == ANSWER_NO)
             report_unselected(checker, object->name,
                               setup_channel_kind(channel) == CHANNEL_OF_OBJECT && !object->on_channel);
         else
-            check_list_add(answer == ANSWER_YES ? &selected : &unknown, object->name);
+            name_list_add(answer == ANSWER_YES ? &selected : &unknown, object->name);
     }
-    if (selected.len > 0)
-        check_report(checker, CHECK_OK, "selection", NULL, "%s carries %s", channel, buf_text(&selected));
-    if (unknown.len > 0)
+    checker->object = NULL;
+    if (selected.count > 0)
+        check_report(checker, CHECK_OK, "selection", NULL, "%s carries %s", channel, name_list_text(&selected));
+    if (unknown.count > 0)
         check_report(checker, CHECK_WARNING, "selection", VIEW_SETUP_FIX,
-                     "could not check that Change Data Capture is enabled for %s", buf_text(&unknown));
+                     "could not check that Change Data Capture is enabled for %s", name_list_text(&unknown));
     report_withheld_changes(checker);
     report_unmirrored(checker, &carried);
-    buf_free(&selected);
-    buf_free(&unknown);
+    name_list_free(&selected);
+    name_list_free(&unknown);
 }
 
 static bool find_encrypted_object(Checker *checker, const char **name, Err *err)

@@ -8,6 +8,7 @@ void check_results_add(CheckResults *results, CheckResult result)
     assert(result.level < CHECK_LEVEL_COUNT && result.name && result.message);
     result.name = arena_strdup(&results->arena, result.name);
     result.message = arena_strdup(&results->arena, result.message);
+    result.object = arena_strdup(&results->arena, result.object);
     result.fix = result.fix && result.fix[0] ? arena_strdup(&results->arena, result.fix) : NULL;
     results->items = xgrow(results->items, &results->capacity, results->count + 1, sizeof result);
     results->items[results->count++] = result;

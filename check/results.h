@@ -9,7 +9,9 @@ typedef struct {
     CheckLevel level;
     const char *name; /* what was checked, in a word; stable, for scripts */
     const char *message;
-    const char *fix; /* NULL if there is none; never empty */
+    const char *fix;    /* NULL if there is none; never empty */
+    const char *object; /* the one that it is about, where each object may have such a result; else NULL */
+    bool is_summed_up;  /* another result covers it, so that people need not be shown it */
 } CheckResult;
 
 /* In the order that they were found. Zeroed, it is empty and has no listener. It owns its texts. */

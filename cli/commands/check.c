@@ -1,4 +1,4 @@
-/* The `check` command: a line for each result as it comes, or one JSON document at the end. */
+/* The `check` command: its results as text, or as one JSON document. */
 #include "cli/commands/check.h"
 
 #include "base/log.h"
@@ -6,18 +6,17 @@
 #include "check/document.h"
 #include "cli/commands/check_text.h"
 
-static void print_result(void *terminal, const CheckResult *result)
-{
-    check_print_result(terminal, result);
-}
-
 int cmd_check(const Settings *settings, const Cancel *stop, Err *err)
 {
     Terminal terminal = terminal_of(stdout);
-    CheckResults results = {.listener = settings->json ? NULL : print_result, .context = &terminal};
+    CheckResults results = {0};
 
     (void)err;
+    if (terminal_of(stderr).interactive)
+        log_info("checking, which takes a few seconds");
     check_run(settings, stop, &results);
+    if (!settings->json)
+        check_print_results(&terminal, &results);
     if (cancel_raised(stop))
         log_warn("stopped on request before all checks were made");
     else if (settings->json)

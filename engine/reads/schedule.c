@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/text/name_list.h"
 #include "engine/reads/tasks.h"
 #include "state/repair.h"
 
@@ -133,11 +134,13 @@ static bool grant_request(Schedule *schedule, const BackfillRequest *request, Er
 
     if (!object || !object_is_active(object))
         return true;
-    log_info("%s: a backfill was asked for", request->object);
     object_ask_describe(object);
     object->describe.wants_visibility = true;
     loop_tick_again(schedule->loop);
-    object->reads.retry.at = object->repairs.retry.at = 0;
+    /* Whoever waits for the request must see the outcome of a new try, not that of the last. */
+    object->reads.retry.at = object->repairs.retry.at = object->describe.retry.at = 0;
+    object->reads.retry.given_up = object->repairs.retry.given_up = object->describe.retry.given_up = false;
+    object->reads.halted &= !request->allow_mass_delete;
     if (!tasks_backfill(mirror, object, request->full, err))
         return false;
     for (size_t i = 0; request->allow_mass_delete && i < object->reads.count; i++) {
@@ -146,6 +149,17 @@ static bool grant_request(Schedule *schedule, const BackfillRequest *request, Er
             return false;
     }
     return true;
+}
+
+static void log_requests(const BackfillRequest *requests, size_t count)
+{
+    NameList names = {0};
+
+    for (size_t i = 0; i < count; i++)
+        name_list_add(&names, requests[i].object);
+    if (count > 0)
+        log_info("%s: a backfill was asked for", name_list_text(&names));
+    name_list_free(&names);
 }
 
 static bool take_outside_work(Schedule *schedule, Arena *arena, Err *err)
@@ -161,6 +175,7 @@ static bool take_outside_work(Schedule *schedule, Arena *arena, Err *err)
     if (any_request && !(mirror_begin_prompt(schedule->mirror, err) &&
                          backfill_requests_take(sink, arena, &requests, &request_count, err)))
         return false;
+    log_requests(requests, request_count);
     for (size_t i = 0; i < request_count; i++)
         if (!grant_request(schedule, &requests[i], err))
             return false;
