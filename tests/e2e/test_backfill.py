@@ -5,8 +5,11 @@ import pytest
 from harness import assert_mirror_equals_org, wait_for_mirror, wait_until
 from harness.history import EMPLOYEE
 from harness.recorded import assert_stored, contents
+from harness.shapes import in_default_shape, in_every_shape
 from harness.streaming import owes_nothing, start_streaming, wait_for_events
 from org import Field, SObject, catalog
+
+pytestmark = in_every_shape
 
 BULK_FROM = 10_000
 on_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
@@ -100,6 +103,7 @@ def test_bulk_takes_over_at_ten_thousand_rows(sfmirror, org, target, count, jobs
     assert names(target) == org_names(org)
 
 
+@in_default_shape
 def test_bulk_and_rest_store_the_same_values(sfmirror, org, target, make_target):
     samples = org.fill("Employee__c", 2, lambda n: EMPLOYEE if n else {"Name": "\\N", "Code__c": "#N/A"})
     by_rest = make_target("sqlite")

@@ -7,8 +7,11 @@ import pytest
 from harness import assert_mirror_equals_org, wait_for_mirror
 from harness.history import EMPLOYEE, play_history
 from harness.recorded import assert_stored, plain
+from harness.shapes import in_every_shape
 from harness.streaming import READS, owes_nothing, replay_id_text, start_streaming, wait_for_events
 from org import Field, catalog
+
+pytestmark = in_every_shape
 
 on_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
 BOTH_COUNTS = 'SELECT (SELECT count(*) FROM account), (SELECT count(*) FROM "case")'

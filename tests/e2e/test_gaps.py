@@ -5,6 +5,9 @@ import pytest
 from harness import wait_until
 from harness.following import (QUICK_AUDITS, REPAIR, findings, following, following_again, no_reads, on_sqlite,
                                on_two_pairs, tombstones)
+from harness.shapes import in_every_shape
+
+pytestmark = in_every_shape
 
 
 @pytest.fixture

@@ -7,8 +7,11 @@ import pytest
 from harness import assert_mirror_equals_org, wait_for_mirror
 from harness.following import (NEXT_PAGE, REPAIR, column_state, following, no_reads, on_sqlite, on_two_pairs,
                                prefer_bulk, schema_changes)
+from harness.shapes import in_every_shape
 from harness.streaming import READS
 from org import Field, address
+
+pytestmark = in_every_shape
 
 DESCRIBE = r"sobjects/Account/describe"
 

@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from harness import assert_mirror_equals_org
 from harness.following import Following, no_reads, on_sqlite, prefer_bulk
+from harness.shapes import in_every_shape
 from org import Field, SObject, address, catalog, geolocation, person_name
 from org.ids import make_id
 from org.model import COMPOUND_TYPES, flatten
+
+pytestmark = in_every_shape
 
 GENERATED_ROWS = 60
 TEXT_TYPES = ("string", "textarea", "phone", "email", "url", "picklist", "combobox", "encryptedstring",

@@ -7,7 +7,10 @@ from decimal import Decimal
 import pytest
 
 from harness import assert_mirror_equals_org, wait_for_mirror
+from harness.shapes import in_every_shape
 from org import Field, catalog
+
+pytestmark = in_every_shape
 
 FINDINGS = ("missing", "extra", "different", "stale", "pending")
 UNKNOWN_ID = "001000000000zzzAAA"

@@ -44,7 +44,8 @@ def _is_same_number(kind, value, stored):
         return False
     if kind == "sqlite":
         return stored in (value, float(value), Decimal(repr(float(value))))
-    has_trailing_zero = "." in format(stored, "f") and format(stored, "f").endswith("0")
+    spelled = format(Decimal(stored), "f") if isinstance(stored, int) else format(stored, "f")
+    has_trailing_zero = "." in spelled and spelled.endswith("0")
     return stored in (value, Decimal(repr(float(value)))) and not has_trailing_zero
 
 

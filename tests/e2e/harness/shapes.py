@@ -13,7 +13,7 @@ from decimal import Decimal
 import pytest
 
 SHAPES = ("sfmirror", "fivetran", "heroku")
-ONE_TEST_IN = 8
+ONE_TEST_IN = 12
 COMPANIONS = {"fivetran": {"_fivetran_synced", "_fivetran_deleted", "last_viewed_date", "last_referenced_date"},
               "heroku": {"id", "systemmodstamp", "_hc_lastop", "_hc_err"}}
 DEFAULT_TYPES = [(r"character varying.*", "text"), (r"integer|double precision", "numeric"),
