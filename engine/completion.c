@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "engine/history/settling.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/evolve.h"
 
@@ -123,7 +124,8 @@ bool completion_decide(Completion *completion, Err *err)
     bool follows = completion->loop->options->mode == MODE_FOLLOW;
     bool queued = false;
 
-    if ((follows && completion->stage == STAGE_BUSY) || has_work(completion))
+    if ((follows && completion->stage == STAGE_BUSY) || has_work(completion) ||
+        (follows && history_is_settling(completion->loop, completion->mirror)))
         return true;
     if (follows &&
         !(catch_up_if_unsure(completion, &queued, err) && recheck_before_leaving(completion->mirror, &queued, err)))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/completion.h"
+#include "engine/history/settling.h"
 #include "engine/housekeeping.h"
 #include "engine/reads/key_retry.h"
 #include "engine/reads/reading.h"
@@ -209,7 +210,7 @@ bool engine_tick(Engine *engine, Now now, bool stream_drained, Err *err)
     return schedule_tick(engine->schedule, is_idle, err) && key_retry_tick(loop, &engine->mirror, err) &&
            completion_decide(engine->completion, err) && reading_tick(engine->reading, err) &&
            housekeeping_tick(engine->housekeeping, err) && states_update(engine->states, err) &&
-           commit_if_due(engine, err);
+           history_settle(loop, &engine->mirror, err) && commit_if_due(engine, err);
 }
 
 bool engine_is_done(const Engine *engine)
@@ -260,6 +261,8 @@ bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err)
     if (failure)
         return mirror_record_failure(mirror, RUN_FAILED, failure, err);
     if (!apply_what_is_finished(engine, err))
+        return false;
+    if (engine_is_done(engine) && !history_settle_all_now(mirror, err))
         return false;
     mirror_set_state(mirror, RUN_STOPPED);
     return mirror_commit(mirror, err);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "engine/history/keeping.h"
 #include "engine/startup/stored_tables.h"
 #include "state/deleted.h"
 #include "state/repair.h"
@@ -60,7 +61,8 @@ bool housekeeping_tick(Housekeeping *housekeeping, Err *err)
     if (take_turn(loop, &housekeeping->table_check_at, TABLE_CHECK_EVERY) && !check_tables(mirror, err))
         return false;
     if (take_turn(loop, &housekeeping->expiry_at, EXPIRY_EVERY) &&
-        !(mirror_begin_prompt(mirror, err) && tombstones_expire(sink, sink->commit_time - TOMBSTONES_KEPT, err)))
+        !(mirror_begin_prompt(mirror, err) && tombstones_expire(sink, sink->commit_time - TOMBSTONES_KEPT, err) &&
+          history_expire(mirror, err)))
         return false;
     /* Every commit stores the heartbeat, so it is enough to have one. */
     return !take_turn(loop, &housekeeping->heartbeat_at, HEARTBEAT_EVERY) ||

@@ -80,6 +80,25 @@ static bool load_objects(Mirror *mirror, Err *err)
     return true;
 }
 
+static bool load_histories(Mirror *mirror, Err *err)
+{
+    Arena arena = {0};
+    StoredHistory *histories = NULL;
+    size_t count = 0;
+    bool ok = histories_load(mirror->sink, &arena, &histories, &count, err);
+
+    for (size_t i = 0; i < count; i++) {
+        Object *object = mirror_find(mirror, histories[i].object);
+
+        if (object)
+            object->versions.record = histories[i].record;
+        else
+            history_record_free(&histories[i].record);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
 static bool load_tasks(Mirror *mirror, Err *err)
 {
     ReadTask *tasks = NULL;
@@ -129,7 +148,7 @@ bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *
     mirror->notices = notices_load(sink, err);
     return mirror->notices && load_shape(mirror, err) &&
            checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
-           load_objects(mirror, err) && load_tasks(mirror, err) &&
+           load_objects(mirror, err) && load_tasks(mirror, err) && load_histories(mirror, err) &&
            (!sink->has_mirror || rejections_count_unresolved(sink, &mirror->unresolved, err));
 }
 

@@ -38,6 +38,8 @@ void object_free(Object *object)
     free(object->reads.tasks);
     sample_free(object->first_read.sample);
     describe_free(object->ddl.pending);
+    history_record_free(&object->versions.record);
+    table_free(object->versions.layout);
     bindings_free(&object->bindings);
     object_record_free(&object->record);
     object_record_free(&object->stored);

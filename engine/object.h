@@ -23,6 +23,7 @@
  * flight; after a failure it stays running and resumes, unless it is restarted, which makes it queued again. */
 #pragma once
 
+#include "engine/history/object_versions.h"
 #include "engine/reads/sample.h"
 #include "engine/retry.h"
 #include "events/change.h"
@@ -107,6 +108,7 @@ typedef struct {
     RepairQueue repairs;
     DescribeState describe;
     DdlState ddl;
+    ObjectVersions versions;
 
     uint64_t events[CHANGE_TYPE_COUNT]; /* in this run */
 } Object;

@@ -28,7 +28,8 @@ typedef struct {
     const char *channel;
     StrList objects, exclude_objects, poll;
     FieldFilter filter;
-    StrList index;
+    StrList index, history;
+    Millis history_keep;               /* 0 and TIME_NEVER both mean for ever */
     const Shape *shape;                /* NULL if it is not set */
     bool soft_deletes;                 /* read it from the Mirror's options, which have the shape's default in it */
     bool deletes_as_shape;             /* `deletes` is not set */

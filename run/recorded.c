@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "engine/history/keeping.h"
+#include "engine/history/settling.h"
 #include "engine/schema/evolve.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/infer.h"
@@ -82,7 +84,7 @@ static bool commit_ready(Application *run, Err *err)
 
     if (ready->event_count == 0)
         return mirror_commit(mirror, err);
-    if (!begin(run, err) || !applier_apply(&run->applier, ready, err))
+    if (!begin(run, err) || !applier_apply(&run->applier, ready, err) || !history_settle_all_now(mirror, err))
         return false;
     if (checkpoint->events > before.events) {
         if (ready->position.len > 0)
@@ -330,6 +332,8 @@ static bool finish(Application *run, const Err *failure, Err *err)
     Mirror *mirror = &run->mirror;
 
     if (!commit_ready(run, err) || !begin(run, err) || !repairs_count(mirror->sink, &run->tally->repairs_queued, err))
+        return false;
+    if (!history_settle_all_now(mirror, err) || !history_expire(mirror, err))
         return false;
     if (!failure && !is_stopping(run) && !repeats_save(&run->repeats, mirror, err))
         return false;

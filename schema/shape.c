@@ -232,3 +232,8 @@ const char *shape_old_column_name(const char *column_name, int copy, Arena *aren
     assert(copy >= 1);
     return fit_sql_name(column_name, arena_printf(arena, OLD_COLUMN_MARK "%d", copy), arena);
 }
+
+const char *shape_versions_name(const char *table_name, Arena *arena)
+{
+    return fit_sql_name(table_name, "__versions", arena);
+}

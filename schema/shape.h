@@ -125,3 +125,6 @@ const char *shape_index_name(const Shape *shape, const char *table_name, const c
 
 /* Where a retyped field's nth earlier column is kept: NAME__old1, in every shape. The suffix survives shortening. */
 const char *shape_old_column_name(const char *column_name, int copy, Arena *arena);
+
+/* TABLE__versions, in every shape. */
+const char *shape_versions_name(const char *table_name, Arena *arena);

@@ -38,6 +38,7 @@ typedef struct {
     Column *columns;
     size_t column_count, column_capacity;
     Companions companions; /* the shape's */
+    size_t version_column; /* in a versions table, the second part of the key; else 0 */
     Map by_field, by_name; /* from API names in lower case, and from names in SQL, to indexes */
     unsigned revision;     /* rises when a column is added or its field changes */
 } Table;
@@ -73,6 +74,12 @@ const Companion *table_companion(const Table *table, CompanionKind kind);
 
 /* A companion in the form of a column, which borrows its name. */
 Column companion_column(const Companion *companion);
+
+/* Rows are only ever appended to such a table by sink_write, and several may have one id. */
+static inline bool table_holds_versions(const Table *table)
+{
+    return table->version_column != 0;
+}
 
 static inline bool column_is_retired(const Column *column)
 {

@@ -57,6 +57,10 @@ OPTION(hash_key, TEXT, "KEY", .secret = true, .has_file_form = true, .check = ha
        .help = "The key of those hashes: at least 16 bytes.")
 OPTION(index, LIST, "PATTERNS", .example = "*._synced_at, Case.AccountId", .check = pattern_check,
        .help = "Columns to index, in the same form.")
+OPTION(history, LIST, "OBJECTS", .example = "Opportunity, Case", .check = option_check_object_glob,
+       .help = "Objects whose every version is kept, in `TABLE__versions`: API names and globs.")
+OPTION(history_keep, DURATION, "DURATION", .unset_means = "for ever", .example = "730d", .must_be_positive = true,
+       .help = "Versions that ended longer ago than this are removed.")
 OPTION(deletes, CHOICE, "hard|soft", .unset_means = "hard; with the fivetran shape, soft", .example = "soft",
        .help = "`hard` removes a deleted record's row; `soft` keeps it, with `isdeleted` true.")
 

@@ -57,6 +57,8 @@ EngineOptions settings_engine_options(const Settings *settings, RunMode mode)
         .poll = settings->poll,
         .filter = settings_filter(settings),
         .index = settings->index,
+        .history = settings->history,
+        .history_keep = settings->history_keep,
         .soft_deletes = settings->deletes == DELETES_SOFT,
         .deletes_as_shape = settings->deletes == CHOICE_UNSET,
         .shape = settings_shape(settings),

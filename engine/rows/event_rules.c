@@ -5,10 +5,13 @@
 #include <assert.h>
 
 #include "base/log.h"
+#include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 #include "events/diff.h"
 
 static const char OUT_OF_ORDER[] = "out_of_order";
+static const char BEFORE_TRUSTED[] = "before_trusted";
+static const char MAY_BE_MERGED[] = "may_be_merged";
 static const char HASHED_FIELD[] = "hashed_field";
 
 /* What a row's long text is likely to take. */
@@ -18,12 +21,17 @@ EventRows event_rows_start(const Mirror *mirror, Object *object, Arena *arena)
 {
     const Table *table = object->record.table;
 
-    return (EventRows){pending_start(object, arena),
-                       mirror,
-                       projection_of(&mirror->options->filter, table),
-                       person_columns(table),
-                       table_find(table, "SystemModstamp"),
-                       table_find(table, MERGED_INTO_FIELD)};
+    EventRows events = {pending_start(object, arena),
+                        mirror,
+                        projection_of(&mirror->options->filter, table),
+                        person_columns(table),
+                        table_find(table, "SystemModstamp"),
+                        table_find(table, MERGED_INTO_FIELD),
+                        object->versions.doubts.count > 0};
+
+    if (events.wants_whole_rows)
+        pending_want_whole_rows(&events.pending);
+    return events;
 }
 
 size_t event_rules_prepare(EventRows *events, PendingRow *row, const Entry *entry)
@@ -32,6 +40,8 @@ size_t event_rules_prepare(EventRows *events, PendingRow *row, const Entry *entr
     const Table *table = pending->object->record.table;
     size_t bytes = pending_row_bytes(pending->object);
 
+    if (events->wants_whole_rows)
+        row->look_up = LOOK_UP_VALUES;
     for (size_t i = 0; i < entry->field_count; i++) {
         Binding *binding = entry->fields[i].binding;
 
@@ -74,6 +84,8 @@ static void queue_repair(PendingRow *row, const char *reason)
 {
     if (!row->repair || row->repair == OUT_OF_ORDER)
         row->repair = reason;
+    if (row->trail && reason != MAY_BE_MERGED)
+        trail_distrust(row->trail, reason == BEFORE_TRUSTED ? TRAIL_SUSPECT : TRAIL_LACKING);
 }
 
 static void patch_text(EventRows *events, PendingRow *row, const Entry *entry, const BoundValue *field)
@@ -233,7 +245,7 @@ static bool take_version(const EventRows *events, PendingRow *row, const Entry *
     return order == EVENT_IS_NEWER;
 }
 
-bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
+static bool apply_event(EventRows *events, PendingRow *row, const Entry *entry)
 {
     const Object *object = events->pending.object;
 
@@ -247,7 +259,7 @@ bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
         return false;
     /* It may be older than what a read has stored, and the events between the two may never come. */
     if (entry->version.commit_at <= object->record.trusted_after && object_is_loaded_or_loading(object))
-        queue_repair(row, "before_trusted");
+        queue_repair(row, BEFORE_TRUSTED);
     /* Only an undelete or the org itself can say that a deleted record is back. */
     if (row->state == ROW_DELETED && (entry->type == CHANGE_CREATE || entry->type == CHANGE_UPDATE)) {
         pending_renew_tombstone(row);
@@ -259,7 +271,7 @@ bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
     if (entry->type == CHANGE_DELETE) {
         /* A merge looks like any other delete. */
         if (keeps_merges(events) && mirror_has_org(events->mirror) && (row->stored || row->write))
-            queue_repair(row, "may_be_merged");
+            queue_repair(row, MAY_BE_MERGED);
         pending_delete(row, entry->version.commit_at, entry->version.commit_user);
         return true;
     }
@@ -271,4 +283,32 @@ bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
     if (entry->type == CHANGE_UNDELETE && keeps_merges(events))
         row->write[events->merged_into_column] = value_null();
     return true;
+}
+
+static bool apply_and_trace(EventRows *events, PendingRow *row, const Entry *entry)
+{
+    const Object *object = events->pending.object;
+    Arena *arena = events->pending.arena;
+    const char *key = entry->version.transaction_key;
+
+    if (!row->trail)
+        row->trail = trail_new(pending_image(row), events->wants_whole_rows, arena);
+
+    bool is_new = apply_event(events, row, entry);
+    if ((row->repair && row->repair != MAY_BE_MERGED) || text_equal(key, object->versions.broken_key))
+        trail_distrust(row->trail, TRAIL_SUSPECT);
+    /* With no org, nothing would ever end a doubt. */
+    if (!mirror_has_org(events->mirror))
+        row->trail->trust = TRAIL_SOUND;
+    if (row->trail->trust != TRAIL_SOUND)
+        trail_drop_transaction(row->trail, key);
+    else if (is_new && entry->type <= CHANGE_UNDELETE)
+        trail_add(row->trail, (TrailStep){entry->type, entry->version, row->state == ROW_LIVE, row->write},
+                  object->record.table->column_count, arena);
+    return is_new;
+}
+
+bool event_rules_apply(EventRows *events, PendingRow *row, const Entry *entry)
+{
+    return (object_keeps_history(events->pending.object) ? apply_and_trace : apply_event)(events, row, entry);
 }

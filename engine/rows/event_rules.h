@@ -13,6 +13,7 @@ typedef struct {
     Projection projection;
     PersonColumns person;
     size_t stamp_column, merged_into_column;
+    bool wants_whole_rows; /* for the versions that end doubts */
 } EventRows;
 
 EventRows event_rows_start(const Mirror *mirror, Object *object, Arena *arena);

@@ -159,16 +159,18 @@ static bool write_rows(Flush *flush, PendingWrites *pending, Err *err)
 /* Tells the observer of those rows whose outcome took effect. */
 static bool report(Flush *flush, Object *object, PendingRow *const *rows, size_t count, Arena *arena, Err *err)
 {
-    StoredRows stored = {object, flush->origin, arena_alloc(arena, count * sizeof(PendingRow *)), 0};
+    PendingRow **changed = arena_alloc(arena, count * sizeof(PendingRow *));
+    StoredRows stored = {object, flush->origin, changed, 0};
 
     for (size_t i = 0; i < count; i++) {
         if (rows[i]->outcome >= OUTCOME_TOMBSTONED)
-            stored.rows[stored.count++] = rows[i];
+            changed[stored.count++] = rows[i];
         if (rows[i]->outcome == OUTCOME_RECREATED &&
             !mirror_queue_repairs(flush->mirror, object, "missing_row", &rows[i]->id, 1, err))
             return false;
     }
-    return observer_rows_stored(flush->mirror, &stored, arena, err);
+    return observer_rows_stored(flush->mirror, &stored, arena, err) &&
+           observer_rows_flushed(flush->mirror, &(StoredRows){object, flush->origin, rows, count}, arena, err);
 }
 
 static bool write_touches(PendingWrites *pending, Mirror *mirror, Str *ids, Err *err)

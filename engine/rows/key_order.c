@@ -70,7 +70,7 @@ static uint32_t place_of(KeyOrder *order, Object *object)
     return (uint32_t)order->object_count++;
 }
 
-void key_order_add(KeyOrder *order, Str packed)
+Entry key_order_add(KeyOrder *order, Str packed)
 {
     Entry entry = entry_unpack_header(packed);
     size_t rows = entry_has_table(&entry) && !entry.rejection ? entry.id_count : 0;
@@ -86,6 +86,7 @@ void key_order_add(KeyOrder *order, Str packed)
     order->entries = xgrow(order->entries, &order->capacity, order->count + 1, sizeof(OrderedEntry));
     order->entries[order->count++] = (OrderedEntry){.packed = packed};
     order->bytes += packed.len + sizeof(OrderedEntry) + 2 * rows * sizeof(Visit); /* sorting copies them */
+    return entry;
 }
 
 static int compare_visits(const void *left, const void *right)

@@ -16,7 +16,7 @@ KeyOrder *key_order_new(void);
 void key_order_free(KeyOrder *order); /* NULL is allowed */
 
 /* Borrows the entry until key_order_clear. One that changes no row is only kept in its place. */
-void key_order_add(KeyOrder *order, Str packed);
+Entry key_order_add(KeyOrder *order, Str packed); /* returns its header */
 
 /* What it borrows and needs, apart from the rows. */
 size_t key_order_bytes(const KeyOrder *order);

@@ -1,6 +1,9 @@
 /* The bookkeeping that follows from a change to a table. */
 #include "engine/rows/observer.h"
 
+#include "engine/history/recording.h"
+#include "engine/history/versions_table.h"
+
 #include <assert.h>
 
 static void count_rows(const StoredRows *stored)
@@ -61,6 +64,13 @@ bool observer_rows_stored(Mirror *mirror, const StoredRows *stored, Arena *scrat
     count_rows(stored);
     return write_tombstones(mirror, stored, scratch, err) &&
            (!changes_table(stored) || note_changed_keys(mirror, stored->object, stored->origin, err));
+}
+
+bool observer_rows_flushed(Mirror *mirror, const StoredRows *flushed, Arena *scratch, Err *err)
+{
+    return !object_keeps_history(flushed->object) ||
+           (flushed->origin == ORIGIN_EVENT ? history_record_events : history_record_reads)(
+               mirror, flushed->object, flushed->rows, flushed->count, scratch, err);
 }
 
 bool observer_row_stored_in_part(Mirror *mirror, Object *object, RowOrigin origin, Err *err)

@@ -1,5 +1,5 @@
 /* The one way out: it is told of each change to a mirrored table, and keeps in step whatever follows from one. That is
- * the count of rows, the tombstones, and the note that a read may have satisfied a foreign key.
+ * the count of rows, the tombstones, the versions, and the note that a read may have satisfied a foreign key.
  *
  * It hears of a write once, after the write has taken effect and in the same transaction. A write that is refused,
  * still held, or undone with a trial never reaches it. */
@@ -16,11 +16,15 @@ typedef enum {
 typedef struct {
     Object *object;
     RowOrigin origin;
-    PendingRow **rows;
+    PendingRow *const *rows;
     size_t count;
 } StoredRows;
 
 bool observer_rows_stored(Mirror *mirror, const StoredRows *stored, Arena *scratch, Err *err);
+
+/* Of all flushed rows, whatever their outcomes, since history must also know of a write that was refused, and of a
+ * repair that found nothing to change. */
+bool observer_rows_flushed(Mirror *mirror, const StoredRows *flushed, Arena *scratch, Err *err);
 
 /* An insert left a row, but not with the org's values: a trigger altered it, or its references had to be left out. */
 bool observer_row_stored_in_part(Mirror *mirror, Object *object, RowOrigin origin, Err *err);

@@ -46,6 +46,14 @@ void pending_want(PendingWrites *pending, size_t column)
         pending->wanted[column] = true;
 }
 
+void pending_want_whole_rows(PendingWrites *pending)
+{
+    const Table *table = pending->object->record.table;
+
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
+        pending->wanted[i] |= column_is_written(&table->columns[i]);
+}
+
 static int64_t stored_number(Value value)
 {
     int64_t number = 0;
@@ -252,6 +260,7 @@ PendingRow *pending_row_copy(const PendingRow *row, const Table *table, Arena *a
     copy->id = str_of(arena_text(arena, row->id));
     copy->stored = NULL;
     copy->address = 0;
+    copy->trail = trail_copy(row->trail, table->column_count, arena);
     copy->write = arena_alloc(arena, table->column_count * sizeof(Value));
     for (size_t i = 0; i < table->column_count; i++) {
         copy->write[i] = row->write[i];

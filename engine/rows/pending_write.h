@@ -7,6 +7,7 @@
  * GATHERING, and changed only while LOOKED_UP. */
 #pragma once
 
+#include "engine/history/trail.h"
 #include "engine/mirror.h"
 #include "state/deleted.h"
 
@@ -40,6 +41,13 @@ typedef enum {
     OUTCOME_DELETED,
 } RowOutcome;
 
+/* What a read made of a row that it wrote. */
+typedef enum {
+    FINDING_CHANGE,    /* it differed in what events keep current, or in being there at all */
+    FINDING_AGREEMENT, /* the whole record was read, and it differed in nothing of that kind */
+    FINDING_PART,      /* only some of its columns were read */
+} RowFinding;
+
 typedef struct {
     Str id;
     LookUp look_up; /* set before pending_fetch; the values are those of pending_want */
@@ -56,6 +64,11 @@ typedef struct {
     bool touched;       /* a running read of the object may have older values */
     const char *repair; /* why it must be read from the org, or NULL */
     RowOutcome outcome;
+
+    /* For its history. */
+    Trail *trail; /* NULL unless events have come for it, and its object keeps history */
+    RowFinding finding;
+    bool has_left; /* a read deletes it because the record no longer matches its object's condition */
 } PendingRow;
 
 typedef enum { PENDING_GATHERING, PENDING_PREFETCHING, PENDING_LOOKED_UP, PENDING_FLUSHED } PendingPhase;
@@ -88,6 +101,9 @@ PendingRow *pending_row(PendingWrites *pending, Str id);
 /* NO_COLUMN is allowed. */
 void pending_want(PendingWrites *pending, size_t column);
 
+/* Every column that is written. */
+void pending_want_whole_rows(PendingWrites *pending);
+
 /* Lets the target start on pending_fetch. From here on none of the rows may be written by another PendingWrites. */
 bool pending_prefetch(PendingWrites *pending, Mirror *mirror, Err *err);
 
@@ -97,6 +113,12 @@ bool pending_fetch(PendingWrites *pending, Mirror *mirror, Err *err);
 /* In place of pending_row and pending_fetch, for a caller who knows that the table has none of these rows. rows[i] is
  * that of ids[i], and they cannot be found by id. */
 void pending_assume_absent(PendingWrites *pending, const Str *ids, size_t count);
+
+/* The row as it was looked up. It must not have been changed since. */
+static inline RowImage pending_image(const PendingRow *row)
+{
+    return (RowImage){row->stored, row->stored && row->state == ROW_LIVE, row->deleted_at, row->version};
+}
 
 /* A wanted column's value as it stands, with what has been set so far. */
 Value pending_value(const PendingRow *row, size_t column);

@@ -180,6 +180,10 @@ static bool merge_record(RecordBatch *batch, const Value *record, PendingRow *ro
     } else {
         *difference =
             row->state == ROW_LIVE && row->stored ? compare(batch, values, row->stored) : DIFFERENCE_UNANNOUNCED;
+        if (!batch->whole_rows)
+            row->finding = FINDING_PART;
+        else if (*difference != DIFFERENCE_UNANNOUNCED)
+            row->finding = FINDING_AGREEMENT;
         if (*difference != DIFFERENCE_NONE) {
             size_t misfit = drop_misfits(batch, values);
 

@@ -2,6 +2,8 @@
 #include "engine/schema/evolve.h"
 
 #include "base/log.h"
+#include "engine/history/keeping.h"
+#include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/width.h"
@@ -15,7 +17,8 @@ bool evolve_check(Mirror *mirror, const Object *object, const Plan *plan, Err *e
     Arena arena = {0};
     TableFacts facts = {0};
     bool ok = sink_inspect(mirror->sink, table->name, NULL, &arena, &facts, err) &&
-              (object_has_table(object) || width_check_name(table, &facts, err)) &&
+              (object_has_table(object) ||
+               (width_check_name(table, &facts, err) && versions_table_check_new(mirror, object, err))) &&
               width_check(mirror->sink->max_columns, table, &facts, plan, err);
 
     arena_free(&arena);
@@ -164,10 +167,12 @@ static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *pl
             replace.old_name = shape_old_column_name(column->name, ++column->old_copies, arena);
         while (strlist_has(facts.columns, replace.old_name));
         old_names[i] = replace.old_name;
-        if (!sink_evolve(mirror->sink, &replace, err))
+        if (!sink_evolve(mirror->sink, &replace, err) || !versions_table_evolve(mirror, object, &replace, err))
             return false;
     }
-    return sink_evolve(mirror->sink, &(Ddl){.kind = DDL_ENSURE_TABLE, .table = table}, err);
+
+    Ddl ensure = {.kind = DDL_ENSURE_TABLE, .table = table};
+    return sink_evolve(mirror->sink, &ensure, err) && versions_table_evolve(mirror, object, &ensure, err);
 }
 
 static bool record_ddl(Mirror *mirror, Object *object, const Plan *plan, const char **old_names, Arena *arena, Err *err)
@@ -188,6 +193,9 @@ static bool record_ddl(Mirror *mirror, Object *object, const Plan *plan, const c
     if (!object_has_table(object)) {
         object_note_table(object);
         object_distrust_events(mirror, object);
+        if (history_is_wanted(mirror->options, &object->versions.record, object_name(object)) &&
+            !history_start_unloaded(mirror, object, err))
+            return false;
     } else if (!owe_values(mirror, object, err)) {
         return false;
     }

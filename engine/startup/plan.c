@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/name_map.h"
+#include "engine/history/plan.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/exclusions.h"
@@ -317,6 +318,7 @@ static void plan_object(Planner *planner, const Wanted *wanted)
         plan_new_table(planner, wanted, &columns);
     else if (!is_moved(planner, wanted->stored))
         startup_plan_mending(planner->plan, wanted->stored);
+    plan_history(planner->plan, planner->in->options, wanted->stored);
     plan_reads(planner, wanted);
     add_step(planner, wanted, (StartupStep){.kind = describe ? STARTUP_EVOLVE : STARTUP_RETRY_DESCRIBE});
     if (describe && !is_new)

@@ -143,6 +143,11 @@ static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFac
     case STARTUP_REMOVE_FLAGGED:
     case STARTUP_REMAKE_TABLE:
     case STARTUP_SAVE_IDENTITY:
+    case STARTUP_START_HISTORY:
+    case STARTUP_RESUME_HISTORY:
+    case STARTUP_REMAKE_VERSIONS:
+    case STARTUP_REVIEW_HISTORY:
+    case STARTUP_STOP_HISTORY:
         return stored_tables_carry_out(mirror, step, err);
     case STARTUP_RETIRE:
         return retire(mirror, object, err);

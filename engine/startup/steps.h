@@ -27,6 +27,11 @@ typedef enum {
     STARTUP_CREATE_TABLE,
     STARTUP_ADOPT_TABLE,   /* that another tool left */
     STARTUP_CLEAR_ADOPTED, /* erase that table's columns in `fields`, which are names in SQL */
+    STARTUP_START_HISTORY,
+    STARTUP_RESUME_HISTORY,
+    STARTUP_REMAKE_VERSIONS, /* `detail` completes "the versions table ..." */
+    STARTUP_REVIEW_HISTORY,  /* its own table was damaged, so all rows are compared with their versions once loaded */
+    STARTUP_STOP_HISTORY,
     STARTUP_STREAM,
     STARTUP_POLL,
     STARTUP_LOAD,

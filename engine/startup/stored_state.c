@@ -3,13 +3,15 @@
 #include <assert.h>
 
 #include "base/name_map.h"
+#include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
+#include "schema/history/versions.h"
 #include "state/tables/rows.h"
 #include "state/writer.h"
 
 static StoredObject recorded(const Object *object)
 {
-    StoredObject stored = {.record = &object->record, .contents = STORED_NOTHING};
+    StoredObject stored = {.record = &object->record, .contents = STORED_NOTHING, .history = object->versions.record};
 
     if (tasks_have(object, READ_LOAD))
         stored.contents = STORED_LOADING;
@@ -35,8 +37,8 @@ static bool is_needed(const FieldFilter *filter, const Table *table, size_t inde
 {
     const Column *column = &table->columns[index];
 
-    return index < FIRST_FIELD_COLUMN ||
-           (!column_is_retired(column) &&
+    return !column_is_retired(column) &&
+           (index < FIRST_FIELD_COLUMN ||
             filter_allows(filter, table->object, column->field.name, column->field.compound));
 }
 
@@ -66,13 +68,49 @@ static bool survey(Sink *sink, Arena *arena, StoredObject *stored, Err *err)
     return !has_ids || adopted_count_id_faults(sink, table, &stored->id_faults, err);
 }
 
+/* While rows are in doubt, it may rightly have no versions yet. */
+static bool versions_look_emptied(Sink *sink, const ObjectRecord *record, const Table *layout, bool *emptied, Err *err)
+{
+    int64_t found = 1;
+    DoubtSummary doubts = {0};
+    bool ok = (record->row_count <= 0 || rows_count_up_to(sink, layout, 1, &found, err)) &&
+              (found > 0 || doubts_summarize(sink, layout->object, &doubts, err));
+
+    *emptied = found == 0 && doubts.count == 0;
+    return ok;
+}
+
+static bool inspect_versions(Mirror *mirror, Arena *arena, StoredObject *stored, Err *err)
+{
+    const Table *table = stored->record->table;
+    const char *name = versions_table_name(&stored->history, table, arena);
+    bool emptied = false;
+
+    if (!history_is_wanted(mirror->options, &stored->history, table->object))
+        return true;
+    if (!sink_inspect(mirror->sink, name, stored->history.table_identity, arena, &stored->versions_facts, err))
+        return false;
+    if (!stored->history.is_on)
+        return true;
+
+    Table *layout = versions_layout(table, name, stored->versions_facts.columns);
+    stored->versions_damage = damage_to_definition(&(FieldFilter){0}, layout, &stored->versions_facts, arena);
+
+    bool ok = stored->versions_damage || versions_look_emptied(mirror->sink, stored->record, layout, &emptied, err);
+    if (emptied)
+        stored->versions_damage = "was emptied";
+    table_free(layout);
+    return ok;
+}
+
 bool stored_object_inspect(Mirror *mirror, const Object *object, Arena *arena, StoredObject *stored, Err *err)
 {
     const ObjectRecord *record = &object->record;
     bool emptied = false;
 
     *stored = recorded(object);
-    if (!sink_inspect(mirror->sink, record->table->name, record->table_identity, arena, &stored->facts, err))
+    if (!sink_inspect(mirror->sink, record->table->name, record->table_identity, arena, &stored->facts, err) ||
+        !inspect_versions(mirror, arena, stored, err))
         return false;
     if (stored->contents == STORED_NOTHING)
         return !stored_object_is_adopted(stored, mirror->options) || survey(mirror->sink, arena, stored, err);

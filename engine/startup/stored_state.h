@@ -16,10 +16,15 @@ typedef enum {
 typedef struct {
     const ObjectRecord *record;
     StoredContents contents;
+    HistoryRecord history;
 
     /* Zeroed unless the run is going to write to the table. */
     TableFacts facts;   /* of whatever has the table's name */
     const char *damage; /* completes "the table ..."; NULL if it is as sfmirror left it */
+
+    /* The same two of its versions table, if its history is wanted. */
+    TableFacts versions_facts;
+    const char *versions_damage;
 
     /* Zeroed unless the run is to adopt the table. */
     TableSurvey survey;

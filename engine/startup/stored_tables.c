@@ -3,6 +3,9 @@
 #include <assert.h>
 
 #include "base/log.h"
+#include "engine/history/keeping.h"
+#include "engine/history/plan.h"
+#include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 #include "engine/startup/planning.h"
 #include "state/rejected.h"
@@ -30,6 +33,8 @@ static bool clear_column(Mirror *mirror, Object *object, Column *column, const T
         if (strlist_has(facts->columns, name) && !rows_clear_column(mirror->sink, table, name, err))
             return false;
     }
+    if (!versions_table_clear_column(mirror, object, column, err))
+        return false;
     log_info("cleared %s.%s, which is %s", table->object, column->field.name,
              concealment_of(mirror, table, &column->field));
     column->state = COLUMN_CLEARED;
@@ -148,6 +153,28 @@ static bool remake_table(Mirror *mirror, Object *object, const char *damage, Are
            tasks_forget_load(mirror, object, err);
 }
 
+static bool carry_out_history(Mirror *mirror, Object *object, const StartupStep *step, Err *err)
+{
+    if (!mirror_begin(mirror, err))
+        return false;
+    switch (step->kind) {
+    case STARTUP_START_HISTORY:
+        /* A new table has had its history started with it. */
+        return object_keeps_history(object) || history_start(mirror, object, err);
+    case STARTUP_REMAKE_VERSIONS:
+        log_warn("the table \"%s\" %s, so the history of %s starts again from its rows",
+                 object->versions.record.table_name, step->detail, step->object);
+        return history_start(mirror, object, err);
+    case STARTUP_REVIEW_HISTORY:
+        return history_start_unloaded(mirror, object, err);
+    case STARTUP_STOP_HISTORY:
+        return history_stop(mirror, object, err);
+    default:
+        assert(step->kind == STARTUP_RESUME_HISTORY);
+        return history_resume(mirror, object, err);
+    }
+}
+
 bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err)
 {
     /* Also with nothing left to clear: an earlier run may have cleared it, and not got that far. */
@@ -167,9 +194,10 @@ bool stored_tables_carry_out(Mirror *mirror, const StartupStep *step, Err *err)
         ok = remove_flagged(mirror, object, &arena, err);
     } else if (step->kind == STARTUP_REMAKE_TABLE) {
         ok = remake_table(mirror, object, step->detail, &arena, err);
-    } else {
-        assert(step->kind == STARTUP_SAVE_IDENTITY);
+    } else if (step->kind == STARTUP_SAVE_IDENTITY) {
         xreplace(&object->record.table_identity, step->detail);
+    } else {
+        ok = carry_out_history(mirror, object, step, err);
     }
     arena_free(&arena);
     return ok;
@@ -215,6 +243,9 @@ bool stored_tables_check_table(Mirror *mirror, const Object *object, Err *err)
     if (ok && stored.damage)
         ok = err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" %s", object->record.table->name,
                            stored.damage);
+    if (ok && stored.versions_damage)
+        ok = err_set_fault(err, ERR_TARGET, SINK_CHANGED, "the table \"%s\" %s", stored.history.table_name,
+                           stored.versions_damage);
     arena_free(&arena);
     return ok;
 }
@@ -226,9 +257,11 @@ bool stored_tables_mend_table(Mirror *mirror, Object *object, Err *err)
     StartupPlan plan = {0};
     bool ok = stored_object_inspect(mirror, object, &arena, &stored, err);
 
-    if (ok)
+    if (ok) {
         startup_plan_mending(&plan, &stored);
-    ok = ok && carry_out_all(mirror, &plan, err);
+        plan_history(&plan, mirror->options, &stored);
+    }
+    ok = ok && startup_plan_permits_run(&plan, err) && carry_out_all(mirror, &plan, err);
     startup_plan_free(&plan);
     arena_free(&arena);
     return ok;

@@ -4,6 +4,8 @@
 #include <assert.h>
 
 #include "base/log.h"
+#include "engine/history/recording.h"
+#include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 
 /* Enough for a whole commit, unless a transaction is huge or its events are merged from many rows. */
@@ -92,7 +94,8 @@ static bool reject(Mirror *mirror, const Entry *entry, Err *err)
 
         rejection.id = entry->ids[i];
         if (!mirror_reject(mirror, rejection, err) ||
-            !mirror_queue_repairs(mirror, entry->object, "rejected", &id, 1, err))
+            !mirror_queue_repairs(mirror, entry->object, "rejected", &id, 1, err) ||
+            !history_note_lost_change(mirror, entry->object, id, err))
             return false;
     }
     return true;
@@ -130,6 +133,13 @@ static bool settle_entry(Applier *applier, Tally *tally, const Entry *entry, boo
     return tasks_reread(mirror, entry->object, READ_LOAD, err);
 }
 
+/* Whether it stands for changes to an object with history that are missing from the stream. */
+static bool breaks_history(const Entry *entry)
+{
+    return (entry->rejection || entry->whole_object) && entry_has_table(entry) && object_keeps_history(entry->object);
+}
+
+/* An entry that breaks history ends its chunk, so that the reads it calls for are queued before any later event. */
 static bool read_chunk(KeyOrder *order, SpoolReader *reader, Arena *arena, Err *err)
 {
     while (key_order_bytes(order) < CHUNK_BYTES && !spool_reader_at_end(reader)) {
@@ -137,7 +147,10 @@ static bool read_chunk(KeyOrder *order, SpoolReader *reader, Arena *arena, Err *
 
         if (!spool_read_lasting(reader, arena, &packed, err))
             return false;
-        key_order_add(order, packed);
+
+        Entry entry = key_order_add(order, packed);
+        if (breaks_history(&entry))
+            break;
     }
     return true;
 }
@@ -146,8 +159,15 @@ static bool apply_chunk(Applier *applier, Tally *tally, Err *err)
 {
     size_t count = 0;
     const OrderedEntry *entries = key_order_entries(applier->order, &count);
-    bool ok = key_order_apply(applier->order, applier->mirror, err);
+    Entry last = entry_unpack_header(entries[count - 1].packed);
+    ObjectVersions *broken = breaks_history(&last) ? &last.object->versions : NULL;
 
+    if (broken)
+        broken->broken_key = last.version.transaction_key;
+
+    bool ok = key_order_apply(applier->order, applier->mirror, err);
+    if (broken)
+        broken->broken_key = NULL;
     for (size_t i = 0; ok && i < count; i++) {
         Entry entry = entry_unpack_header(entries[i].packed);
 

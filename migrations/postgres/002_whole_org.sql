@@ -96,3 +96,25 @@ CREATE TABLE _sfmirror_verification (
     problem text,
     examples text NOT NULL -- as in verify --json
 );
+
+-- The objects that have a versions table.
+CREATE TABLE _sfmirror_history (
+    object text NOT NULL PRIMARY KEY,
+    table_name text NOT NULL,
+    table_identity text,
+    state text NOT NULL, -- on or off
+    lagging_until timestamptz
+);
+
+-- The rows that wait for their next version, because they may not be a state that the record had.
+CREATE TABLE _sfmirror_doubt (
+    object text NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    state text NOT NULL, -- true_state, mixed or lacking
+    ahead_until timestamptz, -- events committed until then may be older than the row
+    has_left boolean NOT NULL,
+    PRIMARY KEY (object, id)
+);
+-- For a monitor's role, as with the notices.
+GRANT SELECT ON _sfmirror_history TO PUBLIC;
+GRANT SELECT (object) ON _sfmirror_doubt TO PUBLIC;

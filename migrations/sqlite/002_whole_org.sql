@@ -92,3 +92,22 @@ CREATE TABLE _sfmirror_verification (
     problem TEXT,
     examples TEXT NOT NULL -- as in verify --json
 );
+
+-- The objects that have a versions table.
+CREATE TABLE _sfmirror_history (
+    object TEXT NOT NULL PRIMARY KEY,
+    table_name TEXT NOT NULL,
+    table_identity TEXT,
+    state TEXT NOT NULL, -- on or off
+    lagging_until TEXT
+);
+
+-- The rows that wait for their next version, because they may not be a state that the record had.
+CREATE TABLE _sfmirror_doubt (
+    object TEXT NOT NULL,
+    id TEXT NOT NULL,
+    state TEXT NOT NULL, -- true_state, mixed or lacking
+    ahead_until TEXT, -- events committed until then may be older than the row
+    has_left INTEGER NOT NULL,
+    PRIMARY KEY (object, id)
+) WITHOUT ROWID;

@@ -138,7 +138,9 @@ static bool plan_creation(Postgres *pg, const Table *table, Arena *arena, Buf *s
     buf_printf(script, "CREATE TABLE %s (", sql_quoted(arena, table->name));
     sql_add_definitions(script, table, postgres_type_definition);
     buf_printf(script, ", CONSTRAINT %s", key);
-    sql_add_about(script, " PRIMARY KEY ({id})) WITH (fillfactor = 80)", table);
+    sql_add_about(script, table_holds_versions(table) ? " PRIMARY KEY ({id}, _version))" : " PRIMARY KEY ({id}))",
+                  table);
+    buf_add_text(script, " WITH (fillfactor = 80)");
     return true;
 }
 
@@ -155,7 +157,7 @@ static bool plan_table(Postgres *pg, const Table *table, Arena *arena, Buf *scri
     for (size_t i = 0; i < count; i++)
         buf_printf(script, "%s; ", sql_add_column(arena, table, missing[i], postgres_type_definition));
     buf_add_text(script, sql_add_companions(arena, table, &facts, postgres_type_definition));
-    return plan_index(pg, table, COLUMN_ID, arena, script, err);
+    return table_holds_versions(table) || plan_index(pg, table, COLUMN_ID, arena, script, err);
 }
 
 static bool plan_adoption(Postgres *pg, const Table *table, Arena *arena, Buf *script, Err *err)

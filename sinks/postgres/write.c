@@ -138,6 +138,17 @@ static bool upsert_plainly(Batch *batch, RowWrite *rows, size_t count, Err *err)
            write_halving(batch, batch_update, present, err) && write_halving(batch, batch_insert, missing, err);
 }
 
+/* For a versions table, whose rows are always new. */
+static bool append(Batch *batch, RowWrite *rows, size_t count, const TableRules *rules, Err *err)
+{
+    Rows all = pick(batch, rows, count, WRITE_INSERT, WRITE_INSERT);
+    const char *refusal = "";
+
+    if (count >= COPY_FROM_ROWS && !rules->has_rewrites && !attempt(batch, batch_copy, all, &refusal, err))
+        return false;
+    return !refusal || write_halving(batch, batch_insert, all, err);
+}
+
 /* How many rows there are before an id repeats, which one statement cannot take. */
 static size_t count_distinct(RowWrite *rows, size_t count)
 {
@@ -173,7 +184,9 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
 
     const TableRules *rules = postgres_rules(sink, table->name, err);
     bool ok = rules != NULL;
-    for (size_t from = 0, distinct; ok && from < count; from += distinct) {
+    if (ok && table_holds_versions(table))
+        ok = append(&batch, rows, count, rules, err);
+    for (size_t from = 0, distinct; ok && !table_holds_versions(table) && from < count; from += distinct) {
         distinct = count_distinct(rows + from, count - from);
         ok = write_halving(&batch, delete_rows, pick(&batch, rows + from, distinct, WRITE_DELETE, WRITE_DELETE), err) &&
              (rules->has_rewrites ? upsert_plainly : upsert)(&batch, rows + from, distinct, err);
@@ -209,5 +222,7 @@ static bool widen_and_write(Sink *sink, const Table *table, RowWrite *rows, size
 
 bool postgres_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
-    return (shape_traits(table->shape)->tool ? widen_and_write : write_rows)(sink, table, rows, count, arena, err);
+    bool may_be_narrow = shape_traits(table->shape)->tool && !table_holds_versions(table);
+
+    return (may_be_narrow ? widen_and_write : write_rows)(sink, table, rows, count, arena, err);
 }

@@ -60,7 +60,8 @@ static bool create_table(Sink *sink, const Table *table, Err *err)
     sql_add_name(&sql, table->name);
     buf_printf(&sql, " ( " MARKER "%0*llx */", MARKER_DIGITS, identity);
     sql_add_definitions(&sql, table, spell_type);
-    sql_add_about(&sql, ",\n    PRIMARY KEY ({id})\n)", table);
+    sql_add_about(&sql, ",\n    PRIMARY KEY ({id}", table);
+    buf_add_text(&sql, table_holds_versions(table) ? ", _version)\n)" : ")\n)");
     bool ok = sqlite_script(sink, buf_text(&sql), err);
     buf_free(&sql);
     return ok;
@@ -93,7 +94,7 @@ static bool ensure_table(Sink *sink, const Table *table, Arena *arena, Err *err)
         if (!sqlite_script(sink, sql_add_column(arena, table, missing[i], spell_type), err))
             return false;
     return sqlite_script(sink, sql_add_companions(arena, table, &facts, spell_type), err) &&
-           ensure_index(sink, table, COLUMN_ID, arena, err);
+           (table_holds_versions(table) || ensure_index(sink, table, COLUMN_ID, arena, err));
 }
 
 static bool replace_column(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)

@@ -125,7 +125,7 @@ static Outcome insert_row(Batch *batch, RowWrite *row, Err *err)
         buf_add_text(sql, ") VALUES (?");
         while (count-- > 0)
             buf_add_text(sql, ", ?");
-        sql_add_about(sql, ") ON CONFLICT ({id}) DO NOTHING", batch->table);
+        sql_add_about(sql, table_holds_versions(batch->table) ? ")" : ") ON CONFLICT ({id}) DO NOTHING", batch->table);
         batch->insert = sqlite_prepare(batch->lite, buf_str(sql), buf_text(sql), err);
     }
     return run(batch, batch->insert, batch->batch_columns, row, err);
@@ -200,7 +200,7 @@ static bool write_row(Batch *batch, RowWrite *row, Err *err)
 
     Outcome outcome = row->kind == WRITE_INSERT ? insert_row(batch, row, err) : ROW_MISSED;
     /* A trigger or a constraint may refuse the row as a new one before SQLite finds that it is not. */
-    if (outcome == ROW_MISSED || outcome == ROW_REFUSED)
+    if ((outcome == ROW_MISSED || outcome == ROW_REFUSED) && !table_holds_versions(batch->table))
         outcome = update_row(batch, row, err);
     if (outcome == ROW_MISSED && row->kind == WRITE_UPDATE) {
         outcome = insert_row(batch, row, err);

@@ -1,0 +1,293 @@
+#include "engine/history/recording.h"
+
+#include <assert.h>
+
+#include "engine/history/chain.h"
+#include "engine/history/versions_table.h"
+#include "engine/reads/tasks.h"
+#include "state/history/versions.h"
+#include "state/repair.h"
+
+/* Some of a flush's rows, with what is stored about the doubts of them. */
+typedef struct {
+    Mirror *mirror;
+    Object *object;
+    Arena *arena;
+    PendingRow **rows;
+    Str *ids;
+    size_t count;
+    Map doubts, queued; /* by id: entries of _sfmirror_doubt and of _sfmirror_repair */
+    Doubts to_save;
+} Recording;
+
+bool history_doubts_object(const Object *object)
+{
+    return tasks_have(object, READ_LOAD) || tasks_have(object, READ_CATCH_UP);
+}
+
+static Recording recording_start(Mirror *mirror, Object *object, size_t most, Arena *arena)
+{
+    assert(object_keeps_history(object));
+    return (Recording){.mirror = mirror,
+                       .object = object,
+                       .arena = arena,
+                       .rows = arena_alloc(arena, most * sizeof(PendingRow *)),
+                       .ids = arena_alloc(arena, most * sizeof(Str)),
+                       .to_save = {arena_alloc(arena, most * sizeof(Doubt)), 0}};
+}
+
+static void recording_add(Recording *recording, PendingRow *row)
+{
+    recording->rows[recording->count] = row;
+    recording->ids[recording->count++] = row->id;
+}
+
+static void recording_free(Recording *recording)
+{
+    map_free(&recording->doubts);
+    map_free(&recording->queued);
+}
+
+static bool find_doubts(Recording *recording, Err *err)
+{
+    Doubts found = {0};
+
+    if (recording->count > 0 && recording->object->versions.doubts.count > 0 &&
+        !doubts_find(recording->mirror->sink, object_name(recording->object), recording->ids, recording->count,
+                     recording->arena, &found, err))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        map_put(&recording->doubts, found.items[i].id, &found.items[i]);
+    return true;
+}
+
+static bool find_repairs(Recording *recording, Err *err)
+{
+    StrList queued = {0};
+
+    if (recording->count > 0 && recording->object->repairs.waiting && mirror_has_org(recording->mirror) &&
+        !repairs_among(recording->mirror->sink, object_name(recording->object), recording->ids, recording->count,
+                       recording->arena, &queued, err))
+        return false;
+    for (size_t i = 0; i < queued.count; i++)
+        map_put(&recording->queued, str_of(queued.items[i]), recording);
+    return true;
+}
+
+static Doubt doubt_of(const Recording *recording, Str id)
+{
+    const Doubt *stored = map_get(&recording->doubts, id);
+
+    return stored ? *stored : (Doubt){.id = id, .state = DOUBT_TRUE_STATE, .ahead_until = TIME_NONE};
+}
+
+static void keep_doubt(Recording *recording, Doubt doubt)
+{
+    DoubtSummary *summary = &recording->object->versions.doubts;
+
+    if (summary->count++ == 0)
+        summary->earliest = summary->latest = doubt.ahead_until;
+    summary->earliest = time_earlier(summary->earliest, doubt.ahead_until);
+    summary->latest = time_later(summary->latest, doubt.ahead_until);
+    recording->to_save.items[recording->to_save.count++] = doubt;
+}
+
+static bool save_doubts(Recording *recording, Err *err)
+{
+    return doubts_save(recording->mirror->sink, object_name(recording->object), recording->to_save, err);
+}
+
+/* Whether the row was a state that the record had when the trail's first event came. */
+static bool starts_true(const Recording *recording, const PendingRow *row, const Doubt *doubt)
+{
+    if (!mirror_has_org(recording->mirror))
+        return true;
+    return doubt->state != DOUBT_LACKING && !map_get(&recording->queued, row->id) &&
+           !history_doubts_object(recording->object);
+}
+
+/* Drops the steps that are older than a read which the row has had, and makes the last of them the trail's start. */
+static void skip_steps_behind(Trail *trail, Millis ahead_until, size_t column_count, Arena *arena)
+{
+    size_t behind = trail->count;
+
+    while (behind > 0 && trail->steps[behind - 1].version.commit_at > ahead_until)
+        behind--;
+    if (behind == 0)
+        return;
+
+    const TrailStep *last = &trail->steps[behind - 1];
+    const Value *stored = trail->start.values;
+    Value *values = stored || last->written ? arena_alloc(arena, column_count * sizeof *values) : NULL;
+    for (size_t i = 0; values && i < column_count; i++) {
+        values[i] = stored ? stored[i] : value_null();
+        if (last->written && last->written[i].kind != VALUE_ABSENT)
+            values[i] = last->written[i];
+    }
+    trail->start = (RowImage){values, last->is_live, last->version.commit_at, last->version};
+    trail->steps += behind;
+    trail->count -= behind;
+}
+
+/* Gives the row the versions that its events can vouch for. *is_current says whether that is all that it is owed. */
+static bool follow_trail(Recording *recording, Chain *chain, const PendingRow *row, const Doubt *doubt,
+                         bool *is_current, Err *err)
+{
+    Trail trail = *row->trail;
+    bool was_in_doubt = map_get(&recording->doubts, row->id) != NULL;
+
+    *is_current = false;
+    if (row->outcome == OUTCOME_REFUSED || !starts_true(recording, row, doubt))
+        return true;
+    if (mirror_has_org(recording->mirror))
+        skip_steps_behind(&trail, doubt->ahead_until, recording->object->record.table->column_count, recording->arena);
+
+    bool is_behind = was_in_doubt || trail.count < row->trail->count;
+    if (is_behind && (trail.count == 0 || !trail.start_is_whole))
+        return true;
+    if (!is_behind && trail.start.is_live && !chain_is_live(chain))
+        return true;
+    if (is_behind)
+        (void)chain_catch_up(chain, &trail.start, doubt->has_left);
+    *is_current = !is_behind && trail.trust == TRAIL_SOUND;
+    return chain_follow(chain, &trail, is_behind ? trail.start.values : NULL, err);
+}
+
+static DoubtState state_after_events(const Recording *recording, const PendingRow *row, const Doubt *doubt)
+{
+    if (!mirror_has_org(recording->mirror))
+        return doubt->state;
+    if (doubt->state == DOUBT_LACKING || row->trail->trust == TRAIL_LACKING || row->outcome == OUTCOME_REFUSED)
+        return DOUBT_LACKING;
+    if (row->outcome == OUTCOME_UNCHANGED)
+        return doubt->state;
+    return row->version.commit_at <= doubt->ahead_until ? DOUBT_MIXED : DOUBT_TRUE_STATE;
+}
+
+static bool record_events(Recording *recording, Chains *chains, Err *err)
+{
+    for (size_t i = 0; i < recording->count; i++) {
+        const PendingRow *row = recording->rows[i];
+        Doubt doubt = doubt_of(recording, row->id);
+        Chain chain = chain_of(chains, row->id);
+        bool is_current = false;
+
+        doubt.ahead_until = time_later(doubt.ahead_until, recording->object->versions.record.lagging_until);
+        if (!follow_trail(recording, &chain, row, &doubt, &is_current, err))
+            return false;
+        if (is_current)
+            continue;
+        doubt.state = state_after_events(recording, row, &doubt);
+        doubt.has_left &= row->state != ROW_LIVE;
+        keep_doubt(recording, doubt);
+    }
+    return chains_write(chains, err) && save_doubts(recording, err);
+}
+
+bool history_record_events(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena,
+                           Err *err)
+{
+    Recording recording = recording_start(mirror, object, count, arena);
+    Chains chains = {0};
+
+    for (size_t i = 0; i < count; i++)
+        if (rows[i]->trail && rows[i]->outcome != OUTCOME_HELD &&
+            (rows[i]->outcome != OUTCOME_UNCHANGED || rows[i]->trail->trust == TRAIL_LACKING))
+            recording_add(&recording, rows[i]);
+
+    bool ok =
+        recording.count == 0 || (find_doubts(&recording, err) && find_repairs(&recording, err) &&
+                                 chains_open(&chains, mirror, object, recording.ids, recording.count, arena, err) &&
+                                 record_events(&recording, &chains, err));
+    chains_free(&chains);
+    recording_free(&recording);
+    return ok;
+}
+
+/* Salesforce's time now, rounded up, since its clock is only told in whole seconds. No event overtakes a poll. */
+static Millis landing_time(const Recording *recording)
+{
+    Millis now = recording->mirror->org_time;
+
+    return recording->object->record.polled ? TIME_NONE : now - now % SECONDS(1) + SECONDS(1) - 1;
+}
+
+static Doubt doubt_after_read(const Recording *recording, const PendingRow *row)
+{
+    Doubt doubt = doubt_of(recording, row->id);
+    bool is_repair = row->touched;
+    bool has_changed = row->finding == FINDING_CHANGE && row->outcome > OUTCOME_TOMBSTONED;
+
+    /* A row that lacked a change may equal the record by chance, with events still to come. */
+    if (has_changed || (is_repair && doubt.state == DOUBT_LACKING))
+        doubt.ahead_until = time_later(doubt.ahead_until, landing_time(recording));
+    if (row->outcome == OUTCOME_REFUSED)
+        doubt.state = DOUBT_LACKING;
+    else if (is_repair || doubt.state != DOUBT_LACKING)
+        doubt.state = DOUBT_TRUE_STATE;
+    doubt.has_left = row->state != ROW_LIVE && (row->has_left || doubt.has_left);
+    return doubt;
+}
+
+/* Columns that are being loaded are amended at once: by the time that a doubt ends, they would look like changes. */
+static bool amend(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena, Err *err)
+{
+    const Table *table = object->record.table;
+    bool *columns = arena_calloc(arena, table->column_count, sizeof *columns);
+    Str *ids = arena_alloc(arena, count * sizeof *ids);
+    size_t id_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        bool is_amended = false;
+
+        for (size_t column = FIRST_FIELD_COLUMN; rows[i]->outcome == OUTCOME_UPDATED && column < table->column_count;
+             column++) {
+            if (rows[i]->write[column].kind != VALUE_ABSENT &&
+                (rows[i]->finding == FINDING_PART || table->columns[column].state == COLUMN_LOADING))
+                is_amended = columns[column] = true;
+        }
+        if (is_amended)
+            ids[id_count++] = rows[i]->id;
+    }
+    if (id_count == 0)
+        return true;
+
+    const Table *layout = versions_table_layout(mirror, object, err);
+    return layout && versions_amend(mirror->sink, layout, table, columns, ids, id_count, err);
+}
+
+bool history_record_reads(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena, Err *err)
+{
+    Recording recording = recording_start(mirror, object, count, arena);
+
+    for (size_t i = 0; i < count; i++)
+        if (rows[i]->outcome != OUTCOME_HELD && rows[i]->finding != FINDING_PART &&
+            (rows[i]->outcome != OUTCOME_UNCHANGED || rows[i]->touched))
+            recording_add(&recording, rows[i]);
+
+    bool ok = amend(mirror, object, rows, count, arena, err) && find_doubts(&recording, err);
+    for (size_t i = 0; ok && i < recording.count; i++)
+        keep_doubt(&recording, doubt_after_read(&recording, recording.rows[i]));
+    ok = ok && save_doubts(&recording, err);
+    recording_free(&recording);
+    return ok;
+}
+
+bool history_note_lost_change(Mirror *mirror, Object *object, Str id, Err *err)
+{
+    if (!object_keeps_history(object) || !mirror_has_org(mirror))
+        return true;
+
+    Arena arena = {0};
+    Recording recording = recording_start(mirror, object, 1, &arena);
+    recording.ids[recording.count++] = id;
+
+    bool ok = find_doubts(&recording, err);
+    Doubt doubt = doubt_of(&recording, id);
+    doubt.state = DOUBT_LACKING;
+    keep_doubt(&recording, doubt);
+    ok = ok && save_doubts(&recording, err);
+    recording_free(&recording);
+    arena_free(&arena);
+    return ok;
+}

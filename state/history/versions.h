@@ -1,0 +1,25 @@
+/* Statements on a versions table. A version is an array of Values, laid out as schema/versions.h says. New ones are
+ * added by sink_write. Whatever changes a version moves its _synced_at. */
+#pragma once
+
+#include "schema/history/versions.h"
+#include "sinks/sink.h"
+
+/* Puts each record's newest version in the map, by id. */
+bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
+                          Err *err);
+
+/* The rest work inside a transaction. */
+
+/* Removes a record's open version, and gives the one before it, or NULL. */
+bool versions_retract(Sink *sink, const Table *layout, const Value *open, Arena *arena, Value **before, Err *err);
+
+/* Stores the _valid_to that each of these stored versions has been given. */
+bool versions_close(Sink *sink, const Table *layout, Value *const *versions, size_t count, Err *err);
+
+/* Copies the marked columns from the table's rows to their open versions, where they differ. */
+bool versions_amend(Sink *sink, const Table *layout, const Table *table, const bool *columns, const Str *ids,
+                    size_t count, Err *err);
+
+/* Removes the versions that ended before a time. */
+bool versions_expire(Sink *sink, const Table *layout, Millis before, int64_t *removed, Err *err);
