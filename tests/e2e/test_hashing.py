@@ -5,6 +5,9 @@ import pytest
 from harness.following import following
 from harness.privacy import KEY, assert_nowhere, hashed
 from harness.recorded import FIRST, inner, json_lines, payload
+from harness.shapes import in_every_shape
+
+pytestmark = in_every_shape
 
 EMAIL = "ada.secret@example.com"
 only_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
