@@ -38,16 +38,18 @@ static void store(const SinkOptions *target, const VerifyReport *report, bool re
     for (size_t i = 0; ok && i < report->count; i++)
         ok = store_verdict(sink, &report->objects[i], repaired, started_at, &err);
     if (!ok || !sink_commit(sink, &err))
-        log_info("the result is not stored in the mirror: %s", err.message);
+        log_warn("the result is not stored in the mirror: %s", err.message);
     sink_close(sink);
 }
 
-bool verify_perform(const FollowOptions *options, VerifyProgress progress, VerifyResult *result, Err *err)
+bool verify_perform(const FollowOptions *options, VerifyRecording recording, VerifyProgress progress,
+                    VerifyResult *result, Err *err)
 {
     Millis started_at = clock_wall();
     if (!verify_run(options, progress, &result->report, err))
         return false;
     bool ok = !result->repairing || verify_repair(options, &result->report, &result->repair, err);
-    store(&options->sink, &result->report, result->repairing && ok && verify_result_is_good(result), started_at);
+    if (recording == VERIFY_RECORDED || result->repairing)
+        store(&options->sink, &result->report, result->repairing && ok && verify_result_is_good(result), started_at);
     return ok;
 }

@@ -5,5 +5,9 @@
 #include "verify/result.h"
 #include "verify/verify.h"
 
+/* A repair is recorded either way. Otherwise an unrecorded run writes nothing at all. */
+typedef enum { VERIFY_UNRECORDED, VERIFY_RECORDED } VerifyRecording;
+
 /* `result` starts zeroed, but for `repairing`. Free its report whether or not this fails. */
-bool verify_perform(const FollowOptions *options, VerifyProgress progress, VerifyResult *result, Err *err);
+bool verify_perform(const FollowOptions *options, VerifyRecording recording, VerifyProgress progress,
+                    VerifyResult *result, Err *err);

@@ -154,7 +154,8 @@ int cmd_verify(const Settings *settings, const Cancel *stop, Err *err)
 
     options.listener = progress_observe;
     options.listener_context = progress;
-    bool ok = verify_perform(&options, show_progress, &result, err);
+    bool ok =
+        verify_perform(&options, settings->record ? VERIFY_RECORDED : VERIFY_UNRECORDED, show_progress, &result, err);
     progress_free(progress);
 
     int status = EXIT_DONE;

@@ -45,11 +45,12 @@ Json *api_verify(Request *request, Err *err)
         return NULL;
     FollowOptions options = settings_follow_options(settings, MODE_REPAIR, request->stop);
     options.listener_context = request;
+    options.wait = true;
     VerifyResult result = {0};
     bool ok = request_objects(request, "objects", &options.engine.only, err) &&
               request_switch(request, "repair", &result.repairing, err) &&
               request_switch(request, "allow_mass_delete", &options.engine.allow_mass_delete, err) &&
-              verify_perform(&options, note_scan, &result, err);
+              verify_perform(&options, VERIFY_RECORDED, note_scan, &result, err);
     Json *out = ok ? verify_document(&result) : NULL;
     verify_report_free(&result.report);
     return out;
@@ -75,6 +76,7 @@ Json *api_backfill(Request *request, Err *err)
     const char **words = arena_calloc(&request->arena, objects.count + 4, sizeof *words);
     size_t count = 0;
     words[count++] = "backfill";
+    words[count++] = "--wait";
     if (full)
         words[count++] = "--full";
     if (allow_mass_delete)
