@@ -18,6 +18,7 @@ struct Allowances {
 
     Millis checked_at; /* monotonic; TIME_NONE if the limits are to be asked for at once */
     Retry check_retry;
+    Millis shortest_check_interval;
 
     ApiSupply api;
     Retry api_retry;
@@ -45,6 +46,11 @@ void allowances_free(Allowances *allowances)
 static bool watches_events(const Allowances *allowances)
 {
     return allowances->subscribes && allowances->loop->options->event_reserve > 0;
+}
+
+void allowances_check_seldom(Allowances *allowances, bool seldom)
+{
+    allowances->shortest_check_interval = seldom ? SELDOM_LIMITS_EVERY : 0;
 }
 
 void allowances_pause_api(Allowances *allowances, const Err *failure)
@@ -149,6 +155,7 @@ static bool check_is_due(const Allowances *allowances)
         return false;
     if (allowances->check_retry.failures > 0)
         return loop_is_due(loop, allowances->check_retry.at);
+    interval = time_later(interval, allowances->shortest_check_interval);
     /* Old usage expires meanwhile, so the estimate only prompts a check: it never pauses the stream by itself. */
     if (allowance_is_under(estimate, options->event_reserve))
         interval = time_earlier(interval, SECONDS(5));

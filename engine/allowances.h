@@ -24,6 +24,10 @@ void allowances_free(Allowances *allowances);
 void allowances_tick(Allowances *allowances);
 void allowances_ended(Allowances *allowances, const Input *input);
 
+/* While calls are scarce, routine checks of the limits are at least this far apart. */
+#define SELDOM_LIMITS_EVERY MINUTES(15)
+void allowances_check_seldom(Allowances *allowances, bool seldom);
+
 /* After ORG_API_LIMIT. */
 void allowances_pause_api(Allowances *allowances, const Err *failure);
 bool allowances_permit_reading(const Allowances *allowances);

@@ -8,6 +8,7 @@
 #include "engine/history/settling.h"
 #include "engine/housekeeping.h"
 #include "engine/reads/key_retry.h"
+#include "engine/reads/pacing.h"
 #include "engine/reads/reading.h"
 #include "engine/reads/repairing.h"
 #include "engine/reads/schedule.h"
@@ -29,6 +30,7 @@ struct Engine {
     Subscription *subscription;
     Reading *reading;
     Repairing *repairing;
+    Pacing *pacing;
     Schedule *schedule;
     Housekeeping *housekeeping;
     Completion *completion;
@@ -56,6 +58,7 @@ static void make_parts(Engine *engine, bool subscribes, bool channel_is_known)
     engine->subscription = subscription_new(loop, mirror, engine->allowances, engine->position, subscribes);
     engine->reading = reading_new(loop, mirror, engine->allowances, engine->failures);
     engine->repairing = repairing_new(loop, mirror, engine->failures, engine->reading);
+    engine->pacing = pacing_new(loop, mirror, engine->allowances);
     engine->schedule = schedule_new(loop, mirror, engine->position, engine->subscription, channel_is_known);
     engine->housekeeping = housekeeping_new(loop, mirror);
     engine->completion = completion_new(loop, mirror, engine->position, engine->subscription);
@@ -95,6 +98,7 @@ void engine_close(Engine *engine)
     completion_free(engine->completion);
     housekeeping_free(engine->housekeeping);
     schedule_free(engine->schedule);
+    pacing_free(engine->pacing);
     repairing_free(engine->repairing);
     reading_free(engine->reading);
     subscription_free(engine->subscription);
@@ -158,7 +162,7 @@ static bool take_end(Engine *engine, Input *input, Err *err)
     }
     if (input->ticket == subscription_ticket(engine->subscription))
         return subscription_ended(engine->subscription, input->failure, err);
-    return reading_ended(engine->reading, input->ticket, input->failure, err);
+    return reading_ended(engine->reading, input, err);
 }
 
 bool engine_input(Engine *engine, Input *input, Now now, Err *err)
@@ -204,6 +208,8 @@ bool engine_tick(Engine *engine, Now now, bool stream_drained, Err *err)
     allowances_tick(engine->allowances);
     if (!subscription_tick(engine->subscription, err))
         return false;
+
+    pacing_tick(engine->pacing);
 
     /* All that may queue a read comes before the reads start, and the states after all that they follow from. */
     bool is_idle = completion_note_idle(engine->completion);

@@ -71,6 +71,15 @@ Request *loop_request(Loop *loop, RequestKind kind, Lane lane)
     return request;
 }
 
+Request *loop_request_companion(Loop *loop, Request *leader)
+{
+    assert(leader->kind == REQUEST_READ && leader->lane == LANE_READS);
+    while (leader->companion)
+        leader = leader->companion;
+    leader->companion = request_new(REQUEST_READ, LANE_READS, ++loop->last_ticket);
+    return leader->companion;
+}
+
 Request *loop_take_request(Loop *loop)
 {
     Request *request = loop->first_request;

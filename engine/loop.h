@@ -47,6 +47,9 @@ void loop_retry(Loop *loop, Retry *retry, RetryClass class);
 /* Appends a request, and gives it a ticket. For LANE_URGENT, that lane must be free. */
 Request *loop_request(Loop *loop, RequestKind kind, Lane lane);
 
+/* A read that shares the call of one that has yet to be taken, and has a ticket of its own. */
+Request *loop_request_companion(Loop *loop, Request *leader);
+
 /* The oldest request, which the caller then owns, or NULL. */
 Request *loop_take_request(Loop *loop);
 

@@ -20,13 +20,15 @@
  *                                    DUE --DDL failed--> BLOCKED --DDL done--> SETTLED
  *
  * Each of its reads: queued --requested--> running --ended well--> gone. A running read has a ticket while it is in
- * flight; after a failure it stays running and resumes, unless it is restarted, which makes it queued again. */
+ * flight; after a pause or a failure it stays running and resumes, unless it is restarted, which makes it queued again.
+ */
 #pragma once
 
 #include "engine/history/object_versions.h"
 #include "engine/reads/sample.h"
 #include "engine/retry.h"
 #include "events/change.h"
+#include "salesforce/read/pause.h"
 #include "schema/binding.h"
 #include "schema/describe.h"
 #include "state/object.h"
@@ -49,13 +51,24 @@ typedef struct {
 
 /* What the queue's first read has that is not stored. */
 typedef struct {
-    uint64_t ticket;     /* 0 unless it is in flight */
-    Millis requested_at; /* monotonic; TIME_NONE if an earlier run requested it */
-    int64_t furthest;    /* the most rows that any attempt has got to */
-    Sample *sample;      /* its rows, if it is a spot check; else NULL */
-    bool resumed;        /* it may bring rows that it has brought before */
-    bool any_touched;    /* _sfmirror_touched may have rows for it */
+    uint64_t ticket;                /* 0 unless it is in flight */
+    Millis requested_at;            /* monotonic; TIME_NONE if an earlier run requested it */
+    int64_t furthest;               /* the most rows that any attempt has got to */
+    Sample *sample;                 /* its rows, if it is a spot check; else NULL */
+    bool resumed;                   /* it may bring rows that it has brought before */
+    bool any_touched;               /* _sfmirror_touched may have rows for it */
+    ReadPause pause;                /* how its last turn ended */
+    Millis job_since, job_check_at; /* monotonic, while that is PAUSE_FOR_JOB */
 } FirstRead;
+
+/* How its polls or audits come round in this run. */
+typedef struct {
+    Millis every;       /* as the settings ask; 0 until it has been scheduled */
+    unsigned doublings; /* of that, so that the allowance lasts */
+    Millis changed_at;  /* Salesforce's time when one of them last changed a row; 0 if none has */
+    unsigned unserved;  /* shared calls in a row that did not serve it */
+    Millis alone_until; /* monotonic: it shares none before then */
+} Cadence;
 
 /* What this run's reads have established. */
 typedef struct {
@@ -105,6 +118,7 @@ typedef struct {
     ReadQueue reads;
     FirstRead first_read;
     ReadHistory history;
+    Cadence cadence;
     RepairQueue repairs;
     DescribeState describe;
     DdlState ddl;

@@ -18,8 +18,11 @@ Request *request_new(RequestKind kind, Lane lane, uint64_t ticket)
 
 void request_free(Request *request)
 {
-    if (!request)
-        return;
-    arena_free(&request->arena);
-    free(request);
+    while (request) {
+        Request *companion = request->companion;
+
+        arena_free(&request->arena);
+        free(request);
+        request = companion;
+    }
 }

@@ -23,7 +23,8 @@ typedef enum {
 /* The answers to one request come in order, in its lane. The engine says which lanes it takes input from. */
 typedef enum { LANE_URGENT, LANE_STREAM, LANE_READS, LANE_COUNT } Lane;
 
-/* At most this many requests of LANE_READS are under way at once, and one of each other lane. */
+/* At most this many requests of LANE_READS are under way at once, each with its companions, and one of each other
+ * lane. */
 enum { ENGINE_MAX_READS = 3 };
 
 typedef struct Request {
@@ -31,11 +32,12 @@ typedef struct Request {
     RequestKind kind;
     Lane lane;
     uint64_t ticket;
-    Millis time_limit;     /* after which it must end, with ORG_PASSING; 0 if there is none */
-    StreamStart start;     /* REQUEST_SUBSCRIBE */
-    ReadSpec read;         /* REQUEST_READ; for REQUEST_DESCRIBE, only its object */
-    bool streamed;         /* REQUEST_DESCRIBE: see org_describe */
-    bool wants_visibility; /* REQUEST_DESCRIBE: the answer is to have that too */
+    Millis time_limit;         /* after which it must end, with ORG_PASSING; 0 if there is none */
+    StreamStart start;         /* REQUEST_SUBSCRIBE */
+    ReadSpec read;             /* REQUEST_READ; for REQUEST_DESCRIBE, only its object */
+    bool streamed;             /* REQUEST_DESCRIBE: see org_describe */
+    bool wants_visibility;     /* REQUEST_DESCRIBE: the answer is to have that too */
+    struct Request *companion; /* REQUEST_READ: the next that shares its call, which it owns; each is answered */
     struct Request *next;
 } Request;
 
@@ -51,6 +53,7 @@ typedef struct {
     StreamReply *reply;
     ReadPage *page;
     const Err *failure; /* INPUT_ENDED: NULL on success */
+    ReadPause pause;    /* INPUT_ENDED of a read in LANE_READS, with no failure: it has more to do */
     Describe *describe; /* the engine takes it over, and sets this to NULL; the rest is only lent */
     EventLimits event_limits;
     Visibility visibility;

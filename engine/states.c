@@ -176,7 +176,8 @@ void states_snapshot(const States *states, Arena *arena, Snapshot *snapshot)
                            .objects = objects};
     for (size_t i = 0; i < mirror->object_count; i++) {
         const Object *object = mirror->objects[i];
-        const ReadTask *task = object->first_read.ticket ? tasks_running(object) : NULL;
+        const ReadTask *task =
+            object->first_read.ticket || object->first_read.pause != PAUSE_NONE ? tasks_running(object) : NULL;
 
         if (!object_is_active(object))
             continue;

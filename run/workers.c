@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/queue.h"
+#include "salesforce/read/gathered.h"
 
 enum { WORKER_COUNT = 2 + ENGINE_MAX_READS, ALL_LANES = (1 << LANE_COUNT) - 1 };
 
@@ -99,7 +100,8 @@ static bool carry_out(Worker *worker, Input *result, Err *err)
         stream_run(worker->client, options->transport, options->channel, request->start, post_reply, worker, err);
         return false;
     case REQUEST_READ:
-        return org_read(worker->client, &request->read, post_page, worker, err);
+        return org_read_turn(worker->client, &request->read, post_page, worker,
+                             request->lane == LANE_READS ? &result->pause : NULL, err);
     case REQUEST_DESCRIBE:
         result->describe = org_describe(worker->client, request->read.object, request->streamed, err);
         if (result->describe && request->wants_visibility)
@@ -108,6 +110,38 @@ static bool carry_out(Worker *worker, Input *result, Err *err)
     default:
         return org_limits(worker->client, &result->event_limits, err);
     }
+}
+
+/* Each read posts its answers as a worker of its own would. */
+static void carry_out_gathered(const Worker *worker)
+{
+    Worker posters[READ_MAX_GATHERED];
+    GatheredRead reads[READ_MAX_GATHERED];
+    size_t count = 0;
+
+    for (const Request *request = worker->request; request; request = request->companion, count++) {
+        assert(count < READ_MAX_GATHERED);
+        posters[count] =
+            (Worker){.owner = worker->owner, .lane = worker->lane, .cancel = worker->cancel, .request = request};
+        reads[count] = (GatheredRead){.spec = &request->read, .context = &posters[count]};
+    }
+    org_client_limit_time(worker->client, worker->request->time_limit);
+    org_read_gathered(worker->client, reads, count, post_page);
+    for (size_t i = 0; i < count; i++) {
+        WorkerAnswer *end = answer_new(&posters[i], INPUT_ENDED);
+
+        end->input.pause = reads[i].pause;
+        post(&posters[i], end, 0, TIME_NEVER);
+    }
+}
+
+static void carry_out_alone(Worker *worker)
+{
+    WorkerAnswer *end = answer_new(worker, INPUT_ENDED);
+
+    if (!carry_out(worker, &end->input, &end->failure))
+        end->input.failure = &end->failure;
+    post(worker, end, 0, TIME_NEVER);
 }
 
 static void *work(void *context)
@@ -120,11 +154,10 @@ static void *work(void *context)
         if (next == &no_more_requests)
             return NULL;
         worker->request = next;
-
-        WorkerAnswer *end = answer_new(worker, INPUT_ENDED);
-        if (!carry_out(worker, &end->input, &end->failure))
-            end->input.failure = &end->failure;
-        post(worker, end, 0, TIME_NEVER);
+        if (worker->request->companion)
+            carry_out_gathered(worker);
+        else
+            carry_out_alone(worker);
         request_free(next);
     }
 }

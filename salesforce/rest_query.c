@@ -57,6 +57,21 @@ static bool read_envelope(OrgClient *client, RestQuery *query, const Json *envel
     return true;
 }
 
+static bool end_page(OrgClient *client, RestQuery *query, bool has_come, Err *err)
+{
+    Json *envelope = has_come ? record_stream_finish(&query->records, err) : NULL;
+    bool ok = envelope && read_envelope(client, query, envelope, err);
+    json_free(envelope);
+    record_stream_free(&query->records);
+    return ok;
+}
+
+bool query_take_page(OrgClient *client, RestQuery *query, Str page, Err *err)
+{
+    assert(query->stage == QUERY_FIRST_PAGE);
+    return end_page(client, query, record_stream_feed(&query->records, page, err), err);
+}
+
 bool query_next(OrgClient *client, RestQuery *query, Err *err)
 {
     assert(query->stage != QUERY_FINISHED && query->path.len > 0);
@@ -66,11 +81,7 @@ bool query_next(OrgClient *client, RestQuery *query, Err *err)
                      .patience = QUERY_PATIENCE,
                      .sink = record_stream_feed,
                      .sink_context = records};
-    Json *envelope = rest_send(client, &call, NULL, &query->failure, err) ? record_stream_finish(records, err) : NULL;
-    bool ok = envelope && read_envelope(client, query, envelope, err);
-    json_free(envelope);
-    record_stream_free(records);
-    return ok;
+    return end_page(client, query, rest_send(client, &call, NULL, &query->failure, err), err);
 }
 
 bool query_was_too_heavy(const RestFailure *failure)

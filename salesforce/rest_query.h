@@ -27,6 +27,9 @@ void query_free(RestQuery *query);
 /* Hands the next page's records to the handler. A page that is not whole, or leads nowhere, is ORG_PASSING. */
 bool query_next(OrgClient *client, RestQuery *query, Err *err);
 
+/* The same, for a page that came inside another call's reply. */
+bool query_take_page(OrgClient *client, RestQuery *query, Str page, Err *err);
+
 /* The query failed because it is too slow or too large for the REST API. */
 bool query_was_too_heavy(const RestFailure *failure);
 

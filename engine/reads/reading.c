@@ -9,9 +9,16 @@
 #include "engine/reads/refusals.h"
 #include "engine/reads/spot_check.h"
 #include "engine/reads/tasks.h"
+#include "engine/reads/turns.h"
 #include "engine/rows/reconcile.h"
 #include "state/deleted.h"
 #include "state/tables/rows.h"
+
+typedef struct {
+    Object *object; /* whose first read has a ticket */
+    uint64_t call;  /* the ticket of the first read in its call */
+    bool is_shared;
+} ReadInFlight;
 
 struct Reading {
     Loop *loop;
@@ -19,8 +26,9 @@ struct Reading {
     Allowances *allowances;
     Failures *failures;
     Arena scratch;
-    Object *in_flight[ENGINE_MAX_READS]; /* those whose first read has a ticket */
-    size_t in_flight_count;
+    ReadInFlight in_flight[ENGINE_MAX_READS * READ_MAX_GATHERED];
+    size_t in_flight_count, calls_in_flight;
+    size_t waiting_jobs; /* as of this tick */
 };
 
 Reading *reading_new(Loop *loop, Mirror *mirror, Allowances *allowances, Failures *failures)
@@ -38,20 +46,14 @@ void reading_free(Reading *reading)
     free(reading);
 }
 
-static bool is_windowed(ReadKind kind)
-{
-    return kind == READ_AUDIT || kind == READ_POLL || kind == READ_CATCH_UP;
-}
-
 bool reading_is_possible(const Reading *reading, const Object *object)
 {
     return object_is_active(object) && allowances_permit_reading(reading->allowances) &&
            reading->loop->urgent != URGENT_REPAIR && !object_awaits_schema(object);
 }
 
-Request *reading_request(Reading *reading, const Object *object, const ReadTask *task, Lane lane)
+static void fill_request(Request *request, const Object *object, const ReadTask *task)
 {
-    Request *request = loop_request(reading->loop, REQUEST_READ, lane);
     Arena *arena = &request->arena;
     ReadFields asked = read_fields_parse(&object->record, task->fields, arena);
 
@@ -64,13 +66,20 @@ Request *reading_request(Reading *reading, const Object *object, const ReadTask 
                                .cursor = arena_strdup(arena, task->resume_at)};
     if (task->kind == READ_SPOT_CHECK)
         request->read.ids = spot_check_ids(object, arena);
+}
+
+Request *reading_request(Reading *reading, const Object *object, const ReadTask *task, Lane lane)
+{
+    Request *request = loop_request(reading->loop, REQUEST_READ, lane);
+
+    fill_request(request, object, task);
     return request;
 }
 
 /* False if there turns out to be nothing to read. */
 static bool choose_window(const Reading *reading, const ObjectRecord *record, ReadTask *task)
 {
-    if (!is_windowed(task->kind) || !record->stamp_field) {
+    if (!read_is_windowed(task->kind) || !record->stamp_field) {
         task->window_from = task->window_until = TIME_NONE;
         return true;
     }
@@ -120,44 +129,92 @@ static bool request_task(Reading *reading, Object *object, Err *err)
 }
 
 /* Long reads leave one place free, so that polls and audits do not wait behind them. */
-static bool has_room(const Reading *reading, const Object *object)
+static bool has_room_for_long_read(const Reading *reading)
 {
     size_t long_reads = 0;
 
     for (size_t i = 0; i < reading->in_flight_count; i++)
-        long_reads += !is_windowed(reading->in_flight[i]->reads.tasks[0].kind);
-    return reading->in_flight_count < ENGINE_MAX_READS &&
-           (is_windowed(object->reads.tasks[0].kind) || long_reads + 1 < ENGINE_MAX_READS);
+        long_reads += !read_is_windowed(reading->in_flight[i].object->reads.tasks[0].kind);
+    return long_reads + 1 < ENGINE_MAX_READS;
 }
 
-static void send_request(Reading *reading, Object *object)
+static size_t reads_in_call(const Reading *reading, uint64_t call)
 {
-    assert(reading->in_flight_count < ENGINE_MAX_READS && !object->first_read.ticket);
-    object->first_read.ticket = reading_request(reading, object, &object->reads.tasks[0], LANE_READS)->ticket;
-    reading->in_flight[reading->in_flight_count++] = object;
+    size_t count = 0;
+
+    for (size_t i = 0; i < reading->in_flight_count; i++)
+        count += reading->in_flight[i].call == call;
+    return count;
+}
+
+/* In a call of its own, or in the leader's. */
+static Request *send_request(Reading *reading, Object *object, Request *leader)
+{
+    FirstRead *first = &object->first_read;
+    Request *request =
+        leader ? loop_request_companion(reading->loop, leader) : loop_request(reading->loop, REQUEST_READ, LANE_READS);
+
+    assert(reading->in_flight_count < COUNT_OF(reading->in_flight) && !first->ticket);
+    fill_request(request, object, &object->reads.tasks[0]);
+    if (first->pause == PAUSE_FOR_JOB)
+        request->read.job_age = reading->loop->now.monotonic - first->job_since;
+    else
+        request->read.may_not_make_job = reading->waiting_jobs >= MOST_WAITING_JOBS;
+    first->ticket = request->ticket;
+    reading->calls_in_flight += !leader;
+    /* The leader was the last to be added, or else another companion was. */
+    if (leader)
+        reading->in_flight[reading->in_flight_count - 1].is_shared = true;
+    reading->in_flight[reading->in_flight_count++] =
+        (ReadInFlight){object, leader ? leader->ticket : request->ticket, leader != NULL};
+    return request;
 }
 
 static size_t find_in_flight(const Reading *reading, uint64_t ticket)
 {
     size_t i = 0;
 
-    while (i + 1 < reading->in_flight_count && reading->in_flight[i]->first_read.ticket != ticket)
+    while (i + 1 < reading->in_flight_count && reading->in_flight[i].object->first_read.ticket != ticket)
         i++;
-    assert(i < reading->in_flight_count && reading->in_flight[i]->first_read.ticket == ticket);
+    assert(i < reading->in_flight_count && reading->in_flight[i].object->first_read.ticket == ticket);
     return i;
 }
 
-/* The object whose first read has waited longest, among those that can start. */
+static bool can_start(Reading *reading, const Object *object)
+{
+    return object->reads.count > 0 && !object->first_read.ticket && !spot_check_is_choosing(object) &&
+           reading_is_possible(reading, object) && loop_is_due(reading->loop, object->reads.retry.at) &&
+           turns_pause_is_over(reading->loop, object, reading->waiting_jobs);
+}
+
+/* The object whose turn it is to start a call. Between a long read and a windowed one, the older goes first. */
 static Object *next_to_read(Reading *reading)
+{
+    Object *windowed = NULL, *whole = NULL;
+    bool has_room = has_room_for_long_read(reading);
+
+    for (size_t i = 0; reading->calls_in_flight < ENGINE_MAX_READS && i < reading->mirror->object_count; i++) {
+        Object *object = reading->mirror->objects[i];
+
+        if (!can_start(reading, object))
+            continue;
+
+        Object **best = read_is_windowed(object->reads.tasks[0].kind) ? &windowed : &whole;
+        if ((best == &windowed || has_room) && (!*best || turns_comes_before(object, *best)))
+            *best = object;
+    }
+    return !whole || (windowed && windowed->reads.tasks[0].number < whole->reads.tasks[0].number) ? windowed : whole;
+}
+
+static Object *next_companion(Reading *reading)
 {
     Object *next = NULL;
 
     for (size_t i = 0; i < reading->mirror->object_count; i++) {
         Object *object = reading->mirror->objects[i];
 
-        if (object->reads.count > 0 && !object->first_read.ticket && !spot_check_is_choosing(object) &&
-            reading_is_possible(reading, object) && loop_is_due(reading->loop, object->reads.retry.at) &&
-            has_room(reading, object) && (!next || object->reads.tasks[0].number < next->reads.tasks[0].number))
+        if (can_start(reading, object) && turns_read_can_share(reading->loop, object) &&
+            (!next || turns_comes_before(object, next)))
             next = object;
     }
     return next;
@@ -197,23 +254,48 @@ static bool asks_for_an_unwritten_field(const Object *object, const ReadTask *ta
     return found;
 }
 
+/* Leaves the object with a running read, unless there turns out to be nothing to ask for. */
+static bool prepare(Reading *reading, Object *object, Err *err)
+{
+    if (tasks_running(object) && asks_for_an_unwritten_field(object, &object->reads.tasks[0]) &&
+        !(mirror_begin_prompt(reading->mirror, err) && tasks_restart(reading->mirror, object, err)))
+        return false;
+    if (!tasks_running(object) && !request_task(reading, object, err))
+        return false;
+    /* Such a read is finished already, which earlier parts of the tick have yet to see. */
+    if (!tasks_running(object))
+        loop_tick_again(reading->loop);
+    return true;
+}
+
+static bool add_companions(Reading *reading, Request *leader, Err *err)
+{
+    for (Object *object;
+         reads_in_call(reading, leader->ticket) < READ_MAX_GATHERED && (object = next_companion(reading));) {
+        if (!prepare(reading, object, err))
+            return false;
+        if (tasks_running(object))
+            send_request(reading, object, leader);
+    }
+    return true;
+}
+
 bool reading_tick(Reading *reading, Err *err)
 {
     if (reading->loop->options->mode == MODE_REPAIR)
         return true;
     if (!choose_samples(reading, err))
         return false;
+    reading->waiting_jobs = turns_waiting_jobs(reading->mirror);
     for (Object *object = next_to_read(reading); object; object = next_to_read(reading)) {
-        if (tasks_running(object) && asks_for_an_unwritten_field(object, &object->reads.tasks[0]) &&
-            !(mirror_begin_prompt(reading->mirror, err) && tasks_restart(reading->mirror, object, err)))
+        if (!prepare(reading, object, err))
             return false;
-        if (!tasks_running(object) && !request_task(reading, object, err))
+        if (!tasks_running(object))
+            continue;
+
+        Request *request = send_request(reading, object, NULL);
+        if (turns_read_can_share(reading->loop, object) && !add_companions(reading, request, err))
             return false;
-        /* A read with nothing to ask for is finished already, which earlier parts of the tick have yet to see. */
-        if (tasks_running(object))
-            send_request(reading, object);
-        else
-            loop_tick_again(reading->loop);
     }
     return true;
 }
@@ -225,6 +307,7 @@ static void take_cursor(Reading *reading, Object *object, const ReadPage *page)
     if (text_equal(page->cursor, READ_CURSOR_START)) {
         task->rows_read = 0;
         object->first_read.resumed = true;
+        object->first_read.job_since = reading->loop->now.monotonic;
     }
     /* Failures are not in a row if the read gets further between them. */
     if (task->rows_read > object->first_read.furthest && !object->reads.retry.given_up) {
@@ -238,7 +321,7 @@ static void take_cursor(Reading *reading, Object *object, const ReadPage *page)
 
 bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *err)
 {
-    Object *object = reading->in_flight[find_in_flight(reading, ticket)];
+    Object *object = reading->in_flight[find_in_flight(reading, ticket)].object;
     ReadTask *task = &object->reads.tasks[0];
 
     object->first_read.resumed |= page->may_repeat;
@@ -255,13 +338,27 @@ bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *
     return read_task_save(reading->mirror->sink, task, err);
 }
 
-bool reading_ended(Reading *reading, uint64_t ticket, const Err *failure, Err *err)
+static ReadInFlight take_from_flight(Reading *reading, uint64_t ticket)
 {
     size_t place = find_in_flight(reading, ticket);
-    Object *object = reading->in_flight[place];
+    ReadInFlight ended = reading->in_flight[place];
 
     reading->in_flight[place] = reading->in_flight[--reading->in_flight_count];
-    object->first_read.ticket = 0;
+    reading->calls_in_flight -= reads_in_call(reading, ended.call) == 0;
+    ended.object->first_read.ticket = 0;
+    return ended;
+}
+
+bool reading_ended(Reading *reading, const Input *input, Err *err)
+{
+    ReadInFlight ended = take_from_flight(reading, input->ticket);
+    Object *object = ended.object;
+    const Err *failure = input->failure;
+    ReadPause pause = failure ? PAUSE_NONE : input->pause;
+
+    turns_note_end(reading->loop, reading->mirror, object, pause, ended.is_shared);
+    if (pause != PAUSE_NONE)
+        return true;
     if (!mirror_begin_prompt(reading->mirror, err))
         return false;
     if (!failure)

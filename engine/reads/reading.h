@@ -9,12 +9,12 @@ typedef struct Reading Reading;
 Reading *reading_new(Loop *loop, Mirror *mirror, Allowances *allowances, Failures *failures);
 void reading_free(Reading *reading);
 
-/* Requests the reads that can start, oldest first, up to ENGINE_MAX_READS. */
+/* Requests the reads that can start, in their turns (turns.h), in up to ENGINE_MAX_READS calls. */
 bool reading_tick(Reading *reading, Err *err);
 
 /* The ticket is that of a read in flight. A page needs an open transaction. */
 bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *err);
-bool reading_ended(Reading *reading, uint64_t ticket, const Err *failure, Err *err);
+bool reading_ended(Reading *reading, const Input *input, Err *err);
 
 /* Makes a request for the task's fields and window. */
 Request *reading_request(Reading *reading, const Object *object, const ReadTask *task, Lane lane);

@@ -1,5 +1,6 @@
 /* Queues a follow's audits, polls and refreshes as they come round, and the work that other commands leave for it. An
- * object gets nothing by the clock while it has a read queued, so a slow org builds no backlog of them. */
+ * object gets nothing by the clock while it has a read queued, so a slow org builds no backlog of them. Polls and
+ * audits that are nearly due go early to fill a call, and from then on come round together. */
 #pragma once
 
 #include "engine/stream/subscription.h"

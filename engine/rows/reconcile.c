@@ -203,6 +203,8 @@ static bool count_finds(RecordBatch *batch, const Str *finds, size_t count, Err 
     ObjectRecord *record = &batch->object->record;
     StrList queued = {0};
 
+    if (count > 0 && (batch->task->kind == READ_POLL || batch->task->kind == READ_AUDIT))
+        batch->object->cadence.changed_at = batch->mirror->org_time;
     if (count == 0 || batch->task->kind != READ_AUDIT)
         return true;
     if (!repairs_among(batch->mirror->sink, object_name(batch->object), finds, count, batch->arena, &queued, err))

@@ -152,3 +152,32 @@ ReadOutcome read_by_query(Reader *reader, const ReadCursor *cursor, Err *err)
     free(scan.ids);
     return outcome;
 }
+
+bool read_first_page_path(Reader *reader, Buf *path)
+{
+    Scan scan = {.reader = reader};
+    start_query(&scan, false);
+    buf_add_text(path, buf_text(&scan.query.path));
+    query_free(&scan.query);
+    return path->len <= SOQL_MAX_PATH_BYTES && reader_group_end(reader, 1) == reader->spec->field_count;
+}
+
+ReadPause read_first_page_from(Reader *reader, Str reply)
+{
+    Scan scan = {.reader = reader};
+    Err ignored; /* a read that goes alone meets the fault again, and reports it */
+    start_query(&scan, false);
+    bool ok = query_take_page(reader->client, &scan.query, reply, &ignored) && !suits_bulk(&scan, scan.query.total);
+    bool is_finished = scan.query.stage == QUERY_FINISHED;
+    if (ok) {
+        reader_call_worked(reader, CALL_QUERY);
+        note_total(&scan, scan.query.total);
+        ok = finish_page(&scan, &ignored) &&
+             (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, &ignored));
+    }
+    query_free(&scan.query);
+    arena_free(&scan.arena);
+    if (!ok)
+        return PAUSE_TO_GO_ALONE;
+    return is_finished ? PAUSE_NONE : PAUSE_BETWEEN_PAGES;
+}

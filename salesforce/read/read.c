@@ -22,20 +22,6 @@
 #include "salesforce/soql.h"
 #include "schema/name.h"
 
-static bool check_name(const char *name, OrgFault fault, Err *err)
-{
-    return name_is_api_name(str_of(name)) || org_fail(err, fault, "\"%s\" is not a Salesforce API name", name);
-}
-
-static bool check_names(const ReadSpec *spec, Err *err)
-{
-    bool ok = check_name(spec->object, ORG_BAD_OBJECT, err) &&
-              (!spec->stamp_field || check_name(spec->stamp_field, ORG_LASTING, err));
-    for (size_t i = 0; ok && i < spec->field_count; i++)
-        ok = check_name(spec->fields[i].name, ORG_LASTING, err);
-    return ok;
-}
-
 /* Counting costs one call, and spares a large object a slow query for a page of records that would be thrown away. An
  * object that cannot be counted is left to the query, which reports any real fault. */
 static bool count_records(Reader *reader, bool *is_large, Err *err)
@@ -122,6 +108,8 @@ static bool read_rows(Reader *reader, Err *err)
         err->fault = ORG_PASSING;
     if (outcome == READ_CURSOR_DEAD || outcome == READ_UNRESUMABLE)
         reader_start_over(reader, err);
+    if (outcome == READ_PAUSED)
+        return true;
     return outcome == READ_DONE && (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, err));
 }
 
@@ -133,26 +121,43 @@ static bool read_listed(Reader *reader, Err *err)
     return (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, ok ? err : &ignored)) && ok;
 }
 
-bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err)
+static bool read_all(Reader *reader, Err *err)
 {
-    assert(spec->object && spec->field_count > 0 && handler);
-    if (!check_names(spec, err))
+    const ReadSpec *spec = reader->spec;
+    if (!reader_check_names(reader, err))
         return false;
-    Reader reader = {.client = client,
-                     .spec = spec,
-                     .pager = pager_new(spec, handler, context),
-                     .memory = read_memory_of(client_org(client), spec->object)};
-    bool ok = spec->ids.count > 0 ? read_listed(&reader, err) : read_rows(&reader, err);
-    pager_free(&reader.pager);
-    if (ok)
+    if (spec->ids.count > 0 ? read_listed(reader, err) : read_rows(reader, err))
         return true;
     org_refusal_hint_for_object(spec->object, err);
     return err_wrap(err, "reading %s", spec->object);
 }
 
+bool org_read_turn(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, ReadPause *pause,
+                   Err *err)
+{
+    assert(spec->object && spec->field_count > 0 && handler);
+    Reader reader = reader_new(client, spec, handler, context);
+    reader.pause = pause;
+    if (pause)
+        *pause = PAUSE_NONE;
+    bool ok = read_all(&reader, err);
+    pager_free(&reader.pager);
+    return ok;
+}
+
+bool org_read(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context, Err *err)
+{
+    return org_read_turn(client, spec, handler, context, NULL, err);
+}
+
+Millis read_job_check_delay(Millis waited)
+{
+    return bulk_poll_delay(waited);
+}
+
 bool org_try_read(OrgClient *client, const char *object, Err *err)
 {
-    if (!check_name(object, ORG_BAD_OBJECT, err))
+    if (!read_check_name(object, ORG_BAD_OBJECT, err))
         return false;
     Buf soql = {0};
     buf_printf(&soql, "SELECT Id FROM %s LIMIT 1", object);

@@ -7,6 +7,36 @@
 #include "base/log.h"
 #include "salesforce/read/clauses.h"
 #include "salesforce/rest.h"
+#include "schema/name.h"
+
+Reader reader_new(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context)
+{
+    return (Reader){.client = client,
+                    .spec = spec,
+                    .pager = pager_new(spec, handler, context),
+                    .memory = read_memory_of(client_org(client), spec->object)};
+}
+
+bool read_check_name(const char *name, OrgFault fault, Err *err)
+{
+    return name_is_api_name(str_of(name)) || org_fail(err, fault, "\"%s\" is not a Salesforce API name", name);
+}
+
+bool reader_check_names(const Reader *reader, Err *err)
+{
+    const ReadSpec *spec = reader->spec;
+    bool ok = read_check_name(spec->object, ORG_BAD_OBJECT, err) &&
+              (!spec->stamp_field || read_check_name(spec->stamp_field, ORG_LASTING, err));
+    for (size_t i = 0; ok && i < spec->field_count; i++)
+        ok = read_check_name(spec->fields[i].name, ORG_LASTING, err);
+    return ok;
+}
+
+ReadOutcome reader_pause(const Reader *reader, ReadPause pause)
+{
+    *reader->pause = pause;
+    return READ_PAUSED;
+}
 
 bool reader_may_call(const Reader *reader, Err *err)
 {

@@ -5,6 +5,7 @@
 #include "salesforce/read/ladder.h"
 #include "salesforce/read/memory.h"
 #include "salesforce/read/pager.h"
+#include "salesforce/read/pause.h"
 #include "salesforce/read/range.h"
 
 typedef struct {
@@ -14,17 +15,29 @@ typedef struct {
     ObjectMemory *memory;
     Range range; /* what a query asks for */
     bool bulk_refused, retrieve_refused;
+    ReadPause *pause; /* NULL unless the read takes turns */
 } Reader;
 
-/* For all but READ_DONE and READ_TOO_MANY, err says what happened. So it does for READ_TOO_MANY once Bulk is closed. */
+/* For all but READ_DONE, READ_PAUSED and READ_TOO_MANY, err says what happened. So it does for READ_TOO_MANY once Bulk
+ * is closed. */
 typedef enum {
     READ_DONE,
+    READ_PAUSED, /* with every row so far handed over */
     READ_FAILED,
     READ_UNRESUMABLE, /* failed, and the next attempt must not resume from the cursor */
     READ_CURSOR_DEAD, /* the org has forgotten the query or the job */
     READ_TOO_MANY,    /* for one query: use Bulk, or ranges */
     READ_NO_BULK,     /* Bulk does not serve this read: use REST */
 } ReadOutcome;
+
+/* Free its pager. */
+Reader reader_new(OrgClient *client, const ReadSpec *spec, ReadHandler handler, void *context);
+
+/* Only API names may go into SOQL. */
+bool read_check_name(const char *name, OrgFault fault, Err *err);
+bool reader_check_names(const Reader *reader, Err *err);
+
+ReadOutcome reader_pause(const Reader *reader, ReadPause pause);
 
 /* To be asked before each request. Fails with ORG_API_LIMIT under the reserve. */
 bool reader_may_call(const Reader *reader, Err *err);

@@ -30,4 +30,8 @@ typedef struct {
 
     /* From a page of an earlier attempt at the same read, or NULL. If it is no longer good, the read starts over. */
     const char *cursor;
+
+    /* For a read that takes turns. */
+    bool may_not_make_job;
+    Millis job_age; /* how long the cursor's Bulk job has been waited for */
 } ReadSpec;

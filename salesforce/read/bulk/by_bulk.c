@@ -18,6 +18,9 @@ enum { FIRST_POLL_MS = 25, USUAL_LONGEST_POLL_MS = 5000, LONGEST_JOB_HOURS = 12 
 /* How long an object whose job came to nothing is read by REST. */
 #define BULK_CLOSED_FOR HOURS(6)
 
+/* A download that takes turns gives way at the first page's end after this long. Going on costs one call. */
+#define LONGEST_TURN SECONDS(5)
+
 typedef struct {
     Reader *reader;
     Arena arena;
@@ -124,11 +127,25 @@ static ReadOutcome poll_job(Job *job, bool *is_complete, Err *err)
     return outcome;
 }
 
-/* Each wait is a share of the time so far, so a quick job is noticed quickly and one of an hour costs some 100 calls.
- */
-static Millis poll_delay(Millis waited)
+Millis bulk_poll_delay(Millis waited)
 {
     return time_earlier(FIRST_POLL_MS + waited / 4, time_later(USUAL_LONGEST_POLL_MS, waited / 20));
+}
+
+static ReadOutcome give_up_waiting(const Job *job, Err *err)
+{
+    err_record(err, ERR_ORG, ORG_PASSING, "Bulk job %s has not finished in %d hours", job_id(job), LONGEST_JOB_HOURS);
+    return READ_UNRESUMABLE;
+}
+
+static ReadOutcome check_on_job(Job *job, Err *err)
+{
+    bool is_complete = false;
+    ReadOutcome outcome = poll_job(job, &is_complete, err);
+    if (outcome != READ_DONE || is_complete)
+        return outcome;
+    return job->reader->spec->job_age > HOURS(LONGEST_JOB_HOURS) ? give_up_waiting(job, err)
+                                                                 : reader_pause(job->reader, PAUSE_FOR_JOB);
 }
 
 static ReadOutcome wait_for_job(Job *job, Err *err)
@@ -136,15 +153,12 @@ static ReadOutcome wait_for_job(Job *job, Err *err)
     Millis started_at = clock_monotonic();
     ReadOutcome outcome = READ_DONE;
     for (bool is_complete = false; outcome == READ_DONE && !is_complete;) {
-        if (!cancel_sleep(client_cancel(job->reader->client), poll_delay(clock_monotonic() - started_at))) {
+        if (!cancel_sleep(client_cancel(job->reader->client), bulk_poll_delay(clock_monotonic() - started_at))) {
             err_record(err, ERR_ORG, ORG_CANCELLED, "cancelled");
             return READ_FAILED;
         }
-        if (clock_monotonic() - started_at > HOURS(LONGEST_JOB_HOURS)) {
-            err_record(err, ERR_ORG, ORG_PASSING, "Bulk job %s has not finished in %d hours", job_id(job),
-                       LONGEST_JOB_HOURS);
-            return READ_UNRESUMABLE;
-        }
+        if (clock_monotonic() - started_at > HOURS(LONGEST_JOB_HOURS))
+            return give_up_waiting(job, err);
         outcome = poll_job(job, &is_complete, err);
     }
     return outcome;
@@ -232,20 +246,36 @@ static ReadOutcome read_pages(Job *job, Err *err)
 {
     if (job->total >= 0)
         job->reader->pager.total = job->total;
-    ReadOutcome outcome;
-    do
-        outcome = read_page(job, err);
-    while (outcome == READ_DONE && job->cursor.locator);
-    return outcome;
+    Millis turn_ends_at = job->reader->pause ? clock_monotonic() + LONGEST_TURN : TIME_NEVER;
+    while (true) {
+        ReadOutcome outcome = read_page(job, err);
+        if (outcome != READ_DONE || !job->cursor.locator)
+            return outcome;
+        if (clock_monotonic() >= turn_ends_at)
+            return reader_pause(job->reader, PAUSE_BETWEEN_PAGES);
+    }
+}
+
+/* READ_DONE once there is a job that is complete. */
+static ReadOutcome get_job(Job *job, Err *err)
+{
+    Reader *reader = job->reader;
+    if (job->cursor.kind == CURSOR_BULK)
+        return reader->pause ? check_on_job(job, err) : wait_for_job(job, err);
+    if (reader->pause && reader->spec->may_not_make_job)
+        return reader_pause(reader, PAUSE_FOR_JOB_PLACE);
+
+    ReadOutcome outcome = create_job(job, err);
+    if (outcome != READ_DONE)
+        return outcome;
+    return reader->pause ? reader_pause(reader, PAUSE_FOR_JOB) : wait_for_job(job, err);
 }
 
 ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err)
 {
     assert(reader->range.axis == RANGE_WHOLE);
     Job job = {.reader = reader, .cursor = *cursor};
-    ReadOutcome outcome = cursor->kind == CURSOR_BULK ? READ_DONE : create_job(&job, err);
-    if (outcome == READ_DONE)
-        outcome = wait_for_job(&job, err);
+    ReadOutcome outcome = get_job(&job, err);
     if (outcome == READ_DONE)
         outcome = read_pages(&job, err);
     if (outcome == READ_DONE)

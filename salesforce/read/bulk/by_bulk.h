@@ -7,3 +7,7 @@
 
 /* Makes a new job unless the cursor's kind is CURSOR_BULK. Its last rows may be left in the pager. */
 ReadOutcome read_by_bulk(Reader *reader, const ReadCursor *cursor, Err *err);
+
+/* Each wait for a job is a share of the time so far, so a quick one is noticed quickly and one of an hour costs some
+ * 100 calls. */
+Millis bulk_poll_delay(Millis waited);

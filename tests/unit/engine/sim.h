@@ -6,7 +6,7 @@
 #include "sim_org.h"
 #include "sim_sink.h"
 
-enum { SIM_REMEMBERED_TICKS = 256, SIM_MAX_JOBS = 2 + ENGINE_MAX_READS };
+enum { SIM_REMEMBERED_TICKS = 256, SIM_MAX_JOBS = 2 + ENGINE_MAX_READS * READ_MAX_GATHERED };
 
 /* A request that the org is working on. */
 typedef struct {
@@ -16,6 +16,8 @@ typedef struct {
     int next_record;
     bool may_repeat; /* the read has stepped down, and gone back */
     bool hangs;
+    uint64_t call; /* the ticket of the first request in its call */
+    bool is_shared;
 
     size_t cursor; /* of a subscription: the next event */
     bool connected, ends, is_refused;
@@ -47,10 +49,11 @@ typedef struct {
     OrgFault read_fault;
     long urgent_calls_hang_until;
     int stepping_down_in_100; /* pages after which a read goes back, to ask in another way */
+    int pausing_in_100;       /* cursors after which a read gives up its turn */
     bool refuses_stamp;       /* of the first object */
     long backfills_owed;      /* runs of `backfill` before the next `follow` */
 
-    long api_calls, repair_requests;
+    long api_calls, repair_requests, shared_reads, pauses;
     char failure[512]; /* the first thing that went wrong */
 } Sim;
 

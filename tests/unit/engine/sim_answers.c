@@ -26,28 +26,42 @@ static void resume_read(const Sim *sim, SimJob *job)
     job->due = job->last_tick;
 }
 
-void sim_job_start(Sim *sim, Request *request)
+static size_t other_calls_in_lane(const Sim *sim, Lane lane, uint64_t call)
+{
+    size_t count = 0;
+
+    for (const SimJob *job = sim->jobs; job < sim->jobs + SIM_MAX_JOBS; job++) {
+        bool is_another = job->request && job->request->lane == lane && job->call != call;
+
+        for (const SimJob *earlier = sim->jobs; earlier < job; earlier++)
+            is_another &= earlier->call != job->call;
+        count += is_another;
+    }
+    return count;
+}
+
+static void start_one(Sim *sim, Request *request, uint64_t call, bool is_shared)
 {
     SimJob *free_job = NULL;
-    size_t in_lane = 0;
 
-    if (request->kind == REQUEST_CANCEL) {
-        sim_disconnect(sim);
-        request_free(request);
-        return;
-    }
-    for (size_t i = 0; i < SIM_MAX_JOBS; i++) {
+    for (size_t i = 0; i < SIM_MAX_JOBS; i++)
         free_job = sim->jobs[i].request ? free_job : &sim->jobs[i];
-        in_lane += sim->jobs[i].request && sim->jobs[i].request->lane == request->lane;
-    }
-    if (!free_job || in_lane >= (request->lane == LANE_READS ? ENGINE_MAX_READS : 1)) {
+    if (is_shared && (request->read.cursor || request->read.ids.count > 0))
+        sim_fail(sim, "a read that has a cursor or ids shares a call");
+    if (!free_job ||
+        other_calls_in_lane(sim, request->lane, call) >= (request->lane == LANE_READS ? ENGINE_MAX_READS : 1)) {
         sim_fail(sim, "too many requests are under way in lane %d", request->lane);
         request_free(request);
         return;
     }
 
     long due = sim->tick + 1 + sim_random(sim, request->lane == LANE_URGENT ? 3 : sim->longest_read);
-    *free_job = (SimJob){.request = request, .first_tick = sim->tick, .last_tick = due, .due = due};
+    *free_job = (SimJob){.request = request,
+                         .first_tick = sim->tick,
+                         .last_tick = due,
+                         .due = due,
+                         .call = call,
+                         .is_shared = is_shared};
     if (request->kind == REQUEST_READ && sim->stale_read_ticks > 0) {
         free_job->last_tick = sim->tick;
         free_job->due = sim->tick + sim->stale_read_ticks;
@@ -58,11 +72,34 @@ void sim_job_start(Sim *sim, Request *request)
         free_job->due = request->time_limit > 0 ? sim->tick + (long)(request->time_limit / sim->tick_length) : LONG_MAX;
     if (request->read.cursor && !text_equal(request->read.cursor, READ_CURSOR_START))
         resume_read(sim, free_job);
+    sim->shared_reads += is_shared;
+    if (is_shared)
+        return;
     /* A whole read counts its rows first, and a describe brings the event schema too. */
     sim->api_calls += request->kind != REQUEST_SUBSCRIBE;
     sim->api_calls += request->kind == REQUEST_DESCRIBE ||
                       (request->kind == REQUEST_READ && request->read.from == TIME_NONE && !request->read.ids.count);
     sim->repair_requests += request->read.ids.count > 0;
+}
+
+void sim_job_start(Sim *sim, Request *request)
+{
+    uint64_t call = request->ticket;
+    bool is_shared = request->companion != NULL;
+
+    if (request->kind == REQUEST_CANCEL) {
+        sim_disconnect(sim);
+        request_free(request);
+        return;
+    }
+    sim->api_calls += is_shared;
+    while (request) {
+        Request *companion = request->companion;
+
+        request->companion = NULL;
+        start_one(sim, request, call, is_shared);
+        request = companion;
+    }
 }
 
 static bool give(Sim *sim, const SimJob *job, Input input, Err *err)
@@ -87,6 +124,8 @@ static bool end_with_fault(Sim *sim, SimJob *job, OrgFault fault, Err *err)
 {
     Err failure;
 
+    if (job->is_shared)
+        return end_with(sim, job, (Input){.pause = PAUSE_TO_GO_ALONE}, err);
     err_record(&failure, ERR_ORG, (int)fault, "fault %d of the org", (int)fault);
     return end_with(sim, job, (Input){.failure = &failure}, err);
 }
@@ -174,6 +213,22 @@ static bool step_down(Sim *sim, SimJob *job, Err *err)
     return true;
 }
 
+/* As one does after a page that has brought a cursor. */
+static bool gives_up_turn(Sim *sim, const SimJob *job)
+{
+    return job->request && job->request->lane == LANE_READS && job->request->read.ids.count == 0 &&
+           job->next_record % 2 == 0 && !job->may_repeat && sim->pausing_in_100 > 0 &&
+           sim_random(sim, 100) < sim->pausing_in_100;
+}
+
+static bool pause_read(Sim *sim, SimJob *job, Err *err)
+{
+    bool waits_for_job = !job->is_shared && sim_random(sim, 2) == 0;
+
+    sim->pauses++;
+    return end_with(sim, job, (Input){.pause = waits_for_job ? PAUSE_FOR_JOB : PAUSE_BETWEEN_PAGES}, err);
+}
+
 static bool answer_read(Sim *sim, SimJob *job, Err *err)
 {
     if (sim->tick - job->first_tick >= SIM_REMEMBERED_TICKS)
@@ -181,6 +236,8 @@ static bool answer_read(Sim *sim, SimJob *job, Err *err)
     while (job->request && job->next_record < SIM_RECORDS) {
         if (!give_page(sim, job, err))
             return false;
+        if (gives_up_turn(sim, job))
+            return pause_read(sim, job, err);
         if (job->request && job->request->read.ids.count == 0 && sim->stepping_down_in_100 > 0 &&
             sim_random(sim, 100) < sim->stepping_down_in_100)
             return step_down(sim, job, err);

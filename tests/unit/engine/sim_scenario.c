@@ -249,6 +249,7 @@ static Story story_draw(Sim *sim, StoryKind kind)
     sim->failing_in_100 = 10 * (sim_random(sim, 3) == 0);
     sim->options.transport = sim_random(sim, 2) == 0 ? TRANSPORT_PUBSUB : TRANSPORT_COMETD;
     sim->stepping_down_in_100 = 15 * (sim_random(sim, 3) == 0);
+    sim->pausing_in_100 = 25 * (sim->seed % 3 == 0);
     sim->options.soft_deletes = sim_random(sim, 3) == 0;
     sim->options.from.kind = sim_random(sim, 4) == 0 ? START_EARLIEST : START_LATEST;
     sim->org.deletes_move_stamps = kind == STORY_ATOMIC || sim_random(sim, 5) > 0;

@@ -69,8 +69,8 @@ TEST(a_lasting_refusal_costs_a_poll_an_interval_and_in_an_hour_the_position)
     long calls_before = sim->api_calls;
 
     run_for(sim, MINUTES(55));
-    /* Twelve polls of two objects, and a few looks at the allowance. */
-    assert_in_range(sim->api_calls - calls_before, 20, 36);
+    /* Twelve calls that each poll both objects, and a few looks at the allowance. */
+    assert_in_range(sim->api_calls - calls_before, 11, 20);
     assert_int_equal(sim_count(sim, HAS_POSITION), 1);
     run_for(sim, MINUTES(10));
     assert_int_equal(sim_count(sim, HAS_POSITION), 0);
