@@ -115,6 +115,15 @@ static const Companion FIVETRAN_COMPANIONS[] = {
     {"_fivetran_synced", COMPANION_SYNCED_AT, SQL_TIMESTAMPTZ, 0},
 };
 
+static const HistoryView FIVETRAN_HISTORY = {
+    .schema_suffix = "_history",
+    .name_suffix = "_fivetran_history",
+    .start = "_fivetran_start",
+    .end = "_fivetran_end",
+    .active = "_fivetran_active",
+    .synced = "_fivetran_synced",
+};
+
 static const Companion HEROKU_COMPANIONS[] = {
     {"id", COMPANION_SERIAL, SQL_SERIAL, 0},
     {"systemmodstamp", COMPANION_LAST_CHANGE, SQL_RISING_TIMESTAMP, 0},
@@ -136,6 +145,7 @@ static const Shape FIVETRAN = {
     .traits = {.name = "fivetran",
                .tool = "Fivetran",
                .companions = {FIVETRAN_COMPANIONS, COUNT_OF(FIVETRAN_COMPANIONS)},
+               .history_view = &FIVETRAN_HISTORY,
                .deletes_softly = true,
                .has_per_user_fields = true},
     .spell = snake_case,

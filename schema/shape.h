@@ -87,12 +87,20 @@ typedef struct {
     size_t count;
 } Companions;
 
+/* How another tool shows a record's past: the names of a view of the versions table, and of its own columns. */
+typedef struct {
+    const char *schema_suffix; /* on PostgreSQL it has the table's name, in the mirror's schema with this ending */
+    const char *name_suffix;   /* on SQLite */
+    const char *start, *end, *active, *synced;
+} HistoryView;
+
 /* All that differs between shapes, other than names and types. */
 typedef struct {
     const char *name; /* as in the setting */
     const char *tool; /* whose tables these are like, and may be: they can be adopted, and have narrow types. Or NULL */
     const char *tool_trigger_prefix; /* of that tool's own triggers, or NULL */
     Companions companions;
+    const HistoryView *history_view; /* or NULL */
     bool needs_postgres;
     bool deletes_softly;      /* unless the setting says otherwise */
     bool rounds_numbers;      /* to doubles */

@@ -92,6 +92,9 @@ typedef enum {
     /* DDL_ENSURE_TABLE for a table that another tool made. Where the database can do so without writing rows one by
      * one, they get their _synced_at, and their stamp from its companion. */
     DDL_ADOPT,
+    /* Makes the shape's HistoryView of a versions table, or gives it that table's columns. `old_name` is the mirrored
+     * table's. Whatever the user must put right first, such as a name that is taken, is SINK_BLOCKED. */
+    DDL_HISTORY_VIEW,
 } DdlKind;
 
 typedef struct {

@@ -5,6 +5,8 @@
 #include "schema/history/versions.h"
 #include "state/tables/rows.h"
 
+#define NOTICE_HISTORY_VIEW "history_view"
+
 bool history_is_wanted(const EngineOptions *options, const HistoryRecord *history, const char *object)
 {
     if (options->mode == MODE_REPAIR)
@@ -63,6 +65,32 @@ static bool run_ddl(Mirror *mirror, Ddl ddl, const char *name, StrList present, 
     return ok;
 }
 
+/* Where the shape shows versions through a view. They are kept whether or not that can be made. */
+static bool ensure_view(Mirror *mirror, const Table *table, const char *name, StrList present, Arena *arena, Err *err)
+{
+    Err failure;
+
+    if (!shape_traits(table->shape)->history_view)
+        return true;
+    if (run_ddl(mirror, (Ddl){.kind = DDL_HISTORY_VIEW, .table = table, .old_name = table->name}, name, present,
+                &failure)) {
+        notices_clear(mirror->notices, NOTICE_HISTORY_VIEW, table->object);
+        return true;
+    }
+    if (!err_is(&failure, ERR_TARGET, SINK_BLOCKED)) {
+        *err = failure;
+        return false;
+    }
+    notices_raise(mirror->notices,
+                  (Notice){.code = NOTICE_HISTORY_VIEW,
+                           .object = table->object,
+                           .severity = SEVERITY_PROBLEM,
+                           .message = arena_printf(arena, "The history view of %s is missing or out of date: %s",
+                                                   table->object, failure.message),
+                           .hint = arena_printf(arena, "To mend it, %s; then start sfmirror again.", failure.hint)});
+    return true;
+}
+
 static bool ensure(Mirror *mirror, Object *object, Arena *arena, Err *err)
 {
     HistoryRecord *history = &object->versions.record;
@@ -77,7 +105,7 @@ static bool ensure(Mirror *mirror, Object *object, Arena *arena, Err *err)
         !sink_inspect(mirror->sink, table->name, NULL, arena, &own_facts, err) ||
         !run_ddl(mirror, (Ddl){.kind = DDL_ENSURE_TABLE, .table = table}, name,
                  facts.exists ? facts.columns : own_facts.columns, err) ||
-        !inspect(mirror, object, arena, &facts, err))
+        !inspect(mirror, object, arena, &facts, err) || !ensure_view(mirror, table, name, facts.columns, arena, err))
         return false;
     if (!history->table_name)
         history->lagging_until = TIME_NONE;
@@ -140,6 +168,8 @@ bool versions_table_evolve(Mirror *mirror, const Object *object, const Ddl *ddl,
                                                    : present.count > 0;
 
     ok = ok && (!applies || run_ddl(mirror, *ddl, object->versions.record.table_name, present, err));
+    if (ok && applies && ddl->kind == DDL_ENSURE_TABLE)
+        ok = ensure_view(mirror, ddl->table, object->versions.record.table_name, present, &arena, err);
     arena_free(&arena);
     return ok;
 }

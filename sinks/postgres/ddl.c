@@ -5,6 +5,7 @@
 #include "sinks/postgres/adopt.h"
 #include "sinks/postgres/client/types.h"
 #include "sinks/postgres/client/wire.h"
+#include "sinks/postgres/history_view.h"
 #include "sinks/postgres/index.h"
 #include "sinks/postgres/query.h"
 #include "sinks/postgres/rebuild.h"
@@ -186,6 +187,8 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
         return plan_table(pg, ddl->table, arena, script, err);
     case DDL_ADOPT:
         return plan_adoption(pg, ddl->table, arena, script, err);
+    case DDL_HISTORY_VIEW: /* it runs its own statements, since it fails in its own ways */
+        return postgres_ensure_history_view(pg, ddl, arena, err);
     case DDL_COMMENT:
         return plan_comment(pg, ddl, arena, script, err);
     case DDL_INDEX:

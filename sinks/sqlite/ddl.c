@@ -1,6 +1,7 @@
 /* Creates, changes and inspects SQLite's tables. */
 #include "sinks/sqlite/ddl.h"
 
+#include "sinks/history_view.h"
 #include "sinks/portable_sql.h"
 #include "sinks/sql.h"
 #include "sinks/sqlite/connection.h"
@@ -107,6 +108,31 @@ static bool replace_column(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
            sqlite_alter_keeping_views(sqlite_of(sink), ddl, facts.columns, script, arena, err);
 }
 
+static bool ensure_history_view(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
+{
+    static const char end[] =
+        "coalesce(strftime('%Y-%m-%dT%H:%M:%fZ', _valid_to, '-0.001 seconds'), '9999-12-31T23:59:59.999Z')";
+    const Table *layout = ddl->table;
+    const char *name =
+        arena_printf(arena, "%s%s", ddl->old_name, shape_traits(layout->shape)->history_view->name_suffix);
+    const char *view = sql_quoted(arena, name);
+    TableFacts facts;
+    StrList existing;
+    if (!sqlite_inspect(sink, layout->name, NULL, arena, &facts, err) ||
+        !sql_column(sink,
+                    QUERY("SELECT sql FROM sqlite_master WHERE name = $1 COLLATE NOCASE AND type <> 'trigger'", name),
+                    arena, &existing, err))
+        return false;
+
+    const char *create =
+        arena_printf(arena, "CREATE VIEW %s AS %s", view,
+                     history_view_select(layout, history_view_columns(layout, facts.columns, arena), end, arena));
+    if (existing.count > 0 && !strstr(existing.items[0], HISTORY_VIEW_MARK))
+        return history_view_fail_taken(view, err);
+    return (existing.count > 0 && text_equal(existing.items[0], create)) ||
+           sqlite_script(sink, arena_printf(arena, "DROP VIEW IF EXISTS %s; %s", view, create), err);
+}
+
 static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
 {
     switch (ddl->kind) {
@@ -119,6 +145,8 @@ static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
         return ensure_index(sink, ddl->table, ddl->column, arena, err);
     case DDL_ANALYZE:
         return sqlite_script(sink, arena_printf(arena, "ANALYZE main.%s", sql_quoted(arena, ddl->table->name)), err);
+    case DDL_HISTORY_VIEW:
+        return ensure_history_view(sink, ddl, arena, err);
     case DDL_COMMENT:
     case DDL_REBUILD:
         break;
