@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/history/keeping.h"
+#include "engine/reads/read_log.h"
 #include "engine/startup/stored_tables.h"
 #include "state/deleted.h"
 #include "state/repair.h"
@@ -58,6 +59,7 @@ bool housekeeping_tick(Housekeeping *housekeeping, Err *err)
     Mirror *mirror = housekeeping->mirror;
     Sink *sink = mirror->sink;
 
+    read_log_sum_up(mirror);
     if (take_turn(loop, &housekeeping->table_check_at, TABLE_CHECK_EVERY) && !check_tables(mirror, err))
         return false;
     if (take_turn(loop, &housekeeping->expiry_at, EXPIRY_EVERY) &&

@@ -158,6 +158,8 @@ void mirror_close(Mirror *mirror)
     for (size_t i = 0; i < mirror->object_count; i++)
         object_free(mirror->objects[i]);
     free(mirror->objects);
+    for (size_t i = 0; i < COUNT_OF(mirror->unlogged_reads); i++)
+        name_list_free(&mirror->unlogged_reads[i].objects);
     map_free(&mirror->by_name);
     name_map_free(&mirror->by_any_case);
     arena_free(&mirror->names);

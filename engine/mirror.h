@@ -5,12 +5,19 @@
 #pragma once
 
 #include "base/name_map.h"
+#include "base/text/name_list.h"
 #include "engine/notices.h"
 #include "engine/object.h"
 #include "engine/options.h"
 #include "schema/pattern_review.h"
 #include "state/checkpoint.h"
 #include "state/rejected.h"
+
+/* Finished reads of one kind. */
+typedef struct {
+    NameList objects;
+    int64_t rows;
+} ReadTally;
 
 typedef struct {
     Sink *sink;
@@ -25,6 +32,7 @@ typedef struct {
     NameMap by_any_case;
     Arena names;
     int64_t last_task_number;
+    ReadTally unlogged_reads[READ_REPAIR]; /* by ReadKind; read_log.c's */
 
     Millis org_time; /* Salesforce's, kept current by the owner; TIME_NONE with no org */
     bool claimed, in_transaction;

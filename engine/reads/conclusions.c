@@ -3,33 +3,12 @@
 
 #include <assert.h>
 
+#include "engine/reads/read_log.h"
 #include "engine/reads/tasks.h"
 #include "engine/rows/reconcile.h"
 #include "state/rejected.h"
 #include "state/repair.h"
 #include "state/tables/rows.h"
-
-static const char *const READ_TITLES[] = {
-    [READ_LOAD] = "load",
-    [READ_COLUMN_LOAD] = "column load",
-    [READ_AUDIT] = "audit",
-    [READ_POLL] = "poll",
-    [READ_CATCH_UP] = "catch-up",
-    [READ_REFRESH] = "refresh",
-    [READ_RECHECK] = "check for deletes",
-    [READ_SPOT_CHECK] = "spot check",
-};
-
-const char *read_title(const ReadTask *task)
-{
-    assert(task->kind != READ_REPAIR);
-    return READ_TITLES[task->kind];
-}
-
-LogLevel read_log_level(const ReadTask *task)
-{
-    return task->kind == READ_AUDIT || task->kind == READ_POLL ? LOG_DEBUG : LOG_INFO;
-}
 
 /* Rows that a read of all records did not return are repaired, and go only if the org then denies them by id. */
 static bool sweep(Mirror *mirror, Failures *failures, Object *object, Err *err)
@@ -139,8 +118,7 @@ bool conclusions_draw(Mirror *mirror, Failures *failures, Object *object, Err *e
     if (object->reads.halted)
         return true;
 
-    log_at(read_log_level(task), "%s: %s finished, %lld row%s read", task->object, read_title(task),
-           (long long)task->rows_read, task->rows_read == 1 ? "" : "s");
+    read_log_finish(mirror, task);
     move_marks(mirror, object, task);
     failures_clear(object, &object->reads.retry);
     if ((task->kind == READ_LOAD || task->kind == READ_COLUMN_LOAD) && !mark_columns_loaded(mirror, object, err))

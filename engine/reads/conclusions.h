@@ -2,13 +2,8 @@
  * step, and which rejections are settled. Absence alone never deletes a row: it only queues a repair. */
 #pragma once
 
-#include "base/log.h"
 #include "engine/failures.h"
 
 /* Draws them for the object's first read, and removes it, inside a transaction. If that would be a mass delete, the
  * read is halted and starts over instead. */
 bool conclusions_draw(Mirror *mirror, Failures *failures, Object *object, Err *err);
-
-/* How the log names the read, and how loudly. */
-const char *read_title(const ReadTask *task);
-LogLevel read_log_level(const ReadTask *task);

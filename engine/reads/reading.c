@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "engine/reads/conclusions.h"
+#include "engine/reads/read_log.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/spot_check.h"
 #include "engine/reads/tasks.h"
@@ -124,7 +125,7 @@ static bool request_task(Reading *reading, Object *object, Err *err)
         record->audited_until = task->requested_at - reading->loop->options->audit_delay;
     if (task->kind == READ_LOAD && !has_no_rows_or_tombstones(mirror, object, &task->into_empty, err))
         return false;
-    log_at(read_log_level(task), "%s: %s started", task->object, read_title(task));
+    read_log_start(mirror, task);
     return read_task_save(mirror->sink, task, err);
 }
 
