@@ -3,6 +3,7 @@
 #include "web/api/actions.h"
 #include "web/api/control.h"
 #include "web/api/mirror.h"
+#include "web/api/timeline.h"
 
 /* clang-format off */
 static const Route ROUTES[] = {
@@ -19,6 +20,8 @@ static const Route ROUTES[] = {
     {"GET",    "/api/verifications",  api_verifications, {0}},
     {"GET",    "/api/rejections",     api_rejections,    {0}},
     {"GET",    "/api/tables/*",       api_table,         {0}},
+    {"GET",    "/api/history/*",      api_history,       {0}},
+    {"GET",    "/api/timeline/*",     api_timeline,      {0}},
 
     {"POST",   "/api/check",          api_check,         {"check", JOB_ONE_AT_A_TIME}},
     {"POST",   "/api/verify",         api_verify,        {"verify", JOB_ONE_AT_A_TIME}},

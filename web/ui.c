@@ -1,6 +1,7 @@
 #include "web/ui.h"
 
 #include <netinet/in.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -24,6 +25,16 @@ static bool is_loopback(int listener)
     if (bound.any.sa_family == AF_INET6)
         return IN6_IS_ADDR_LOOPBACK(&bound.v6.sin6_addr);
     return ntohl(bound.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+/* A pipe would read as empty the second time, and put every default in force. */
+static bool can_be_read_again(const char *file, Err *err)
+{
+    struct stat facts;
+    if (!file || stat(file, &facts) != 0 || !S_ISFIFO(facts.st_mode))
+        return true;
+    (void)err_set(err, ERR_USAGE, "%s is a pipe, and the page reads its settings more than once", file);
+    return err_hint(err, "put them in a file, or in variables");
 }
 
 /* -1 on failure. */
@@ -68,7 +79,7 @@ static void announce(const Settings *settings, const Address *address, const Acc
 bool ui_run(const Settings *settings, const Cancel *stop, UiReady *ready, Err *err)
 {
     Address address;
-    int listener = open_listener(settings, &address, err);
+    int listener = can_be_read_again(settings->file, err) ? open_listener(settings, &address, err) : -1;
     if (listener < 0)
         return false;
     Access *access = access_new(&address, settings->ui_token, settings->ui_host);

@@ -61,6 +61,36 @@ bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_
     return true;
 }
 
+static bool select_list(Sink *sink, const Table *layout, const Query *query, Arena *arena, FoundVersions *out, Err *err)
+{
+    QueryResult rows = {0};
+
+    if (!sink_query(sink, query, arena, &rows, err))
+        return false;
+    *out = (FoundVersions){arena_calloc(arena, rows.row_count, sizeof(Value *)), rows.row_count};
+    for (size_t i = 0; i < rows.row_count; i++)
+        out->items[i] = version_of(layout, rows.cells + i * rows.column_count, arena);
+    return true;
+}
+
+bool versions_of_record(Sink *sink, const Table *layout, const char *id, int64_t before, int limit, Arena *arena,
+                        FoundVersions *out, Err *err)
+{
+    const char *sql = select_sql(
+        layout, " FROM {table} AS v WHERE v.{id} = $1 AND v._version < $2 ORDER BY v._version DESC LIMIT $3", arena);
+
+    return select_list(sink, layout, QUERY(sql, id, param_number(arena, before), param_number(arena, limit)), arena,
+                       out, err);
+}
+
+bool versions_newest(Sink *sink, const Table *layout, int limit, Arena *arena, FoundVersions *out, Err *err)
+{
+    const char *sql =
+        select_sql(layout, " FROM {table} AS v ORDER BY v._valid_from DESC, v._version DESC LIMIT $1", arena);
+
+    return select_list(sink, layout, QUERY(sql, param_number(arena, limit)), arena, out, err);
+}
+
 bool versions_retract(Sink *sink, const Table *layout, const Value *open, Arena *arena, Value **before, Err *err)
 {
     const char *id = arena_text(arena, value_str(open[COLUMN_ID]));

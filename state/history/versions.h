@@ -9,6 +9,18 @@
 bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
                           Err *err);
 
+typedef struct {
+    Value **items;
+    size_t count;
+} FoundVersions;
+
+/* A record's last `limit` versions whose number is under `before`, newest first. */
+bool versions_of_record(Sink *sink, const Table *layout, const char *id, int64_t before, int limit, Arena *arena,
+                        FoundVersions *out, Err *err);
+
+/* The `limit` versions that began last, of any record. It scans the table. */
+bool versions_newest(Sink *sink, const Table *layout, int limit, Arena *arena, FoundVersions *out, Err *err);
+
 /* The rest work inside a transaction. */
 
 /* Removes a record's open version, and gives the one before it, or NULL. */

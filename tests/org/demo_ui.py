@@ -66,7 +66,8 @@ def write_settings(org, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.glob("mirror.db*"):
         old.unlink()
-    settings = {**org.settings(), "target": "mirror.db", "objects": ", ".join([*STREAMED, "User"]), "poll": "User"}
+    settings = {**org.settings(), "target": "mirror.db", "objects": ", ".join([*STREAMED, "User"]), "poll": "User",
+                "history": "Account, Case, Opportunity"}
     (folder / "sfmirror.ini").write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
     (folder / "sfmirror.ini.follow").touch()
 

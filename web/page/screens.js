@@ -4,6 +4,7 @@ import { checks } from "./screens/checks.js";
 import { object } from "./screens/object.js";
 import { objects } from "./screens/objects.js";
 import { overview } from "./screens/overview.js";
+import { record } from "./screens/record.js";
 import { rejections } from "./screens/rejections.js";
 import { writer } from "./screens/writer.js";
 
@@ -11,6 +12,7 @@ export const screens = [
   overview,
   objects,
   object,
+  record,
   rejections,
   checks,
   writer,

@@ -39,21 +39,24 @@ function stretches(values, top) {
  * @param {Series} series
  * @param {number} index
  * @param {number} top
+ * @param {number} at The moment that gets a dot.
  */
-function trace({ values }, index, top) {
+function trace({ values }, index, top, at) {
   const all = stretches(values, top);
   const line = (/** @type {number[][]} */ points) => `M${points.map((point) => point.join(" ")).join("L")}h0.01`;
   return h("g", { class: `series-${index}` },
     h("path.area", { d: all.map((points) => `${line(points)}V${SIZE}H${points[0][0]}z`).join("") }),
-    h("path.line", { d: all.map(line).join("") }));
+    h("path.line", { d: all.map(line).join("") }),
+    h("path.dot", { d: stretches(values.map((value, i) => i === at ? value : null), top).map(line).join("") }));
 }
 
 /**
  * Call it once, when a screen opens. It returns what draws the chart, from two or more evenly spaced times.
- * @param {{title: string, format: (value: number) => string, ceiling: (highest: number) => number}} kind
+ * @param {{title: string, format: (value: number) => string, ceiling: (highest: number) => number,
+ *   scales?: "shared" | "separate"}} kind With separate scales, the second one's top is named on the right.
  * @returns {(times: number[], series: Series[]) => Element}
  */
-export function chart({ title, format, ceiling }) {
+export function chart({ title, format, ceiling, scales }) {
   /** @type {number | null} */
   let chosen = null;
 
@@ -61,7 +64,8 @@ export function chart({ title, format, ceiling }) {
     const last = times.length - 1;
     const newest = times.map((_, i) => series.some(({ values }) => values[i] !== null)).lastIndexOf(true);
     const at = Math.min(chosen ?? newest, last);
-    const top = ceiling(Math.max(0, ...series.flatMap(({ values }) => values.map((value) => value ?? 0))));
+    const tops = (scales === "separate" ? series.map((one) => [one]) : [series]).map((group) =>
+      ceiling(Math.max(0, ...group.flatMap(({ values }) => values.map((value) => value ?? 0)))));
     const mark = times[last] - times[0] > 12 * 3600000 ? DAY_MARK : MARK;
 
     const choose = (/** @type {number | null} */ index) => {
@@ -90,10 +94,12 @@ export function chart({ title, format, ceiling }) {
         "tabindex": 0, "role": "img", "aria-label": `${title} over time. The arrow keys move through it.`,
         onpointermove, onkeydown, "onpointerleave": leave, "onblur": leave,
       },
-      newest >= 0 ? h("span.top", null, format(top)) : h("span.none.muted.small", null, "No samples in this time"),
+      newest >= 0 ? h("div.top.row.spread", null,
+        tops.map((top, i) => h("span", { class: tops.length > 1 && `series-${i}` }, format(top))))
+        : h("span.none.muted.small", null, "No samples in this time"),
       h("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, preserveAspectRatio: "none" },
         (newest >= 0 ? [0, SIZE / 2, SIZE] : [SIZE]).map((y) => h("line.rule", { x1: 0, x2: SIZE, y1: y, y2: y })),
-        series.map((one, i) => trace(one, i, top)),
+        series.map((one, i) => trace(one, i, tops[i] ?? tops[0], at)),
         chosen !== null && h("line.cursor", { x1: x, x2: x, y1: 0, y2: SIZE }))),
       h("div.axis.row.spread", null, [0, last].map((i) => h("span", null, mark.format(times[i])))));
   };

@@ -63,9 +63,8 @@ export async function repair(objects) {
     result = await run("/api/verify", { objects, repair: true, allow_mass_delete: true });
   }
   if (!result) return;
-  const done = result.repair.left_to_follow ? "Queued repairs of" : "Repaired";
   toast(result.ok ? "good" : "warn", result.ok
-    ? { message: `${done} ${counted(result.repair.queued, "row")}`, hint: "Verify again to prove it." }
+    ? { message: `Repaired ${counted(result.repair.queued, "row")}`, hint: "Verify again to prove it." }
     : { message: "Some rows were not repaired" });
 }
 

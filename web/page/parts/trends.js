@@ -92,11 +92,11 @@ export function trends(signal) {
     format: duration,
     ceiling: (most) => LAG_CEILINGS.find((ceiling) => ceiling >= most) ?? 86400 * roundUp(most / 86400),
   });
-  const throughput = chart({ title: "Throughput per minute", format: compact, ceiling: roundUp });
+  const throughput = chart({ title: "Throughput per minute", format: compact, ceiling: roundUp, scales: "separate" });
   const allowances = chart({
     title: "Daily allowances used",
     format: (value) => `${Number(value.toFixed(1))}%`,
-    ceiling: (most) => most > 100 ? roundUp(most) : 100,
+    ceiling: (most) => roundUp(Math.max(most, 5)),
   });
 
   /** @param {Sample[]} samples */

@@ -12,6 +12,7 @@ import { differs, isRunning, verifiedObjects } from "../lib/mirror.js";
 import { linkTo } from "../lib/router.js";
 import { loadAgain, repair, verify } from "../parts/actions.js";
 import { findings } from "../parts/findings.js";
+import { historyCard } from "../parts/history.js";
 import { stateBadge, verificationBadge, when, withMirror } from "../parts/objects.js";
 import { workCard } from "../parts/work.js";
 
@@ -66,7 +67,7 @@ function summary(object) {
     {
       label: "Rows in Salesforce",
       value: count(compared?.org_rows),
-      detail: compared ? [when(compared.verified_at), `, against ${count(compared.mirror_rows)} here`]
+      detail: compared ? [`The mirror had ${count(compared.mirror_rows)}, `, when(compared.verified_at)]
         : "Verify to count them",
     },
     { label: "Lag", value: duration(object.lag_seconds), detail: object.mode === "poll" ? "Polled" : "Streamed" },
@@ -121,6 +122,7 @@ export const object = {
     const drawExamples = table(EXAMPLES, (row) => row.id);
     const drawColumns = table(COLUMNS, (row) => row.column_name, COLUMNS_AT_FIRST);
     const drawChanges = table(SCHEMA_CHANGES, (row) => row.field, COLUMNS_AT_FIRST);
+    const drawHistory = historyCard(name, signal);
     let search = "";
 
     /** @param {StoredTable} data */
@@ -145,6 +147,7 @@ export const object = {
         card({ title: "Last verification", tools: found && h("div.row.muted", null, when(found.verified_at),
           verificationBadge(shown)) }, verificationNote(shown),
         found && differs(shown) && found.examples.length > 0 && drawExamples(found.examples)),
+        drawHistory(),
         card({ title: "Columns", tools: searchBox("Search columns", search, (text) => search = text) },
           loaded(stored, columns)),
         card({ title: "Schema changes" }, loaded(stored, ({ schema_changes: changes }) => changes.length

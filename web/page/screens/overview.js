@@ -42,7 +42,7 @@ function summary(mirror, objects) {
     {
       label: "Changes applied",
       value: count(mirror.events),
-      detail: mirror.applied_at ? ["The last ", when(mirror.applied_at)] : "None yet",
+      detail: mirror.applied_at ? ["Latest: ", when(mirror.applied_at)] : "None yet",
     },
     { label: "Verified", ...proof(objects) },
   ]);
