@@ -53,6 +53,10 @@ class Database(abc.ABC):
         """Queries the mirror."""
 
     @abc.abstractmethod
+    def execute(self, sql: str) -> None:
+        """Changes the mirror."""
+
+    @abc.abstractmethod
     def close(self) -> None:
         pass
 
@@ -117,6 +121,9 @@ class Postgres(Database):
         self._cursor.execute(sql)
         return self._cursor.fetchone()[0]
 
+    def execute(self, sql: str) -> None:
+        self._cursor.execute(sql)
+
     def close(self) -> None:
         self._cluster.destroy()
 
@@ -161,6 +168,10 @@ class Sqlite(Database):
     def value(self, sql: str) -> Any:
         self._connection = self._connection or sqlite3.connect(self.mirror, timeout=30)
         return self._connection.execute(sql).fetchall()[0][0]
+
+    def execute(self, sql: str) -> None:
+        with closing(sqlite3.connect(self.mirror, isolation_level=None)) as connection:
+            connection.execute(sql)
 
     def close(self) -> None:
         if self._connection:

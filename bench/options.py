@@ -4,7 +4,8 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-FIGURES = ("load", "large-load", "backlog", "diy", "long-backlog", "round-trip", "latency", "while-loading", "idle-day")
+FIGURES = ("load", "large-load", "backlog", "diy", "long-backlog", "round-trip", "latency", "while-loading", "idle-day",
+           "lake", "large-lake")
 DATABASES = ("postgres", "sqlite")
 MIN_ROWS = 10_000  # sfmirror reads fewer by REST, which the canned org does not serve
 SIZES = {"rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "seconds": 5.0, "settle": 1.0, "repeats": 3}

@@ -31,6 +31,18 @@ def recorded_files() -> list[bytes]:
     return [json.dumps(value, indent=indent).encode() + b"\n" for value in values for indent in (None, 1)]
 
 
+def lake_files() -> list[bytes]:
+    file = {"id": "00000000-0001-8000-8000-000000000000", "sha256": "0" * 64, "size": 40}
+    data = {"rows": 5, "marked": 1, "data": file, "row_list": file, "vector": file, "written_at": 1, "least_key": "a",
+            "greatest_key": "b", "first_synced": 1, "last_synced": 2}
+    key_range = {"digest": "f" * 16, "rows": 4, "from": "a", "files": [data]}
+    manifest = {"format": 1, "deletion_vectors": True, "version": 1, "mirror": "m", "table_id": "t", "created_at": 1,
+                "key": "id", "stamp": "at", "purge_below": 1, "erased_at": 1, "ranges": [key_range, key_range],
+                "columns": [{"type": "decimal(38,10)", "name": "n", "origin": "long/0"}]}
+    commit = {"commitInfo": {"sfmirror": {"manifest": file["id"], **file}}}
+    return [json.dumps(manifest).encode(), json.dumps(commit).encode(), b"%020d.json" % 7, b"<Key>a&amp;&#x42;</Key>"]
+
+
 def main() -> None:
     folder = Path(sys.argv[1])
     files = recorded_files()
@@ -39,6 +51,7 @@ def main() -> None:
         "avro_data": [AVRO],
         "avro_schema": [SCHEMA + b"\0" + AVRO],
         "bitmap": [b"0x0400800000000000000000", b"6-0x0180"],
+        "delta_log": lake_files(),
         "diff": [b"a\r\nb\r\nc\0--- \n+++ " + digest + b"\n@@ -2,1 +2,1 @@\n-b\n+B"],
         "envelope": files + [b"Subscribed: x\nReceived:\n" + files[0][:90] + b"\n\xef\xbb\xbf" + files[2]],
         "grpc_frame": [b"\0\0\0\0\2hi\0\0\0\0\0"],

@@ -49,7 +49,7 @@ def test_print_sql_quotes_for_each_engine_and_needs_no_key(publisher):
 def test_check_finds_a_store_that_ignores_the_condition(publisher, gateway, lake):
     def lake_check(expect):
         checks = publisher.sfmirror.run("check", "--json", env=lake.env, expect=expect).json()["checks"]
-        return next(check["message"] for check in checks if check["name"] == "lake")
+        return next(check["message"] for check in checks if check["check"] == "lake")
 
     def drop_condition(headers, forward):
         """The header is signed, so the gateway cannot pass the request on without it."""

@@ -1,0 +1,72 @@
+"""Run by the Python that has deltalake.
+
+write OURS THEIRS READER MIRROR  streams the mirror's table into deltalake's writer, with the columns and types of our
+                                 table, and prints the seconds that it took once Python had started
+compare OURS THEIRS              fails unless both tables have the same rows
+"""
+
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, Iterator
+
+import pyarrow  # type: ignore[import]
+import pyarrow.csv  # type: ignore[import]
+from deltalake import DeltaTable, QueryBuilder, WriterProperties, write_deltalake  # type: ignore[import]
+
+BATCH_ROWS = 20_000
+
+
+def from_postgres(psql: str, url: str, select: str, schema: Any) -> Iterator[Any]:
+    """By COPY and Arrow's CSV parser, which is several times as fast as a driver's rows."""
+    command = [psql, "-X", "-q", "-c", "SET search_path = salesforce", "-c", f"COPY ({select}) TO STDOUT (FORMAT csv)",
+               url]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as copy:
+        yield from pyarrow.csv.open_csv(
+            copy.stdout, pyarrow.csv.ReadOptions(column_names=schema.names),
+            pyarrow.csv.ParseOptions(newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=schema, true_values=["t"], false_values=["f"], null_values=[""],
+                                       strings_can_be_null=True))
+
+
+def from_sqlite(path: str, select: str, schema: Any) -> Iterator[Any]:
+    def column(values: tuple[Any, ...], wanted: Any) -> Any:
+        found = pyarrow.array(values)
+        return (found.cast(pyarrow.string()) if pyarrow.types.is_decimal(wanted) else found).cast(wanted)
+
+    cursor = sqlite3.connect(path, check_same_thread=False).execute(select)
+    while rows := cursor.fetchmany(BATCH_ROWS):
+        yield pyarrow.record_batch(list(map(column, zip(*rows), schema.types)), schema=schema)
+
+
+def write(ours: str, theirs: str, reader: str, mirror: str) -> None:
+    schema = pyarrow.schema(DeltaTable(ours).schema().to_arrow())
+    select = f"SELECT {', '.join(schema.names)} FROM {Path(ours).name}"
+    began = time.monotonic()
+    batches = from_sqlite(mirror, select, schema) if reader == "sqlite3" else from_postgres(
+        reader, mirror, select, schema)
+    write_deltalake(theirs, pyarrow.RecordBatchReader.from_batches(schema, batches),
+                    writer_properties=WriterProperties(compression="ZSTD", compression_level=1))
+    print(time.monotonic() - began)
+
+
+def compare(ours: str, theirs: str) -> None:
+    """By a count and a sum of each row's hash, which needs no memory."""
+    def digest(location: str) -> Any:
+        table = DeltaTable(location)
+        cells = ", ".join(f"coalesce(CAST({field.name} AS varchar), '')" for field in table.schema().fields)
+        sql = f"SELECT count(*), sum(ascii(h) * 65536 + ascii(substr(h, 2)) * 256 + ascii(substr(h, 3))) " \
+              f"FROM (SELECT md5(concat_ws('|', {cells})) AS h FROM t)"
+        return pyarrow.table(QueryBuilder().register("t", table).execute(sql).read_all()).to_pylist()
+
+    if digest(ours) != digest(theirs):
+        sys.exit("the published table differs from deltalake's")
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "write":
+        write(*sys.argv[2:])
+    else:
+        compare(*sys.argv[2:])
