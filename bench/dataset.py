@@ -13,7 +13,7 @@ from org.ids import BASE62, make_id, with_checksum  # type: ignore[import]
 
 # What the org's clock says while a mirror is loaded. Rows are older, and changes newer.
 LOAD_TIME = datetime(2026, 1, 1, tzinfo=timezone.utc)
-PAGE_ROWS = 50_000
+PAGE_ROWS = 25_000  # what sfmirror asks for, and so what the org announces
 
 
 class Column(NamedTuple):

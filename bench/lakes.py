@@ -76,8 +76,9 @@ def _later_publishes(rig: Rig, database: Database, dataset: Dataset, lake: Path)
         raise BenchError("the changes were not published")
     _publish(rig, database, lake, "--verify")
     rig.report.add(f"Publish of {CHANGES} scattered changes in {dataset.rows:,} rows", database.name,
-                   f"{patch.seconds:.2f} s, {written:,} bytes, {written / table:.2%}", "under 1%", written < table / 100,
-                   patch.peak_mb, f"the data files' {table:,} bytes", memory_limit_mb=MEMORY_LIMIT_MB)
+                   f"{patch.seconds:.2f} s, {written:,} bytes, {written / table:.2%}", "under 1%",
+                   written < table / 100, patch.peak_mb, f"the data files' {table:,} bytes",
+                   memory_limit_mb=MEMORY_LIMIT_MB)
 
 
 def _measure(rig: Rig, dataset: Dataset) -> None:

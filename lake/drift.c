@@ -16,8 +16,5 @@ ColumnDrift drift_of_columns(const Manifest *manifest, const SourceTable *source
 
 bool drift_needs_purge(const Manifest *manifest, const SourceTable *source)
 {
-    for (size_t i = 0; i < source->concealed.count; i++)
-        if (!strlist_has(manifest->concealed, source->concealed.items[i]))
-            return true;
     return source->erased_at > manifest->erased_at;
 }

@@ -4,24 +4,27 @@
 #include <stdlib.h>
 
 #include "lake/store/store.h"
+#include "schema/history/versions.h"
 #include "sinks/portable_sql.h"
 #include "sinks/sql.h"
+#include "state/history/record.h"
 #include "state/object.h"
 
-static bool is_integer(const Field *field)
+static bool is_integer(const Column *column)
 {
     static const char *const NAMES[] = {"int", "integer", "long"};
 
-    return field->type_name && strlist_has((StrList){NAMES, COUNT_OF(NAMES)}, field->type_name);
+    return column->sql_type == SQL_BIGINT ||
+           (column->field.type_name && strlist_has((StrList){NAMES, COUNT_OF(NAMES)}, column->field.type_name));
 }
 
-static DeltaType first_type_of(const Field *field)
+static DeltaType first_type_of(const Column *column)
 {
-    switch (field->type) {
+    switch (column->field.type) {
     case TYPE_BOOL:
         return (DeltaType){PARQUET_BOOL, 0};
     case TYPE_NUMBER:
-        return is_integer(field) ? (DeltaType){PARQUET_INT64, 0} : USUAL_DECIMAL;
+        return is_integer(column) ? (DeltaType){PARQUET_INT64, 0} : USUAL_DECIMAL;
     case TYPE_DATE:
         return (DeltaType){PARQUET_DATE, 0};
     case TYPE_DATETIME:
@@ -33,7 +36,7 @@ static DeltaType first_type_of(const Field *field)
 
 static void add_column(SourceTable *out, const Column *column, size_t index, Arena *arena)
 {
-    DeltaType type = first_type_of(&column->field);
+    DeltaType type = first_type_of(column);
 
     if (index == COLUMN_ID)
         out->key = out->column_count;
@@ -53,11 +56,16 @@ static bool is_own(size_t index)
 static void add_columns(SourceTable *out, const Table *table, StrList existing, Arena *arena)
 {
     out->columns = arena_calloc(arena, table->column_count + table->companions.count, sizeof *out->columns);
-    for (int own = 0; own <= 1; own++)
-        for (size_t i = 0; i < table->column_count; i++)
-            if (is_own(i) == own && i != COLUMN_COMMIT_NUMBER && i != COLUMN_SEQUENCE_NUMBER &&
-                strlist_has(existing, table->columns[i].name))
-                add_column(out, &table->columns[i], i, arena);
+    for (int own = 0; own <= 1; own++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            if (is_own(i) != own || i == COLUMN_COMMIT_NUMBER || i == COLUMN_SEQUENCE_NUMBER ||
+                !strlist_has(existing, table->columns[i].name))
+                continue;
+            if (table_holds_versions(table) && i == table->version_column)
+                out->version = out->column_count;
+            add_column(out, &table->columns[i], i, arena);
+        }
+    }
     for (size_t i = 0; i < table->companions.count; i++) {
         Column companion = companion_column(&table->companions.items[i]);
 
@@ -66,40 +74,50 @@ static void add_columns(SourceTable *out, const Table *table, StrList existing, 
     }
 }
 
-static StrList concealed_columns(const Table *table, Arena *arena)
+static bool add_table(const ObjectRecord *record, const Table *table, StrList existing, Source *source, Err *err)
 {
-    const char **texts = arena_calloc(arena, table->column_count, sizeof *texts);
-    size_t count = 0;
-
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].state == COLUMN_CLEARED)
-            texts[count++] = arena_printf(arena, "%s cleared", table->columns[i].name);
-    return (StrList){texts, count};
-}
-
-static bool add_table(Sink *sink, const ObjectRecord *record, Source *source, Err *err)
-{
-    const Table *table = record->table;
     Arena *arena = &source->arena;
     SourceTable found = {.name = arena_strdup(arena, table->name),
                          .object = arena_strdup(arena, table->object),
                          .key = NO_COLUMN,
                          .stamp = NO_COLUMN,
                          .version = NO_COLUMN,
-                         .erased_at = record->purged_at,
-                         .concealed = concealed_columns(table, arena)};
-    TableFacts facts = {0};
+                         .erased_at = record->purged_at};
 
-    if (!sink_inspect(sink, table->name, NULL, arena, &facts, err))
-        return false;
-    add_columns(&found, table, facts.columns, arena);
-    if (found.key == NO_COLUMN || found.stamp == NO_COLUMN)
+    add_columns(&found, table, existing, arena);
+    if (found.key == NO_COLUMN || found.stamp == NO_COLUMN ||
+        (table_holds_versions(table) && found.version == NO_COLUMN))
         return true;
     if (strchr(found.name, '/') || found.name[0] == '.')
         return err_set(err, ERR_TARGET, "the name of the table %s cannot be a folder's", found.name);
     source->tables = xgrow(source->tables, &source->capacity, source->count + 1, sizeof found);
     source->tables[source->count++] = found;
     return true;
+}
+
+static bool add_object(Sink *sink, const ObjectRecord *record, const char *versions_name, Source *source, Err *err)
+{
+    TableFacts facts = {0};
+
+    if (!sink_inspect(sink, record->table->name, NULL, &source->arena, &facts, err) ||
+        !add_table(record, record->table, facts.columns, source, err))
+        return false;
+    if (!versions_name)
+        return true;
+    if (!sink_inspect(sink, versions_name, NULL, &source->arena, &facts, err))
+        return false;
+    Table *layout = versions_layout(record->table, versions_name, facts.columns);
+    bool ok = add_table(record, layout, facts.columns, source, err);
+    table_free(layout);
+    return ok;
+}
+
+static const char *versions_name_of(const char *object, const StoredHistory *histories, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(histories[i].object, object))
+            return histories[i].record.table_name;
+    return NULL;
 }
 
 static bool check_named(StrList objects, const ObjectRecord *records, size_t count, Err *err)
@@ -131,16 +149,22 @@ static bool load_identity(Sink *sink, Source *source, Err *err)
 bool source_load(Sink *sink, StrList objects, Source *out, Err *err)
 {
     ObjectRecord *records = NULL;
-    size_t count = 0;
+    StoredHistory *histories = NULL;
+    size_t count = 0, history_count = 0;
 
     *out = (Source){0};
     bool ok = load_identity(sink, out, err) && objects_load(sink, &records, &count, err) &&
+              histories_load(sink, &out->arena, &histories, &history_count, err) &&
               check_named(objects, records, count, err);
     for (size_t i = 0; i < count; i++) {
-        if (ok && (objects.count == 0 || strlist_has(objects, records[i].table->object)))
-            ok = add_table(sink, &records[i], out, err);
+        const char *object = records[i].table->object;
+
+        if (ok && (objects.count == 0 || strlist_has(objects, object)))
+            ok = add_object(sink, &records[i], versions_name_of(object, histories, history_count), out, err);
         object_record_free(&records[i]);
     }
+    for (size_t i = 0; i < history_count; i++)
+        history_record_free(&histories[i].record);
     free(records);
     return ok;
 }

@@ -13,7 +13,6 @@ typedef struct {
     size_t key, stamp; /* among the columns */
     size_t version;    /* the rest of a history table's key; else NO_COLUMN */
     Millis erased_at;  /* when a record was last erased from it or a column cleared, or TIME_NONE */
-    StrList concealed; /* a text for each column that has been cleared or hashed */
 } SourceTable;
 
 typedef struct {

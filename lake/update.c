@@ -45,10 +45,7 @@ static void plan_after(Update *update, const Manifest *old)
         update->reuse = REUSE_NONE;
     else
         update->reuse = purges ? REUSE_UNMARKED : REUSE_ANY;
-
-    /* A column that is no longer concealed must be noted too, or its next clearing would go unseen. */
-    update->must_commit =
-        update->reuse != REUSE_ANY || drift != COLUMNS_EQUAL || old->concealed.count != source->concealed.count;
+    update->must_commit = update->reuse != REUSE_ANY || drift != COLUMNS_EQUAL;
 }
 
 static void plan(Update *update, const char *mirror)
@@ -62,8 +59,7 @@ static void plan(Update *update, const char *mirror)
                               .has_vectors = update->options->deletion_vectors,
                               .key_column = source->columns[source->key].name,
                               .stamp_column = source->columns[source->stamp].name,
-                              .erased_at = source->erased_at,
-                              .concealed = source->concealed};
+                              .erased_at = source->erased_at};
     update->reuse = REUSE_NONE;
     update->must_commit = true;
     plan_columns(update);

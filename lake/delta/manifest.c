@@ -92,12 +92,6 @@ void manifest_write(const Manifest *manifest, Buf *out)
     write_number(out, "purge_below", manifest->purge_below);
     if (manifest->erased_at != TIME_NONE)
         write_number(out, "erased_at", manifest->erased_at);
-    buf_add_text(out, ",\"concealed\":[");
-    for (size_t i = 0; i < manifest->concealed.count; i++) {
-        buf_add_text(out, i ? "," : "");
-        json_add_string(out, str_of(manifest->concealed.items[i]));
-    }
-    buf_add_char(out, ']');
     write_columns(out, manifest);
     write_ranges(out, manifest);
     buf_add_text(out, "}\n");
@@ -212,7 +206,6 @@ static void read_lists(Reader *reader, const Json *json, Manifest *out)
 {
     DeltaColumn *columns = read_array(reader, json, "columns", sizeof *columns);
     KeyRange *ranges = read_array(reader, json, "ranges", sizeof *ranges);
-    const char **concealed = read_array(reader, json, "concealed", sizeof *concealed);
 
     json_each (item, json_get(json, "columns")) {
         DeltaColumn *column = &columns[out->column_count++];
@@ -225,13 +218,8 @@ static void read_lists(Reader *reader, const Json *json, Manifest *out)
         ranges[out->range_count] = read_range(reader, item, out->range_count);
         out->range_count++;
     }
-    json_each (item, json_get(json, "concealed")) {
-        require(reader, json_text(item) != NULL, "concealed");
-        concealed[out->concealed.count++] = arena_strdup(reader->arena, json_text(item));
-    }
     out->columns = columns;
     out->ranges = ranges;
-    out->concealed.items = concealed;
 }
 
 static bool read_manifest(const Json *json, Arena *arena, Manifest *out, Err *err)

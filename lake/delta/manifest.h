@@ -70,8 +70,7 @@ typedef struct {
     const char *key_column, *stamp_column;
     const KeyRange *ranges; /* none in a table with no rows */
     size_t range_count;
-    Millis erased_at;    /* of the latest erasure that it reflects, or TIME_NONE */
-    StrList concealed;   /* the clearings and hashings of columns that it reflects */
+    Millis erased_at;    /* of the latest erasure or clearing that it reflects, or TIME_NONE */
     int64_t purge_below; /* earlier versions hold what was erased or cleared, and must not be kept */
 } Manifest;
 

@@ -81,10 +81,14 @@ class Publisher:
 
     def assert_equal(self, table="account", reader=None):
         found = self.read(table)
-        assert set(found["types"]) == {name for name in self.target.columns(table) if not UNPUBLISHED.fullmatch(name)}
+        columns = {name for name in self.target.columns(table) if not UNPUBLISHED.fullmatch(name)}
+        assert set(found["types"]) == columns, f"{table}: {columns ^ set(found['types'])}"
         rows = reader.rows(self.lake, table) if reader else found["rows"]
-        mirrored = self.target.dicts(f"SELECT * FROM {quoted(table)}")
-        assert comparable_rows(rows, found["types"]) == comparable_rows(mirrored, found["types"])
+        key = "sfid" if "sfid" in found["types"] else "id"
+        mirrored = self.target.dicts(f"SELECT * FROM {quoted(table)} WHERE {key} IS NOT NULL")
+        assert len(rows) == len(mirrored), f"{table}: {len(rows)} rows, for the mirror's {len(mirrored)}"
+        for got, wanted in zip(comparable_rows(rows, found["types"]), comparable_rows(mirrored, found["types"])):
+            assert got == wanted, f"{table}, {wanted[key]}: {set(got.items()) ^ set(wanted.items())}"
 
     def assert_every_version_readable(self, table="account"):
         for version in self.lake.versions(table):
