@@ -7,8 +7,6 @@
 #include "settings/quote.h"
 #include "settings/suggest.h"
 
-enum { FILE_LIMIT = 1 << 20 };
-
 typedef struct {
     const char *path;
     int line;
@@ -129,12 +127,12 @@ bool settings_file_read(const char *path, Arena *arena, GivenSet *out, Err *err)
     /* By default inih silently cuts a line at 199 bytes, and a value at " ;". */
     ini_use_stack = false;
     ini_allow_realloc = true;
-    ini_max_line = 2 * FILE_LIMIT;
+    ini_max_line = 2 * SETTINGS_FILE_LIMIT;
     ini_allow_inline_comments = false;
 
     Buf text = {0};
     Reading reading = {.path = path, .arena = arena, .source = out, .err = err};
-    bool ok = text_read_file(path, FILE_LIMIT, ERR_USAGE, &text, err) && parse_lines(&reading, buf_str(&text));
+    bool ok = text_read_file(path, SETTINGS_FILE_LIMIT, ERR_USAGE, &text, err) && parse_lines(&reading, buf_str(&text));
     buf_free(&text);
     return ok;
 }

@@ -3,5 +3,7 @@
 
 #include "settings/given.h"
 
+enum { SETTINGS_FILE_LIMIT = 1 << 20 };
+
 /* Fails with ERR_USAGE, naming the line, and keeps what it read before the fault. */
 bool settings_file_read(const char *path, Arena *arena, GivenSet *out, Err *err);

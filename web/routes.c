@@ -4,6 +4,9 @@
 #include "web/api/control.h"
 #include "web/api/mirror.h"
 #include "web/api/timeline.h"
+#include "web/setup/asking.h"
+#include "web/setup/editing.h"
+#include "web/setup/signing_in.h"
 
 /* clang-format off */
 static const Route ROUTES[] = {
@@ -26,6 +29,20 @@ static const Route ROUTES[] = {
     {"POST",   "/api/check",          api_check,         {"check", JOB_ONE_AT_A_TIME}},
     {"POST",   "/api/verify",         api_verify,        {"verify", JOB_ONE_AT_A_TIME}},
     {"POST",   "/api/backfill",       api_backfill,      {"backfill", JOB_ONE_AT_A_TIME}},
+
+    {"GET",    "/api/setup",                   api_setup,                   {0}},
+    {"POST",   "/api/setup",                   api_setup_choose,            {0}},
+    {"DELETE", "/api/setup",                   api_setup_discard,           {0}},
+    {"POST",   "/api/setup/credentials",       api_setup_credentials,       {0}},
+    {"POST",   "/api/setup/save",              api_setup_save,              {0}},
+    {"POST",   "/api/setup/sign-in",           api_setup_sign_in,           {"sign_in", JOB_ONE_AT_A_TIME}},
+    {"POST",   "/api/setup/sign-in/address",   api_setup_sign_in_paste,     {0}},
+    {"POST",   "/api/setup/check",             api_setup_check,             {"setup", JOB_MANY_AT_ONCE}},
+    {"POST",   "/api/setup/check/login",       api_setup_check_login,       {"setup", JOB_MANY_AT_ONCE}},
+    {"POST",   "/api/setup/check/destination", api_setup_check_destination, {"setup", JOB_MANY_AT_ONCE}},
+    {"POST",   "/api/setup/objects",           api_setup_objects,           {"setup", JOB_MANY_AT_ONCE}},
+    {"POST",   "/api/setup/fields/*",          api_setup_fields,            {"setup", JOB_MANY_AT_ONCE}},
+    {"POST",   "/api/setup/enable/*",          api_setup_enable,            {"setup", JOB_MANY_AT_ONCE}},
 };
 /* clang-format on */
 

@@ -2,7 +2,11 @@
 
 #include <pthread.h>
 
+#include "settings/file.h"
 #include "settings/load.h"
+
+/* The parser of settings files is configured through globals. */
+static pthread_mutex_t parser = PTHREAD_MUTEX_INITIALIZER;
 
 const char *site_settings_path(const Site *site)
 {
@@ -12,12 +16,23 @@ const char *site_settings_path(const Site *site)
 
 bool site_load_settings(const Site *site, Settings *out, Err *err)
 {
-    /* The parser of settings files is configured through globals. */
-    static pthread_mutex_t parser = PTHREAD_MUTEX_INITIALIZER;
+    return site_load_settings_under(site->launch->flags, out, err);
+}
+
+bool site_load_settings_under(const GivenSet *flags, Settings *out, Err *err)
+{
     Invocation *invocation = arena_alloc(&out->arena, sizeof *invocation);
-    *invocation = (Invocation){.command = &commands[COMMAND_UI], .flags = *site->launch->flags};
+    *invocation = (Invocation){.command = &commands[COMMAND_UI], .flags = *flags};
     pthread_mutex_lock(&parser);
     bool ok = settings_load(invocation, out, err);
+    pthread_mutex_unlock(&parser);
+    return ok;
+}
+
+bool site_read_file(const char *path, Arena *arena, GivenSet *out, Err *err)
+{
+    pthread_mutex_lock(&parser);
+    bool ok = settings_file_read(path, arena, out, err);
     pthread_mutex_unlock(&parser);
     return ok;
 }
