@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/text/text.h"
 #include "cli/terminal.h"
-#include "schema/heroku_mapping.h"
+#include "schema/mapping/heroku_mapping.h"
 #include "settings/given.h"
 
 enum { COMMENT_ROOM = 77 };

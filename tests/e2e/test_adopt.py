@@ -124,6 +124,20 @@ def test_the_manual_compares_two_mirrors_and_adopts(sfmirror, org, target, accou
     assert target.query(comparison) == []
 
 
+@on_postgres
+def test_a_reader_stops_the_adoption_whole_and_history_starts_with_it(sfmirror, org, target, accounts):
+    target.execute(HEROKU_TABLE.format("contact", "lastname varchar(80)"))
+    sfmirror.settings.update(objects="Account,Contact", history="Account")
+    with target.long_reader("contact"):
+        assert "locked by pid" in sfmirror.run("backfill", "--adopt", expect=5).stderr
+    assert "_synced_at" not in target.columns("account")
+
+    org.update(accounts[0], Name="Newer")
+    sfmirror.run("backfill", "--adopt")
+    assert target.query("SELECT sfid, name FROM account__versions WHERE _valid_to IS NULL ORDER BY 1") == target.query(
+        "SELECT sfid, name FROM account ORDER BY 1")
+
+
 def test_fivetran_tables_are_adopted_in_place(sfmirror, org, target):
     sfmirror.settings.update(shape="fivetran", objects="Account", include="Account.Name,Account.AnnualRevenue")
     same, changed = org.fill("Account", 2, lambda n: {"Name": "Acme", "AnnualRevenue": "1.5"})

@@ -5,7 +5,10 @@ from contextlib import contextmanager
 import pytest
 
 from harness.following import QUICK_AUDITS, REPAIR, following, on_sqlite, on_two_pairs
+from harness.shapes import in_every_shape
 from harness.versions import assert_history_is_sound, doubts_nothing, versions
+
+pytestmark = in_every_shape
 
 
 def come_to_rest(follow, org, target):

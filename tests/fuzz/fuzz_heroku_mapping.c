@@ -1,5 +1,5 @@
 /* Heroku Connect's mapping: whatever is accepted gives settings that are lists of plain names. */
-#include "schema/heroku_mapping.h"
+#include "schema/mapping/heroku_mapping.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_list_of_names(const char *list)

@@ -1,4 +1,4 @@
-#include "schema/heroku_mapping.h"
+#include "schema/mapping/heroku_mapping.h"
 
 #include <stdlib.h>
 
