@@ -125,15 +125,15 @@ def test_the_manual_compares_two_mirrors_and_adopts(sfmirror, org, target, accou
 
 
 @on_postgres
-def test_a_reader_stops_the_adoption_whole_and_history_starts_with_it(sfmirror, org, target, accounts):
+def test_the_adoption_waits_for_a_reader_and_history_starts_with_it(sfmirror, org, target, accounts):
     target.execute(HEROKU_TABLE.format("contact", "lastname varchar(80)"))
     sfmirror.settings.update(objects="Account,Contact", history="Account")
-    with target.long_reader("contact"):
-        assert "locked by pid" in sfmirror.run("backfill", "--adopt", expect=5).stderr
-    assert "_synced_at" not in target.columns("account")
-
     org.update(accounts[0], Name="Newer")
-    sfmirror.run("backfill", "--adopt")
+    with target.long_reader("contact"):
+        adoption = sfmirror.start("backfill", "--adopt")
+        adoption.wait_for_log("locked by pid")
+        assert "_synced_at" not in target.columns("account")
+    adoption.wait()
     assert target.query("SELECT sfid, name FROM account__versions WHERE _valid_to IS NULL ORDER BY 1") == target.query(
         "SELECT sfid, name FROM account ORDER BY 1")
 
