@@ -1,6 +1,7 @@
 #include "check/check.h"
 
 #include "check/alert.h"
+#include "check/clear_copies.h"
 #include "check/cost.h"
 #include "check/lake.h"
 #include "check/next_run.h"
@@ -14,6 +15,7 @@ static void check_org(Checker *checker)
     check_objects(checker);
     if (checker->stage == REACHED_OBJECTS) {
         check_patterns(checker);
+        check_clear_copies(checker);
         check_permissions(checker);
         check_selection(checker);
         check_shield(checker);

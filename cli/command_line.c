@@ -114,7 +114,9 @@ static bool check_fit(const Invocation *invocation, Err *err)
                       quote_typed(str_of(invocation->arguments.items[0])).text);
     else if (command->needs_argument && invocation->arguments.count == 0)
         (void)err_set(err, ERR_USAGE, "%s needs at least one %s", command->name,
-                      command->takes == TAKES_FILES ? "FILE, or - for standard input" : "OBJECT");
+                      command->takes == TAKES_FILES ? "FILE, or - for standard input"
+                      : command->takes == TAKES_IDS ? "ID, or - for standard input"
+                                                    : "OBJECT");
     else
         return true;
     return err_hint(err, "see sfmirror help %s", command->name);

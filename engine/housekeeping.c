@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "engine/history/keeping.h"
+#include "engine/privacy/erasure.h"
+#include "engine/privacy/purge.h"
 #include "engine/reads/read_log.h"
 #include "engine/startup/stored_tables.h"
 #include "state/deleted.h"
@@ -11,13 +13,14 @@
 
 #define HEARTBEAT_EVERY SECONDS(5)
 #define TABLE_CHECK_EVERY SECONDS(10)
+#define ERASURES_EVERY SECONDS(1)
 #define EXPIRY_EVERY HOURS(1)
 #define TOMBSTONES_KEPT DAYS(30)
 
 struct Housekeeping {
     Loop *loop;
     Mirror *mirror;
-    Millis heartbeat_at, table_check_at, expiry_at; /* monotonic: when each is next due */
+    Millis heartbeat_at, table_check_at, erasures_at, purge_at, expiry_at; /* monotonic: when each is next due */
     int64_t repairs_queued;
 };
 
@@ -53,6 +56,18 @@ static bool check_tables(Mirror *mirror, Err *err)
     return true;
 }
 
+static bool forget_records(Housekeeping *housekeeping, Err *err)
+{
+    Loop *loop = housekeeping->loop;
+    Mirror *mirror = housekeeping->mirror;
+    Millis purge_every = time_later(SECONDS(1), time_earlier(EXPIRY_EVERY, mirror->options->soft_delete_keep));
+
+    if (take_turn(loop, &housekeeping->erasures_at, ERASURES_EVERY) && !erasure_take_requests(mirror, err))
+        return false;
+    return !options_expire_flagged_rows(mirror->options) || !take_turn(loop, &housekeeping->purge_at, purge_every) ||
+           (mirror_begin_prompt(mirror, err) && purge_expired_rows(mirror, err));
+}
+
 bool housekeeping_tick(Housekeeping *housekeeping, Err *err)
 {
     Loop *loop = housekeeping->loop;
@@ -61,6 +76,8 @@ bool housekeeping_tick(Housekeeping *housekeeping, Err *err)
 
     read_log_sum_up(mirror);
     if (take_turn(loop, &housekeeping->table_check_at, TABLE_CHECK_EVERY) && !check_tables(mirror, err))
+        return false;
+    if (!forget_records(housekeeping, err))
         return false;
     if (take_turn(loop, &housekeeping->expiry_at, EXPIRY_EVERY) &&
         !(mirror_begin_prompt(mirror, err) && tombstones_expire(sink, sink->commit_time - TOMBSTONES_KEPT, err) &&

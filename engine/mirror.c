@@ -5,12 +5,16 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "state/privacy/erased.h"
 #include "state/rejected.h"
 #include "state/repair.h"
 #include "state/writer.h"
 
-static const char *const COMMANDS[] = {
-    [MODE_FOLLOW] = "follow", [MODE_BACKFILL] = "backfill", [MODE_REPAIR] = "verify", [MODE_APPLY] = "apply"};
+static const char *const COMMANDS[] = {[MODE_FOLLOW] = "follow",
+                                       [MODE_BACKFILL] = "backfill",
+                                       [MODE_REPAIR] = "verify",
+                                       [MODE_APPLY] = "apply",
+                                       [MODE_ERASE] = "erase"};
 
 const char *mirror_command(const EngineOptions *options)
 {
@@ -148,7 +152,8 @@ bool mirror_open(Mirror *mirror, Sink *sink, const EngineOptions *options, Err *
     mirror->notices = notices_load(sink, err);
     return mirror->notices && load_shape(mirror, err) &&
            checkpoint_load(sink, mirror_has_org(mirror) ? SOURCE_ORG : SOURCE_APPLY, &mirror->checkpoint, err) &&
-           load_objects(mirror, err) && load_tasks(mirror, err) && load_histories(mirror, err) &&
+           load_objects(mirror, err) && load_tasks(mirror, err) && erased_load(sink, &mirror->erased, err) &&
+           load_histories(mirror, err) &&
            (!sink->has_mirror || rejections_count_unresolved(sink, &mirror->unresolved, err));
 }
 
@@ -164,6 +169,7 @@ void mirror_close(Mirror *mirror)
     name_map_free(&mirror->by_any_case);
     arena_free(&mirror->names);
     checkpoint_free(&mirror->checkpoint);
+    erased_ids_free(&mirror->erased);
     notices_free(mirror->notices);
     pattern_review_free(&mirror->patterns);
 }
@@ -202,7 +208,9 @@ static bool save_and_commit(Mirror *mirror, Err *err)
     if (!checkpoint->transport)
         xreplace(&checkpoint->transport, mirror_has_org(mirror) ? transport_name(mirror->options->transport) : "file");
     checkpoint->heartbeat_at = mirror->sink->commit_time;
-    if (!checkpoint_save(mirror->sink, checkpoint, err) || !sink_commit(mirror->sink, err))
+    /* `erase` is no run of the stream's, so it leaves no heartbeat. */
+    if ((mirror->options->mode != MODE_ERASE && !checkpoint_save(mirror->sink, checkpoint, err)) ||
+        !sink_commit(mirror->sink, err))
         return false;
     checkpoint->exists = true;
     mirror->in_transaction = false;
@@ -277,7 +285,7 @@ bool mirror_record_failure(Mirror *mirror, RunState state, const Err *failure, E
 
 bool mirror_hides_events(const Mirror *mirror)
 {
-    return filter_is_set(&mirror->options->filter);
+    return mirror->erased.count > 0 || filter_is_set(&mirror->options->filter);
 }
 
 bool mirror_reject(Mirror *mirror, Rejection rejection, Err *err)

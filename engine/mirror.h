@@ -10,6 +10,7 @@
 #include "engine/object.h"
 #include "engine/options.h"
 #include "schema/pattern_review.h"
+#include "schema/projection.h"
 #include "state/checkpoint.h"
 #include "state/rejected.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     const Shape *shape;
     Checkpoint checkpoint;
     Notices *notices;
+    ErasedIds erased;
     PatternReview patterns; /* against the names that this run has met */
     Object **objects;
     size_t object_count, object_capacity;
@@ -53,6 +55,11 @@ void mirror_close(Mirror *mirror);
 static inline bool mirror_has_org(const Mirror *mirror)
 {
     return mirror->options->mode != MODE_APPLY;
+}
+
+static inline Projection mirror_projection(const Mirror *mirror, const Object *object)
+{
+    return projection_without(projection_of(&mirror->options->filter, object->record.table), &mirror->erased);
 }
 
 /* The command that a claim records. */

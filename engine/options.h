@@ -11,6 +11,7 @@ typedef enum {
     MODE_BACKFILL,
     MODE_REPAIR, /* works off the repair queue, and nothing else */
     MODE_APPLY,
+    MODE_ERASE, /* answers the requests of `erase`, with no engine */
 } RunMode;
 
 /* Whether removing so many of a table's rows, only because the org does not return them, needs --allow-mass-delete. */
@@ -33,6 +34,7 @@ typedef struct {
     const Shape *shape;                /* NULL if it is not set */
     bool soft_deletes;                 /* read it from the Mirror's options, which have the shape's default in it */
     bool deletes_as_shape;             /* `deletes` is not set */
+    Millis soft_delete_keep;           /* 0 or TIME_NEVER for ever */
     double api_reserve, event_reserve; /* shares, from 0 to 1 */
     Millis settle, audit_every, audit_delay, poll_every, refresh_every, stall_after;
     IntervalRules poll_rules; /* the rest of poll_every */
@@ -50,6 +52,11 @@ typedef struct {
 static inline bool options_run_for_ever(const EngineOptions *run)
 {
     return run->mode == MODE_FOLLOW && run->until_idle == TIME_NEVER;
+}
+
+static inline bool options_expire_flagged_rows(const EngineOptions *run)
+{
+    return run->soft_deletes && run->soft_delete_keep > 0 && run->soft_delete_keep != TIME_NEVER;
 }
 
 static inline Millis options_poll_every(const EngineOptions *run, const char *object)

@@ -24,10 +24,14 @@ typedef enum {
 /* As Salesforce spells it: "GAP_UPDATE". */
 const char *change_type_name(ChangeType type);
 
+/* In a line of `tail`, the type of a value that is a hash. */
+#define HASH_TYPE_NAME "hash"
+
 typedef struct {
     const char *path; /* Phone, or BillingAddress.City for a compound's part; each name in it is an API name */
     FieldType type;   /* as the event's schema declares it, or TYPE_UNKNOWN */
     Raw value;        /* a date or time whose type is declared is canonical text */
+    bool is_hash;     /* `tail` has hashed the value already */
 } ChangeField;
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "engine/mirror.h"
+#include "engine/privacy/erasure.h"
 #include "engine/retry.h"
 #include "run/pump.h"
 #include "run/spool_wait.h"
@@ -90,14 +91,15 @@ static Millis delay_before_asking_again(Run *run, const Mirror *mirror, const Er
     return is_patient || failures < ORG_TRIES ? retry_delay(RETRY_SOON, failures, options, &run->random) : 0;
 }
 
-/* A mirror that exists says why its writer is not getting on, and keeps its heartbeat meanwhile. */
+/* A mirror that exists says why its writer is not getting on, and meanwhile keeps its heartbeat, and erases. */
 static bool wait_for_org(Run *run, Mirror *mirror, const Err *failure, Millis delay, Err *err)
 {
     RunState state = failure->fault == ORG_API_LIMIT ? RUN_PAUSED : RUN_CATCHING_UP;
 
     retry_log(failure, delay);
     for (Millis end = clock_monotonic() + delay; keeps_waiting(run, end);) {
-        if (mirror->checkpoint.exists && !mirror_record_failure(mirror, state, failure, err))
+        if (mirror->checkpoint.exists && !(mirror_record_failure(mirror, state, failure, err) &&
+                                           erasure_take_requests(mirror, err) && mirror_commit(mirror, err)))
             return false;
         wait_showing(run, time_earlier(end - clock_monotonic(), SECONDS(5)),
                      (Snapshot){.state = state, .stalled = true});

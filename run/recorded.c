@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "engine/history/keeping.h"
 #include "engine/history/settling.h"
+#include "engine/privacy/erasure.h"
+#include "engine/privacy/purge.h"
 #include "engine/schema/evolve.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/infer.h"
@@ -82,6 +84,8 @@ static bool commit_ready(Application *run, Err *err)
     EventRun *ready = &run->assembler.ready;
     Checkpoint before = *checkpoint;
 
+    if (run->has_started && !erasure_take_requests(mirror, err))
+        return false;
     if (ready->event_count == 0)
         return mirror_commit(mirror, err);
     if (!begin(run, err) || !applier_apply(&run->applier, ready, err) || !history_settle_all_now(mirror, err))
@@ -331,7 +335,8 @@ static bool finish(Application *run, const Err *failure, Err *err)
 {
     Mirror *mirror = &run->mirror;
 
-    if (!commit_ready(run, err) || !begin(run, err) || !repairs_count(mirror->sink, &run->tally->repairs_queued, err))
+    if (!commit_ready(run, err) || !begin(run, err) || !purge_expired_rows(mirror, err) ||
+        !repairs_count(mirror->sink, &run->tally->repairs_queued, err))
         return false;
     if (!history_settle_all_now(mirror, err) || !history_expire(mirror, err))
         return false;

@@ -157,6 +157,9 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
         .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL) ||
                    is_unannounced(describe, name) || is_set_by_salesforce(describe, json, name),
         .formula = formula,
+        .formula_text = formula ? arena_strdup(arena, json_text(json_get(json, "calculatedFormula"))) : NULL,
+        .relationship = arena_strdup(arena, json_text(json_get(json, "relationshipName"))),
+        .refers_to = arena_strdup(arena, json_text(json_first(json_get(json, "referenceTo")))),
         .required = says_false(json, "nillable") || strlist_has(LIST_OF(AUDIT_FIELDS), name),
     };
 }

@@ -22,6 +22,10 @@ typedef struct {
     bool derived;  /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
     bool formula;  /* derived whatever an event schema says; known only from a describe */
     bool required; /* every record has a value */
+
+    /* Only a describe's fields have these, and each may be NULL. */
+    const char *formula_text;
+    const char *relationship, *refers_to; /* of a reference: its name in paths, and its first object */
 } Field;
 
 typedef struct {

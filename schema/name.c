@@ -126,13 +126,15 @@ const char *name_object_of(const char *event_name, Arena *arena)
     return stem.len > 0 ? arena_printf(arena, "%.*s%s", (int)stem.len, stem.data, custom ? "__c" : "") : NULL;
 }
 
+static const char CHECKSUM_DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ012345";
+
 /* Each character of the checksum tells which of five characters are capitals. */
 static char checksum_of(const char *group)
 {
     unsigned capitals = 0;
     for (unsigned i = 0; i < ID_GROUP_LENGTH; i++)
         capitals |= (unsigned)ascii_is_upper(group[i]) << i;
-    return "ABCDEFGHIJKLMNOPQRSTUVWXYZ012345"[capitals];
+    return CHECKSUM_DIGITS[capitals];
 }
 
 bool id_normalize(Str id, char out[ID_SIZE])
@@ -150,6 +152,29 @@ bool id_normalize(Str id, char out[ID_SIZE])
         out[i] = checksum_of(out + (i - SHORT_ID_LENGTH) * ID_GROUP_LENGTH);
     out[ID_LENGTH] = '\0';
     return true;
+}
+
+static char with_case(char c, bool upper)
+{
+    enum { CASE_BIT = 'a' - 'A' };
+    return ascii_is_letter(c) ? (char)(upper ? c & ~CASE_BIT : c | CASE_BIT) : c;
+}
+
+void id_restore_case(char id[ID_SIZE])
+{
+    char restored[ID_SIZE] = "";
+    bool has_upper = false, has_lower = false;
+    for (size_t i = 0; i < ID_LENGTH; i++) {
+        has_upper |= ascii_is_upper(id[i]);
+        has_lower |= ascii_is_letter(id[i]) && !ascii_is_upper(id[i]);
+    }
+    for (size_t i = 0; i < SHORT_ID_LENGTH; i++) {
+        const char *digit = strchr(CHECKSUM_DIGITS, with_case(id[SHORT_ID_LENGTH + i / ID_GROUP_LENGTH], true));
+        restored[i] = with_case(id[i], digit && ((digit - CHECKSUM_DIGITS) >> (i % ID_GROUP_LENGTH) & 1));
+    }
+    if (!(has_upper && has_lower) && id_normalize((Str){restored, SHORT_ID_LENGTH}, restored) &&
+        str_is_any_case(str_of(id), restored))
+        memcpy(id, restored, ID_SIZE);
 }
 
 const char *name_collapse_underscores(const char *name, Arena *arena)

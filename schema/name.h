@@ -42,3 +42,6 @@ const char *name_collapse_underscores(const char *name, Arena *arena);
 /* Accepts 15 or 18 letters and digits, and writes the 18-character form. The checksum of an id that has one is taken
  * as it is. */
 bool id_normalize(Str id, char out[ID_SIZE]);
+
+/* Gives an 18-character id that has been put all in upper or lower case the capitals that its checksum records. */
+void id_restore_case(char id[ID_SIZE]);

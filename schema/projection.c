@@ -3,7 +3,25 @@
 
 #include <assert.h>
 
+#include "schema/privacy/field_history.h"
 #include "schema/privacy/hashing.h"
+
+Projection projection_without(Projection projection, const ErasedIds *erased)
+{
+    projection.erased = erased;
+    projection.parent_column = field_history_parent_column(projection.table);
+    return projection;
+}
+
+bool projection_admits_record(const Projection *projection, const Value *record, const size_t *columns,
+                              size_t field_count)
+{
+    for (size_t i = 1; projection->erased && projection->parent_column != NO_COLUMN && i < field_count; i++)
+        if (columns[i] == projection->parent_column && record[i].kind == VALUE_SET &&
+            !projection_admits_id(projection, value_str(record[i])))
+            return false;
+    return projection_admits_id(projection, value_str(record[0]));
+}
 
 bool projection_keeps(const Projection *projection, const char *field, const char *compound)
 {
@@ -69,6 +87,15 @@ bool projection_event_value(const Projection *projection, Bindings *bindings, co
         kept->form = projection_hash(projection, &field, &kept->value, arena);
     }
     return true;
+}
+
+bool projection_event_hash(const Projection *projection, Bindings *bindings, const char *path, Raw hash,
+                           BoundValue *kept)
+{
+    Binding *binding = bindings_get(bindings, path, projection->table, projection->filter);
+
+    *kept = (BoundValue){binding, hash, binding->is_hashed ? FORM_HASH : FORM_AS_SENT};
+    return binding->allowed;
 }
 
 size_t projection_field_column(const Projection *projection, const Field *field)

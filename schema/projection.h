@@ -8,18 +8,39 @@
 #pragma once
 
 #include "schema/binding.h"
+#include "schema/privacy/erased_ids.h"
 
-/* Of one object. It borrows all three, and is cheap to make where it is needed. */
+/* Of one object. It borrows all of it, and is cheap to make where it is needed. */
 typedef struct {
     const FieldFilter *filter;
     const char *object;
     const Table *table; /* NULL where nothing is stored, as in `tail`; then only projection_keeps and _hash work */
+
+    const ErasedIds *erased; /* NULL where no record is judged */
+    size_t parent_column;    /* with `erased`: field_history_parent_column's */
 } Projection;
 
 static inline Projection projection_of(const FieldFilter *filter, const Table *table)
 {
-    return (Projection){filter, table->object, table};
+    return (Projection){.filter = filter, .object = table->object, .table = table};
 }
+
+/* Whole records. One that is not admitted must have no row. */
+
+/* The same projection, which also turns erased records away, and their rows of field history. */
+Projection projection_without(Projection projection, const ErasedIds *erased);
+
+/* For an event, which has only the id to go by. */
+static inline bool projection_admits_id(const Projection *projection, Str id)
+{
+    return !erased_ids_have(projection->erased, id);
+}
+
+/* For a read's record, laid out as for projection_record. */
+bool projection_admits_record(const Projection *projection, const Value *record, const size_t *columns,
+                              size_t field_count);
+
+/* Fields. */
 
 /* Whether the settings let the field's values through. `compound` is the field that it is a part of, or NULL. */
 bool projection_keeps(const Projection *projection, const char *field, const char *compound);
@@ -47,6 +68,10 @@ ValueForm projection_hash(const Projection *projection, const Field *field, Raw 
 /* What is kept of the value at one path of an event. False if nothing is. `type` is the one that the event declares. */
 bool projection_event_value(const Projection *projection, Bindings *bindings, const char *path, FieldType type,
                             Raw value, Arena *arena, BoundValue *kept);
+
+/* The same for a value that `tail` has hashed, which is not hashed again. */
+bool projection_event_hash(const Projection *projection, Bindings *bindings, const char *path, Raw hash,
+                           BoundValue *kept);
 
 /* Whether the value has the form that its column holds. One that has not can only be read from the org. */
 static inline bool projection_form_fits(const Projection *projection, const BoundValue *kept)

@@ -15,6 +15,7 @@ static void copy_field(Table *table, size_t column, const Field *field)
     copy.type_name = arena_strdup(&table->arena, field->type_name);
     copy.compound = arena_strdup(&table->arena, field->compound);
     copy.hashed_with = arena_strdup(&table->arena, field->hashed_with);
+    copy.formula_text = copy.relationship = copy.refers_to = NULL;
     table->columns[column].field = copy;
     table->revision++;
 }

@@ -83,6 +83,15 @@ const Command commands[COMMAND_COUNT] = {
                        "formulas, is counted as stale, which is no failure.",
         .examples = {{"sfmirror verify", "Compare every object"},
                      {"sfmirror verify --repair Account", "Mend what differs in one object"}}},
+    [COMMAND_ERASE] = {
+        .name = "erase", .takes = TAKES_IDS, .needs_argument = true, .uses_target = true,
+        .summary = "Remove records from the mirror, and never store them again",
+        .description = "Removes each record's row, versions, field history and rejections, and returns when that is "
+                       "committed, by the running writer if there is one. An id has 15 or 18 characters; `-` reads a "
+                       "list, or a CSV file's `Id` column, from standard input. It needs no org.",
+        .examples = {{"sfmirror erase 003D000000QV9n2IAD", "Erase one contact"},
+                     {"sfmirror erase - < requests.csv", "Erase a list of records"},
+                     {"sfmirror erase --undo 003D000000QV9n2IAD", "Mirror it again"}}},
     [COMMAND_PUBLISH] = {
         .name = "publish", .takes = TAKES_OBJECTS, .uses_target = true,
         .summary = "Publish the mirror as Delta Lake tables",
@@ -130,6 +139,8 @@ const char *command_arguments(const Command *command)
 {
     if (command->takes == TAKES_OBJECTS)
         return command->needs_argument ? " OBJECT..." : " [OBJECT...]";
+    if (command->takes == TAKES_IDS)
+        return " ID...";
     if (command->takes == TAKES_GLOBS)
         return " [GLOB...]";
     return command->takes == TAKES_FILES ? " FILE..." : "";

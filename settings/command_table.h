@@ -17,13 +17,14 @@ typedef enum {
     COMMAND_BACKFILL,
     COMMAND_STATUS,
     COMMAND_VERIFY,
+    COMMAND_ERASE,
     COMMAND_PUBLISH,
     COMMAND_TAIL,
     COMMAND_APPLY,
     COMMAND_COUNT,
 } CommandId;
 
-typedef enum { TAKES_NOTHING, TAKES_OBJECTS, TAKES_GLOBS, TAKES_FILES } Takes;
+typedef enum { TAKES_NOTHING, TAKES_OBJECTS, TAKES_GLOBS, TAKES_FILES, TAKES_IDS } Takes;
 
 typedef struct {
     const char *line, *purpose;

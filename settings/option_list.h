@@ -63,6 +63,8 @@ OPTION(history_keep, DURATION, "DURATION", .unset_means = "for ever", .example =
        .help = "Versions that ended longer ago than this are removed.")
 OPTION(deletes, CHOICE, "hard|soft", .unset_means = "hard; with the fivetran shape, soft", .example = "soft",
        .help = "`hard` removes a deleted record's row; `soft` keeps it, with `isdeleted` true.")
+OPTION(soft_delete_keep, DURATION, "DURATION", .unset_means = "for ever", .example = "90d", .must_be_positive = true,
+       .help = "Under soft deletes, a row is removed once its record has been deleted for this long.")
 
 OPTION(channel, TEXT, "CHANNEL", .check = check_word, .heading = "Connection", .fallback = "/data/ChangeEvents",
        .help = "The channel to follow: the standard one, an object's (`/data/AccountChangeEvent`) or a custom one "
@@ -174,6 +176,8 @@ OPTION(clear_excluded, SWITCH, NULL, .commands = OF(FOLLOW) | OF(BACKFILL) | OF(
        .help = "Clear the stored values of fields that are now excluded or hashed, or that have another `hash_key`.")
 OPTION(listen, TEXT, "ADDRESS", .commands = OF(UI), .fallback = "127.0.0.1:8765", .check = check_address,
        .help = "Where to serve the page: `HOST:PORT`, or `PORT` for loopback. Any other host needs `ui_token`.")
+OPTION(undo, SWITCH, NULL, .commands = OF(ERASE),
+       .help = "Let erased records back, and queue them to be read from the org.")
 OPTION(no_browser, SWITCH, NULL, .commands = OF(UI) | OF(LOGIN),
        .help = "Print the address to open, but do not start a browser.")
 OPTION(port, TEXT, "PORT", .commands = OF(LOGIN), .fallback = "1717", .check = check_port,

@@ -85,13 +85,25 @@ bool rejections_resolve_object(Sink *sink, const char *object, Err *err)
     return resolve_where(sink, "object = $2", object, object, err);
 }
 
+#define HIDE_PAYLOADS "UPDATE _sfmirror_rejected SET payload = 'sha256:' || substr(digest, 1, 64)"
+#define OF_LISTED " FROM _sfmirror_rejected WHERE id IN (SELECT value FROM json_each($1))"
+
 bool rejections_hide_payloads(Sink *sink, const char *object, Err *err)
 {
-    return sql_run(sink,
-                   QUERY("UPDATE _sfmirror_rejected SET payload = 'sha256:' || substr(digest, 1, 64)"
-                         " WHERE object = $1 OR object IS NULL",
-                         object),
-                   err);
+    return sql_run(sink, QUERY(HIDE_PAYLOADS " WHERE object = $1 OR object IS NULL", object), err);
+}
+
+bool rejections_erase(Sink *sink, const Str *ids, size_t count, Err *err)
+{
+    const char *hide =
+        HIDE_PAYLOADS " WHERE id IS NULL OR substr(digest, 1, 64) IN (SELECT substr(digest, 1, 64)" OF_LISTED ")";
+    Arena arena = {0};
+    const char *listed = param_ids(&arena, ids, count);
+    bool ok = count == 0 ||
+              (sql_run(sink, QUERY(hide, listed), err) && sql_run(sink, QUERY("DELETE" OF_LISTED, listed), err));
+
+    arena_free(&arena);
+    return ok;
 }
 
 bool rejections_count_unresolved(Sink *sink, int64_t *count, Err *err)

@@ -32,4 +32,8 @@ bool rejections_resolve_object(Sink *sink, const char *object, Err *err);
 /* Replaces each payload that may be the object's by its digest. */
 bool rejections_hide_payloads(Sink *sink, const char *object, Err *err);
 
+/* Removes those of these records. Others that may hold their values keep only a digest: those with no id, and those of
+ * the same event. */
+bool rejections_erase(Sink *sink, const Str *ids, size_t count, Err *err);
+
 bool rejections_count_unresolved(Sink *sink, int64_t *count, Err *err);

@@ -43,7 +43,9 @@ Comparison comparison_plan(const Table *table, const Describe *describe, const F
 
 bool comparison_has_record(const Comparison *comparison, const Value *record)
 {
-    return record && (comparison->deleted_at == NO_COLUMN || !value_is_true(record[comparison->deleted_at]));
+    return record &&
+           projection_admits_record(&comparison->projection, record, comparison->columns, comparison->column_count) &&
+           (comparison->deleted_at == NO_COLUMN || !value_is_true(record[comparison->deleted_at]));
 }
 
 static bool row_is_present(const Value *row)

@@ -15,6 +15,7 @@ typedef struct {
     OrgClient *client;
     Comparison *comparisons; /* one for each of the report's objects */
     int64_t *suspects;       /* how many each of them has */
+    ErasedIds erased;
     Viewer viewer;
     uint64_t random;
 } Verifier;

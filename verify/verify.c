@@ -9,6 +9,7 @@
 #include "schema/joined.h"
 #include "schema/privacy/hashing.h"
 #include "sinks/open.h"
+#include "state/privacy/erased.h"
 #include "state/writer.h"
 #include "verify/confirm.h"
 #include "verify/scan.h"
@@ -157,6 +158,11 @@ static bool scan_object(Verifier *verifier, size_t object, const ObjectRecord *r
     if (!describe)
         return false;
     verifier->comparisons[object] = comparison_plan(table, describe, &verifier->options->engine.filter, &report->arena);
+    verifier->comparisons[object].projection =
+        projection_without(verifier->comparisons[object].projection, &verifier->erased);
+    if (record->erased > 0)
+        add_note(verdict, arena_printf(&report->arena, "erased, so not compared: %lld of its records",
+                                       (long long)record->erased));
     note_schema_drift(verifier, verdict, table, describe);
     note_visibility(verifier, verdict);
     describe_free(describe);
@@ -253,7 +259,8 @@ static bool compare_objects(Verifier *verifier, const ObjectRecord *records, siz
         *err = refusal;
         return false;
     }
-    return verify_confirm(verifier, err);
+    /* A record that was erased during the scan is not missing. */
+    return erased_load(verifier->sink, &verifier->erased, err) && verify_confirm(verifier, err);
 }
 
 bool verify_run(const FollowOptions *options, VerifyProgress progress, VerifyReport *report, Err *err)
@@ -271,13 +278,14 @@ bool verify_run(const FollowOptions *options, VerifyProgress progress, VerifyRep
 
     const Shape *shape = NULL;
     bool ok = verifier.sink && writer_load_shape(verifier.sink, options->engine.shape, &shape, err) &&
-              objects_load(verifier.sink, &records, &count, err) &&
+              objects_load(verifier.sink, &records, &count, err) && erased_load(verifier.sink, &verifier.erased, err) &&
               check_choice(records, count, options->engine.only, err) && log_in_to_same_org(&verifier, err) &&
               compare_objects(&verifier, records, count, err);
 
     for (size_t i = 0; i < count; i++)
         object_record_free(&records[i]);
     free(records);
+    erased_ids_free(&verifier.erased);
     sink_close(verifier.sink);
     org_client_free(verifier.client);
     org_free(verifier.org);

@@ -183,7 +183,7 @@ bool text_decode(TextDecoder *decoder, Str chunk, bool last, Buf *out, Err *err)
     return err_hint(err, "save it as UTF-8");
 }
 
-static bool read_all(FILE *file, size_t limit, Buf *out, Err *err)
+bool text_read_stream(FILE *file, size_t limit, Buf *out, Err *err)
 {
     TextDecoder decoder = {0};
     char chunk[READ_SIZE];
@@ -207,7 +207,7 @@ bool text_read_file(const char *path, size_t limit, ErrKind kind, Buf *out, Err 
     FILE *file = fopen(path, "rbe");
     if (!file)
         return err_set(err, kind, "cannot read %s: %s", path, strerror(errno));
-    bool ok = read_all(file, limit, out, err);
+    bool ok = text_read_stream(file, limit, out, err);
     fclose(file);
     if (ok)
         return true;

@@ -1,6 +1,8 @@
 /* Unicode text, and text files as people save them. Any bytes are safe to pass, and nothing depends on the locale. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/buf.h"
 #include "base/err.h"
 
@@ -43,3 +45,6 @@ bool text_decode(TextDecoder *decoder, Str chunk, bool last, Buf *out, Err *err)
 
 /* Appends a whole file, decoded as above. Fails with `kind`, naming the path, if it is unreadable or over `limit`. */
 bool text_read_file(const char *path, size_t limit, ErrKind kind, Buf *out, Err *err);
+
+/* The same for the rest of an open stream, failing with ERR_INPUT. */
+bool text_read_stream(FILE *file, size_t limit, Buf *out, Err *err);

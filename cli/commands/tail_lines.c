@@ -114,7 +114,7 @@ static bool keep_cleared_parts(TailLines *lines, const Projection *projection, c
             continue;
         is_compound = true;
         if (projection_keeps(projection, part->name, part->compound))
-            keep(lines, (ChangeField){part->name, part->type, cleared->value});
+            keep(lines, (ChangeField){part->name, part->type, cleared->value, false});
     }
     return is_compound;
 }
@@ -144,6 +144,7 @@ static void keep_if_allowed(TailLines *lines, const Projection *projection, cons
     if (hashing_covers(&lines->filter, projection->object, &known)) {
         projection_hash(projection, &known, &field.value, &lines->arena);
         field.type = TYPE_TEXT;
+        field.is_hash = true;
     }
     keep(lines, field);
 }

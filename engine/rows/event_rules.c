@@ -21,12 +21,9 @@ EventRows event_rows_start(const Mirror *mirror, Object *object, Arena *arena)
 {
     const Table *table = object->record.table;
 
-    EventRows events = {pending_start(object, arena),
-                        mirror,
-                        projection_of(&mirror->options->filter, table),
-                        person_columns(table),
-                        table_find(table, "SystemModstamp"),
-                        table_find(table, MERGED_INTO_FIELD),
+    EventRows events = {pending_start(object, arena),        mirror,
+                        mirror_projection(mirror, object),   person_columns(table),
+                        table_find(table, "SystemModstamp"), table_find(table, MERGED_INTO_FIELD),
                         object->versions.doubts.count > 0};
 
     if (events.wants_whole_rows)
@@ -250,6 +247,9 @@ static bool apply_event(EventRows *events, PendingRow *row, const Entry *entry)
     const Object *object = events->pending.object;
 
     assert(events->pending.phase == PENDING_LOOKED_UP && entry->object == object && !entry->rejection);
+    /* It may have been erased while the event waited. */
+    if (!projection_admits_id(&events->projection, row->id))
+        return false;
     /* A gap has no values, so it must not take the version from an event that has. */
     if (entry->type > CHANGE_UNDELETE) {
         queue_repair(row, entry->type == CHANGE_UNKNOWN ? "unknown_change_type" : "gap");

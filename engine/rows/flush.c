@@ -50,11 +50,11 @@ static bool plan_write(PendingWrites *pending, PendingRow *row, bool soft_delete
     bool is_deleted = row->state == ROW_DELETED;
     bool was_live = row->stored && !value_is_true(row->stored[COLUMN_IS_DELETED]);
 
-    if (!row->write && !(is_deleted && was_live))
+    if (!row->write && !(is_deleted && was_live) && !(row->is_purged && row->stored))
         return false;
 
     Value *values = pending_values(pending, row);
-    if (is_deleted && !soft_deletes) {
+    if (is_deleted && (!soft_deletes || row->is_purged)) {
         *write = (RowWrite){.kind = WRITE_DELETE, .values = values};
         /* One that came and went within the batch leaves only its tombstone. */
         return row->stored != NULL;

@@ -244,6 +244,15 @@ void pending_delete(PendingRow *row, Millis deleted_at, const char *deleted_by)
     pending_renew_tombstone(row);
 }
 
+void pending_purge(PendingRow *row, Millis now)
+{
+    if (row->state == ROW_DELETED && row->deleted_at != TIME_NONE)
+        pending_renew_tombstone(row);
+    else
+        pending_delete(row, now, NULL);
+    row->is_purged = true;
+}
+
 void pending_renew_tombstone(PendingRow *row)
 {
     assert(row->state == ROW_DELETED);

@@ -61,6 +61,7 @@ typedef struct {
     const char *deleted_by;
     RowVersion version;
 
+    bool is_purged;     /* it is to leave the table, under soft deletes too */
     bool touched;       /* a running read of the object may have older values */
     const char *repair; /* why it must be read from the org, or NULL */
     RowOutcome outcome;
@@ -136,6 +137,9 @@ Value *pending_store(PendingWrites *pending, PendingRow *row);
 void pending_store_values(PendingWrites *pending, PendingRow *row, Value *values);
 
 void pending_delete(PendingRow *row, Millis deleted_at, const char *deleted_by);
+
+/* Deletes it for good, whatever its state. One that was deleted before keeps that time, if it is known. */
+void pending_purge(PendingRow *row, Millis now);
 
 /* Has a deleted row's tombstone written again, with the version that the row has by then. */
 void pending_renew_tombstone(PendingRow *row);

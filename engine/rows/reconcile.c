@@ -166,7 +166,11 @@ static bool merge_record(RecordBatch *batch, const Value *record, PendingRow *ro
     Value *values = projection_record(&batch->projection, record, layout->columns, layout->field_count, batch->arena);
 
     row->touched = batch->task->kind == READ_REPAIR;
-    if (is_deleted(batch, record)) {
+    if (!projection_admits_record(&batch->projection, record, layout->columns, layout->field_count)) {
+        *difference = DIFFERENCE_NONE;
+        if (row->stored)
+            pending_purge(row, batch->mirror->org_time);
+    } else if (is_deleted(batch, record)) {
         Millis stamp = stamp_of(batch, record);
 
         *difference = row->state == ROW_LIVE ? DIFFERENCE_UNANNOUNCED : DIFFERENCE_NONE;
@@ -311,7 +315,7 @@ bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const 
                              .task = task,
                              .layout = &layout,
                              .whole_rows = read_is_of_whole_rows(&object->record, task->kind),
-                             .projection = projection_of(&mirror->options->filter, object->record.table),
+                             .projection = mirror_projection(mirror, object),
                              .person = person_columns(object->record.table),
                              .arena = scratch,
                              .records = arena_alloc(scratch, most * sizeof(Value *)),

@@ -87,11 +87,15 @@ static bool reject(Mirror *mirror, const Entry *entry, Err *err)
                            .payload = entry->payload,
                            .form = entry->payload_is_digest ? PAYLOAD_DIGEST : PAYLOAD_KEPT};
 
+    if (rejection.form == PAYLOAD_KEPT && mirror_hides_events(mirror))
+        rejection.form = PAYLOAD_HIDDEN;
     if (!rejection.object || entry->id_count == 0)
         return mirror_reject(mirror, rejection, err);
     for (size_t i = 0; i < entry->id_count; i++) {
         Str id = {entry->ids[i], ID_LENGTH};
 
+        if (erased_ids_have(&mirror->erased, id))
+            continue;
         rejection.id = entry->ids[i];
         if (!mirror_reject(mirror, rejection, err) ||
             !mirror_queue_repairs(mirror, entry->object, "rejected", &id, 1, err) ||

@@ -117,9 +117,26 @@ static bool add_entry(Assembler *assembler, Entry entry, const char *const *ids,
     }
 }
 
-static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change)
+/* The change, less the records that are not to be stored. */
+static Change admitted_part(Assembler *assembler, const Projection *projection, const Change *change)
 {
-    Projection projection = projection_of(&mirror->options->filter, object->record.table);
+    Change part = *change;
+
+    arena_reset(&assembler->arena);
+    if (projection->erased->count == 0)
+        return part;
+
+    const char **ids = arena_calloc(&assembler->arena, change->id_count, sizeof *ids);
+    part.ids = ids;
+    part.id_count = 0;
+    for (size_t i = 0; i < change->id_count; i++)
+        if (projection_admits_id(projection, str_of(change->ids[i])))
+            ids[part.id_count++] = change->ids[i];
+    return part;
+}
+
+static Entry entry_of(Assembler *assembler, const Projection *projection, Object *object, const Change *change)
+{
     Entry entry = {.object = object,
                    .type = change->type,
                    .version = {change->transaction_key, change->commit_user, change->commit_at, change->commit_number,
@@ -128,18 +145,29 @@ static Entry entry_of(Assembler *assembler, const Mirror *mirror, Object *object
                    .lists_empty_fields = change->lists_empty_fields,
                    .id_count = change->id_count};
 
-    arena_reset(&assembler->hashes);
     assembler->fields =
         xgrow(assembler->fields, &assembler->field_capacity, change->field_count + 1, sizeof(BoundValue));
     for (size_t i = 0; i < change->field_count; i++) {
         const ChangeField *field = &change->fields[i];
+        BoundValue *kept = &assembler->fields[entry.field_count];
 
-        if (projection_event_value(&projection, &object->bindings, field->path, field->type, field->value,
-                                   &assembler->hashes, &assembler->fields[entry.field_count]))
-            entry.field_count++;
+        if (field->is_hash && field->value.kind == RAW_TEXT)
+            entry.field_count += projection_event_hash(projection, &object->bindings, field->path, field->value, kept);
+        else
+            entry.field_count += projection_event_value(projection, &object->bindings, field->path, field->type,
+                                                        field->value, &assembler->arena, kept);
     }
     entry.fields = assembler->fields;
     return entry;
+}
+
+static bool add_change(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change, Err *err)
+{
+    Projection projection = mirror_projection(mirror, object);
+    Change part = admitted_part(assembler, &projection, change);
+
+    return (part.id_count == 0 && change->id_count > 0) ||
+           add_entry(assembler, entry_of(assembler, &projection, object, &part), part.ids, err);
 }
 
 bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, const Change *change, Err *err)
@@ -147,7 +175,7 @@ bool assembler_add(Assembler *assembler, const Mirror *mirror, Object *object, c
     if (!assembler_meet_key(assembler, change->transaction_key, err))
         return false;
     run_extend(&assembler->open, 1, str_of(change->replay_id), change->commit_at);
-    if (object && !add_entry(assembler, entry_of(assembler, mirror, object, change), change->ids, err))
+    if (object && !add_change(assembler, mirror, object, change, err))
         return false;
     return !change->ends_transaction || assembler_end_transaction(assembler, err);
 }
@@ -191,5 +219,5 @@ void assembler_free(Assembler *assembler)
     buf_free(&assembler->open_key);
     buf_free(&assembler->packed);
     free(assembler->fields);
-    arena_free(&assembler->hashes);
+    arena_free(&assembler->arena);
 }

@@ -24,7 +24,7 @@ typedef struct {
     Buf packed;
     BoundValue *fields;
     size_t field_capacity;
-    Arena hashes; /* of the event in hand */
+    Arena arena; /* of the event in hand */
 } Assembler;
 
 /* Ends the open transaction if the key is another's. A NULL key, as a bad event may have, ends nothing. */

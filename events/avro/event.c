@@ -208,7 +208,7 @@ static bool read_raw(Decoder *decoder, const AvroSlot *slot, const AvroType *avr
 static inline void add_null_if(Decoder *decoder, const AvroSlot *slot, bool listed)
 {
     if (listed && slot->is_leaf)
-        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, {RAW_NULL, {"", 0}}};
+        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, {RAW_NULL, {"", 0}}, false};
 }
 
 static inline bool is_named(const Decoder *decoder, const AvroSlot *slot)
@@ -220,7 +220,7 @@ static void read_value(Decoder *decoder, const AvroSlot *slot, const AvroType *a
 {
     Raw raw;
     if (slot->is_leaf && read_raw(decoder, slot, avro, &raw))
-        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, raw};
+        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, raw, false};
     else
         avro_skip(&decoder->reader, avro);
 }

@@ -218,6 +218,10 @@ bool json_body_declare(JsonBody *body, Err *err)
         json_each (item, payload->types) {
             if (json_text(item) && !declare(body, item->string, type_from_name(json_text(item)), err))
                 return false;
+            Member *hashed =
+                text_equal(json_text(item), HASH_TYPE_NAME) ? json_body_find(body, str_of(item->string)) : NULL;
+            if (hashed)
+                hashed->is_hash = true;
         }
         return true;
     }

@@ -19,7 +19,7 @@ struct Member {
     bool implied;      /* it is no key of the payload, but a list or a schema names it */
     bool hidden;       /* it is not mirrored, or has moved into a compound */
     bool declared;     /* a schema has a value at this very path */
-    bool counts_days;
+    bool counts_days, is_hash;
     FieldType type;
     unsigned marks;
     MemberList parts;

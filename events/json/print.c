@@ -114,7 +114,8 @@ static void add_types(Buf *out, const Change *change)
     buf_add_text(out, ",\"types\":{");
     for (size_t i = 0; i < change->field_count; i++) {
         if (change->fields[i].type != TYPE_UNKNOWN)
-            add_text_member(out, change->fields[i].path, type_name(change->fields[i].type));
+            add_text_member(out, change->fields[i].path,
+                            change->fields[i].is_hash ? HASH_TYPE_NAME : type_name(change->fields[i].type));
     }
     buf_add_char(out, '}');
     if (change->lists_empty_fields)

@@ -64,6 +64,75 @@ bool rows_referring(Sink *sink, const Table *child, const KeyAction *key, const 
     return ok;
 }
 
+static Str *column_of(const QueryResult *rows, size_t column, Arena *arena)
+{
+    Str *cells = arena_calloc(arena, rows->row_count, sizeof *cells);
+
+    for (size_t i = 0; i < rows->row_count; i++)
+        cells[i] = str_of(rows->cells[i * rows->column_count + column]);
+    return cells;
+}
+
+bool rows_matching(Sink *sink, const Table *table, size_t column, const Str *wanted, size_t wanted_count, Arena *arena,
+                   Str **ids, Str **held, size_t *count, Err *err)
+{
+    const char *id = sql_quoted(arena, table->columns[COLUMN_ID].name);
+    const char *name = sql_quoted(arena, table->columns[column].name);
+    const char *sql = arena_printf(
+        arena, "SELECT t.%s, t.%s FROM %s AS t WHERE t.%s IN (SELECT value FROM json_each($1)) AND t.%s IS NOT NULL",
+        id, name, sql_quoted(arena, table->name), name, id);
+    QueryResult rows = {0};
+
+    if (!sink_query(sink, QUERY(sql, param_ids(arena, wanted, wanted_count)), arena, &rows, err))
+        return false;
+    *ids = column_of(&rows, 0, arena);
+    *count = rows.row_count;
+    if (held)
+        *held = column_of(&rows, 1, arena);
+    return true;
+}
+
+bool rows_id_prefixes(Sink *sink, const Table *table, Arena *arena, StrList *prefixes, Err *err)
+{
+    const char *sql = sql_about(arena,
+                                "SELECT DISTINCT substr(edge, 1, 3) FROM (SELECT min(t.{id}) AS edge FROM {table} AS t"
+                                " UNION ALL SELECT max(t.{id}) FROM {table} AS t) AS edges WHERE edge IS NOT NULL",
+                                table);
+
+    return sql_column(sink, PLAIN_QUERY(sql), arena, prefixes, err);
+}
+
+/* A row that has outlived its tombstone was last written when it was flagged, or later. */
+bool rows_flagged_before(Sink *sink, const Table *table, Millis before, const char *after, int64_t limit, Arena *arena,
+                         Str **ids, size_t *count, Err *err)
+{
+    const char *sql = sql_about(arena,
+                                "SELECT t.{id} FROM {table} AS t"
+                                " LEFT JOIN _sfmirror_deleted AS d ON d.object = $1 AND d.id = t.{id}"
+                                " WHERE t.{deleted} AND coalesce(d.deleted_at, t.{synced_at}) < $2 AND t.{id} > $3"
+                                " ORDER BY 1 LIMIT $4",
+                                table);
+    QueryResult rows = {0};
+
+    if (!sink_query(sink, QUERY(sql, table->object, param_time(arena, before), after, param_number(arena, limit)),
+                    arena, &rows, err))
+        return false;
+    *ids = column_of(&rows, 0, arena);
+    *count = rows.row_count;
+    return true;
+}
+
+bool rows_delete_from(Sink *sink, const char *name, const Table *like, const Str *ids, size_t count, Err *err)
+{
+    Arena arena = {0};
+    const char *sql = arena_printf(&arena, "DELETE FROM %s AS t WHERE t.%s IN (SELECT value FROM json_each($1))",
+                                   sql_quoted(&arena, name), sql_quoted(&arena, like->columns[COLUMN_ID].name));
+    bool ok = sql_run(sink, QUERY(sql, param_ids(&arena, ids, count)), err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *err)
 {
     Arena arena = {0};

@@ -16,6 +16,21 @@ bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_
 bool rows_referring(Sink *sink, const Table *child, const KeyAction *key, const Table *parent, const Str *ids,
                     size_t count, Arena *arena, StrList *found, Err *err);
 
+/* The rows whose column holds one of the ids in `wanted`: the id of each, and unless `held` is NULL, the one it holds.
+ */
+bool rows_matching(Sink *sink, const Table *table, size_t column, const Str *wanted, size_t wanted_count, Arena *arena,
+                   Str **ids, Str **held, size_t *count, Err *err);
+
+/* The first three characters of the lowest and the highest id, each once. */
+bool rows_id_prefixes(Sink *sink, const Table *table, Arena *arena, StrList *prefixes, Err *err);
+
+/* The first `limit` ids past `after` of the flagged rows that were deleted before a time. */
+bool rows_flagged_before(Sink *sink, const Table *table, Millis before, const char *after, int64_t limit, Arena *arena,
+                         Str **ids, size_t *count, Err *err);
+
+/* Deletes these records from a table that is named `name`, and has the id column of `like`, as its versions have. */
+bool rows_delete_from(Sink *sink, const char *name, const Table *like, const Str *ids, size_t count, Err *err);
+
 /* Sets a column, named in SQL, to NULL. */
 bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *err);
 

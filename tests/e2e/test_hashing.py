@@ -101,3 +101,31 @@ def test_apply_hashes_and_keeps_only_the_digest_of_a_bad_event(sfmirror, target,
     assert (row["email__c"], row["salary__c"]) == (hashed(EMAIL), hashed("3"))
     assert target.value("SELECT payload FROM _sfmirror_rejected").startswith("sha256:")
     assert_nowhere([EMAIL], target, run)
+
+
+@only_sqlite
+@pytest.mark.parametrize("apply_hashes", [True, False])
+def test_tail_prints_hashes_and_apply_does_not_hash_them_again(sfmirror, org, target, apply_hashes):
+    text = "a private line\n" * 100
+    contact = org.create("Contact", LastName="Lovelace", Email=EMAIL, Birthdate="1815-12-10", Description=text)
+    text = org.get(contact)["Description"]
+    org.update(contact, Description=text + "one more")
+    fields = "Contact.Email, Contact.Birthdate, Contact.Description"
+    tail = sfmirror.run("tail", "--from", "earliest", "--until-idle", "500ms", hash=fields)
+    sfmirror.run("apply", "-", stdin=tail.stdout, hash=fields if apply_hashes else None)
+    row = target.row("contact", contact)
+    assert (row["email"], row["birthdate"], row["description"]) == tuple(map(hashed, (EMAIL, "1815-12-10", text)))
+    assert target.query("SELECT id FROM _sfmirror_repair") == [(contact,)]
+    assert_nowhere([EMAIL, "1815-12-10", "private line", "one more"], target, tail)
+
+
+@only_sqlite
+def test_check_warns_of_copies_that_stay_in_the_clear(sfmirror, org, target):
+    org.track_history("Contact", "Email")
+    sfmirror.settings.update(objects="Contact,ContactHistory,Employee__c,Account", exclude="Employee__c.Salary__c",
+                             hash="Contact.Email, Account.Name")
+    copies = ["ContactHistory.OldValue", "Employee__c.Annual_Salary__c", "Contact.Account_Name__c"]
+    report = sfmirror.run("check", "--json").stdout
+    assert [copy for copy in copies if copy in report] == copies
+    sfmirror.settings["hash"] += ", ContactHistory.*Value, " + ", ".join(copies[1:])
+    assert "in the clear" not in sfmirror.run("check", "--json").stdout

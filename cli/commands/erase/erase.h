@@ -1,0 +1,6 @@
+/* The `erase` command. */
+#pragma once
+
+#include "cli/commands/command.h"
+
+CommandRun cmd_erase;

@@ -1,0 +1,9 @@
+/* The writer's part of `erase`. An erased record loses its row, its versions, its rows in field-history objects and its
+ * rejections, in the commit that lists it in _sfmirror_erased. From then on the projection turns it away. A record
+ * whose row the target will not delete is not erased, and its request says why. */
+#pragma once
+
+#include "engine/mirror.h"
+
+/* Carries out and answers the requests that wait. If there are any, it leaves a transaction open that is due. */
+bool erasure_take_requests(Mirror *mirror, Err *err);
