@@ -5,7 +5,7 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from . import backlogs, idle, lakes, latencies, loads
+from . import backlogs, idle, lakes, latencies, loads, page
 from .databases import Database, Postgres, Sqlite
 from .dataset import Dataset
 from .options import Options, parse
@@ -18,7 +18,8 @@ MEASUREMENTS = {
     "load": loads.load, "large-load": loads.large_load, "backlog": backlogs.backlog, "diy": backlogs.diy,
     "long-backlog": backlogs.long_backlog, "round-trip": backlogs.round_trip, "latency": latencies.latency,
     "while-loading": latencies.while_loading, "idle-day": idle.idle_day, "lake": lakes.lake,
-    "large-lake": lakes.large_lake}
+    "large-lake": lakes.large_lake,
+    "page": page.web_page}
 NEED_LARGE_DATASET = {"large-load", "large-lake", "while-loading"}
 
 

@@ -51,11 +51,11 @@ class Process:
             if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self._child.pid}/status").read_text()):
                 self.peak_mb = int(peak[1]) / 1024
 
-    def _read_output(self) -> str:
+    def read_output(self) -> str:
         return os.pread(self._output.fileno(), 1 << 20, 0).decode(errors="replace")
 
     def _failure(self, what: str) -> BenchError:
-        return BenchError(f"{self._name} {what}:\n{self._read_output()[-4000:]}")
+        return BenchError(f"{self._name} {what}:\n{self.read_output()[-4000:]}")
 
     def wait_until(self, condition: Callable[[], object], pause: float = 0.025) -> float:
         """Gives the time at which the condition was seen to hold."""
@@ -71,7 +71,7 @@ class Process:
         self.seconds = time.monotonic() - self._began
         if self._child.wait() != 0:
             raise self._failure(f"exited with {self._child.returncode}")
-        self.output = self._read_output()
+        self.output = self.read_output()
         return self
 
     def stop(self) -> None:

@@ -94,7 +94,8 @@ CREATE TABLE _sfmirror_verification (
     stale bigint NOT NULL,
     pending bigint NOT NULL,
     problem text,
-    examples text NOT NULL -- as in verify --json
+    examples text NOT NULL, -- as in verify --json
+    loaded_at timestamptz -- the object's at that time
 );
 
 -- The objects that have a versions table.

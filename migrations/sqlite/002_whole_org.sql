@@ -90,7 +90,8 @@ CREATE TABLE _sfmirror_verification (
     stale INTEGER NOT NULL,
     pending INTEGER NOT NULL,
     problem TEXT,
-    examples TEXT NOT NULL -- as in verify --json
+    examples TEXT NOT NULL, -- as in verify --json
+    loaded_at TEXT -- the object's at that time
 );
 
 -- The objects that have a versions table.

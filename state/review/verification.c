@@ -4,13 +4,13 @@
 
 #define COLUMNS                                                                                                        \
     "object, verified_at, ok, repaired, org_rows, mirror_rows, missing, extra, different, stale, pending, problem, "   \
-    "examples"
+    "examples, loaded_at"
 
 bool verification_save(Sink *sink, const Verification *verification, Err *err)
 {
-    static const char insert[] =
-        "INSERT INTO _sfmirror_verification (" COLUMNS ")"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT DO NOTHING";
+    static const char insert[] = "INSERT INTO _sfmirror_verification (" COLUMNS ")"
+                                 " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
+                                 " (SELECT loaded_at FROM _sfmirror_object WHERE object = $1)) ON CONFLICT DO NOTHING";
     if (sink->format < 2)
         return true;
     Arena arena = {0};
@@ -43,7 +43,8 @@ static Verification verification_of(const char *const *cell)
         STALE,
         PENDING,
         PROBLEM,
-        EXAMPLES
+        EXAMPLES,
+        LOADED_AT
     };
 
     return (Verification){.object = cell[OBJECT],
@@ -58,7 +59,8 @@ static Verification verification_of(const char *const *cell)
                           .stale = cell_number(cell[STALE]),
                           .pending = cell_number(cell[PENDING]),
                           .problem = cell[PROBLEM],
-                          .examples = cell[EXAMPLES]};
+                          .examples = cell[EXAMPLES],
+                          .loaded_at = cell_time(cell[LOADED_AT])};
 }
 
 bool verifications_load(Sink *sink, Arena *arena, Verification **verifications, size_t *count, Err *err)

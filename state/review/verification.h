@@ -11,6 +11,7 @@ typedef struct {
     bool repaired; /* a repair of what it found was made or queued */
     int64_t org_rows, mirror_rows;
     int64_t missing, extra, different, stale, pending;
+    Millis loaded_at;     /* the object's when this was saved, which fills it in: another means a load since */
     const char *problem;  /* why it could not be compared, or NULL */
     const char *examples; /* a JSON array, as in `verify --json` */
 } Verification;

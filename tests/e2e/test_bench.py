@@ -8,7 +8,8 @@ from harness.runner import BINARY, REPOSITORY
 from harness.waiting import TIMEOUT
 
 FIGURES = {"load": "Load of", "backlog": "transactions of 200", "diy": "do-it-yourself", "round-trip": "round trip",
-           "latency": "a lone transaction", "while-loading": "other rows load", "lake": "scattered changes"}
+           "latency": "a lone transaction", "while-loading": "other rows load", "lake": "scattered changes",
+           "page": "slowest screen"}
 
 
 @pytest.mark.slow

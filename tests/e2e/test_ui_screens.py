@@ -7,7 +7,7 @@ import pytest
 from harness import assert_mirror_equals_org, wait_for_mirror
 from harness.mishaps import refusing_accounts_named
 from harness.page import Ui
-from harness.streaming import start_streaming
+from harness.streaming import owes_nothing, start_streaming
 from org import Field, catalog
 
 MARKUP = "<img src=/none onerror=alert(1)><b>x</b>"
@@ -61,6 +61,10 @@ def test_a_difference_is_found_kept_and_repaired(sfmirror, org, target, accounts
     page.click("Verify")
     page.wait_for("5 rows matched Salesforce")
 
+    org.oauth.refusal = "client_secret"
+    assert ui.post("/api/verify", expect=502)["error"]["code"] == "salesforce"
+    page.wait_for("The last verification failed")
+
 
 def test_a_mass_delete_is_asked_about_by_itself(sfmirror, org, target, page):
     ids = org.fill("Account", 150)
@@ -84,17 +88,22 @@ def test_beside_another_follow_an_object_is_loaded_again_and_changes(sfmirror, o
         org.add_field("Account", Field("Tier__c", label=MARKUP))
         org.update(account, Tier__c="Gold")
         wait_for_mirror(target, org, ["Account"], process=follow)
-        org.drift(account, Name="Changed in silence")
 
         page.go("/objects/Account")
         page.wait_until(lambda: page.rows("[aria-label='Schema changes']")[0][:2] == ["Tier__c", "Added"])
         page.press("/")
         page.press("tier")
         page.wait_until(lambda: page.rows("[aria-label=Columns]") == [["Tier__c", MARKUP, "tier__c", "string"]])
+        follow.wait_until(lambda: owes_nothing(target))
+        org.advance_clock(60)
+        target.execute("UPDATE account SET name = 'Wrong'")
+        page.click("Verify")
+        page.wait_for("1 wrong")
         page.click("Load again…")
         page.click("Load again")
         page.wait_for("Account was loaded again")
-        assert target.row("account", account)["name"] == "Changed in silence"
+        page.wait_for("Outdated")
+        assert target.row("account", account)["name"] == "The first event"
 
 
 def test_a_rejection_is_a_problem_with_its_fix(sfmirror, org, target, accounts, page):
@@ -178,7 +187,7 @@ def test_a_question_can_be_answered_by_keyboard(sfmirror, org, target, accounts,
 def test_an_unreachable_target_and_an_error_with_markup(sfmirror, org, cluster, make_relay, page):
     relay = make_relay(cluster.port)
     relay.refusing = True
-    org.faults.reply("oauth2/token", 400, f'{{"error": "invalid_grant", "error_description": "{MARKUP}"}}', times=None)
+    org.faults.reply("oauth2/token", 400, {"error": "invalid_grant", "error_description": MARKUP}, times=None)
     page.open(Ui(sfmirror, target=f"postgresql://mirror@127.0.0.1:{relay.port}/mirror"))
     page.wait_for("The mirror cannot be read")
     page.click("Objects")

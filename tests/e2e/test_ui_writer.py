@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import wait_for_mirror, wait_until
 from harness.page import Ui
 from harness.streaming import start_streaming
+from harness.targets import SqliteTarget
 
 
 def writer_in(ui, state):
@@ -38,6 +39,29 @@ def test_the_writer_ends_with_ui_and_starts_again_with_it(sfmirror, org, target)
         assert target.checkpoint()["state"] == "stopped"
     with Ui(sfmirror) as ui:
         assert ui.get("/api/writer")["started_at"] is None
+
+
+def test_a_reload_keeps_the_process_and_an_exclusion_asks_first(sfmirror, org, tmp_path, page):
+    file = tmp_path / "sfmirror.ini"
+    file.write_text("objects = Account\n")
+    org.create("Account", Name="First", Phone="555")
+    target = SqliteTarget(tmp_path / "mirror.db")
+    ui = Ui(sfmirror)
+    pid = ui.post("/api/writer/start")["pid"]
+    wait_for_mirror(target, org, ["Account"], process=ui.process)
+    file.write_text("objects = Account, Case\n")
+    page.open(ui, "/writer")
+    page.click("Reload settings")
+    wait_for_mirror(target, org, ["Case"], process=ui.process)
+    assert ui.get("/api/writer")["pid"] == pid
+
+    ui.post("/api/writer/stop")
+    file.write_text("objects = Account\nexclude = Account.Phone\n")
+    page.click("Start")
+    page.click("Clear them…")
+    assert target.value("SELECT phone FROM account") == "555"
+    page.click("Clear the values")
+    ui.wait_until(lambda: target.value("SELECT count(phone) FROM account") == 0)
 
 
 def test_a_writer_that_dies_leaves_its_last_words(sfmirror, org, target, page):

@@ -75,6 +75,7 @@ static void put_verification(Json *out, const Verification *verification)
 {
     json_put_text(out, "object", verification->object);
     json_put_time(out, "verified_at", verification->verified_at);
+    json_put_time(out, "loaded_at", verification->loaded_at);
     json_put_bool(out, "ok", verification->ok);
     json_put_bool(out, "repaired", verification->repaired);
     json_put_int(out, "org_rows", verification->org_rows);

@@ -6,7 +6,13 @@ import { icon } from "./icons.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 /** @typedef {import("../lib/types.js").Tone} Tone */
-/** @typedef {{message: string, hint?: string | null}} Message */
+/** @typedef {{message: string, hint?: string | null, topic?: string}} Message */
+
+/**
+ * What a colour and an icon say, for those who cannot see them.
+ * @type {Partial<Record<Tone, string>>}
+ */
+const TONE_WORDS = { bad: "Problem", warn: "Warning" };
 
 /**
  * A screen's title, with its actions.
@@ -50,8 +56,9 @@ export function prose(text) {
  * @param {Message} finding
  * @param {...Child} actions
  */
-export function note(tone, { message, hint }, ...actions) {
+export function note(tone, { message, hint, topic }, ...actions) {
   return h("div.note", { class: tone }, icon(tone),
+    tone in TONE_WORDS && h("span.unseen", null, TONE_WORDS[tone]), topic && h("strong.topic", null, topic),
     h("div.grow", null, h("p", null, prose(message)), hint && h("p.muted", null, prose(hint))), actions);
 }
 

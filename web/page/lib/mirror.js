@@ -9,7 +9,7 @@ export const site = watch("/api/site", { everyMs: 1000 });
 export const status = watch("/api/status", { everyMs: 2000 });
 
 /** @type {import("./live.js").Resource<{verifications: import("./types.js").Verification[]}>} */
-const verified = watch("/api/verifications", { everyMs: 5000 });
+export const verified = watch("/api/verifications", { everyMs: 5000 });
 
 export async function refreshMirror() {
   await Promise.all([site.refresh(), status.refresh(), verified.refresh()]);
@@ -26,7 +26,7 @@ export function verifiedObjects() {
  * @param {import("./types.js").VerifiedObject} object
  */
 export function differs({ verification: found, loaded_at: loadedAt, state }) {
-  return Boolean(found && !found.ok && !found.repaired && state !== "retired" && (loadedAt ?? "") < found.verified_at);
+  return Boolean(found && !found.ok && !found.repaired && state !== "retired" && loadedAt === found.loaded_at);
 }
 
 /** The server's time, which the documents' times are by. */

@@ -67,6 +67,7 @@
  * @typedef {object} Verification
  * @property {string} object
  * @property {string} verified_at
+ * @property {string | null} loaded_at The object's, at that time.
  * @property {boolean} ok
  * @property {boolean} repaired
  * @property {number} org_rows

@@ -34,6 +34,14 @@ const CHANGES = {
   leave: { tone: "quiet", label: "Left the filter" },
 };
 
+/** Every change moves these, and a version's time and user say the same. */
+export const STAMPS = new Set(["LastModifiedDate", "LastModifiedById"]);
+
+/** @param {Version} version */
+function changedFields({ changed }) {
+  return changed?.split(",").filter((field) => !STAMPS.has(field)).join(", ");
+}
+
 /** @param {Version} version */
 export function changeOf({ change }) {
   return CHANGES[change] ?? { tone: "quiet", label: words(change) };
@@ -66,7 +74,7 @@ export function historyCard(object, signal) {
   const columns = [
     { title: "Record", cell: (row) => h("a", { href: linkTo("objects", object, row.id) }, row.name ?? row.id) },
     { title: "Change", cell: (row) => badge(changeOf(row).tone, changeOf(row).label) },
-    { title: "Fields", class: "muted wide-only", cell: (row) => row.changed?.replace(/,/g, ", ") },
+    { title: "Fields", class: "muted wide-only", cell: changedFields },
     { title: "By", class: "muted wide-only", cell: (row) => row.user_name ?? row.user },
     { title: "When", class: "muted number", cell: (row) => when(row.valid_from) },
   ];

@@ -5,7 +5,7 @@ import { button } from "../components/controls.js";
 import { table } from "../components/table.js";
 import { h } from "../lib/dom.js";
 import { UNKNOWN, ago, count, duration, moment, words } from "../lib/format.js";
-import { differs, now, status, writerOwner } from "../lib/mirror.js";
+import { differs, now, status, verified, writerOwner } from "../lib/mirror.js";
 import { linkTo } from "../lib/router.js";
 
 /** @typedef {import("../lib/types.js").ObjectStatus} ObjectStatus */
@@ -29,7 +29,7 @@ export function stateBadge({ state }) {
 /** @param {VerifiedObject} object */
 export function verificationBadge(object) {
   const found = object.verification;
-  if (!found) return h("span.muted", null, "Never");
+  if (!found) return h("span.muted", null, verified.data ? "Never" : UNKNOWN);
   if (found.ok) return badge("good", "Matched");
   if (!differs(object)) return badge("quiet", found.repaired ? "Repaired" : "Outdated");
   return badge("bad", found.problem ? "Not compared" : `${count(found.missing + found.extra + found.different)} wrong`);

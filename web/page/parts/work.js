@@ -1,10 +1,10 @@
 // What is under way: reads of the org, and the page's own jobs.
 
-import { card, progress } from "../components/basics.js";
+import { banner, card, progress } from "../components/basics.js";
 import { button } from "../components/controls.js";
 import { h } from "../lib/dom.js";
-import { count, counted } from "../lib/format.js";
-import { site, writerOwner } from "../lib/mirror.js";
+import { ago, count, counted } from "../lib/format.js";
+import { lastJob, now, status, writerOwner } from "../lib/mirror.js";
 import { cancelJob } from "./actions.js";
 
 const MOST_READS_SHOWN = 5;
@@ -31,21 +31,35 @@ function bar(label, done, total, action) {
 /** @param {import("../lib/types.js").Job} job */
 function jobBar(job) {
   const label = job.kind === "verify" ? `Comparing ${job.step ?? "the mirror"} with Salesforce` : "Loading again";
-  return bar(label, job.done, job.total, button("Cancel", () => cancelJob(job), { kind: "plain" }));
+  // A load that was left to a running writer cannot be taken back.
+  const isQueued = job.kind === "backfill" && writerOwner() !== "nobody" && status.data?.command === "follow";
+  return bar(label, job.done, job.total, !isQueued && button("Cancel", () => cancelJob(job), { kind: "plain" }));
 }
 
 /**
- * Nothing while nothing is under way.
+ * A job may fail while no page is open.
+ * @param {import("../lib/types.js").Job} job
+ */
+function failure({ kind, error, ended_at: endedAt }) {
+  const what = `The last ${kind === "verify" ? "verification" : "load"} failed ${ago(endedAt ?? "", now())}`;
+  return error && banner("warn", { message: `${what}: ${error.message}`, hint: error.hint });
+}
+
+/**
+ * Nothing while nothing is under way, and nothing has failed.
  * @param {import("../lib/types.js").ObjectStatus[]} objects
  */
 export function workCard(objects) {
-  const jobs = site.data?.jobs.filter(
-    ({ kind, state }) => state === "running" && ["verify", "backfill"].includes(kind));
+  const jobs = ["verify", "backfill"].flatMap((kind) => lastJob(kind) ?? []);
   const reads = writerOwner() === "nobody" ? [] : objects.filter(({ reading }) => reading && reading in READS)
     .sort((a, b) => Number(Boolean(b.rows_read)) - Number(Boolean(a.rows_read)));
-  return (reads.length > 0 || Boolean(jobs?.length)) && card({ title: "In progress" },
-    jobs?.map(jobBar),
-    reads.slice(0, MOST_READS_SHOWN).map((object) =>
-      bar(`${READS[object.reading ?? ""]} ${object.object}`, object.rows_read ?? 0, object.rows_total)),
-    reads.length > MOST_READS_SHOWN && h("p.more.muted", null, `and ${count(reads.length - MOST_READS_SHOWN)} more`));
+  const running = jobs.filter(({ state }) => state === "running");
+  return [
+    jobs.filter(({ state }) => state === "failed").map(failure),
+    reads.length + running.length > 0 && card({ title: "In progress" },
+      running.map(jobBar),
+      reads.slice(0, MOST_READS_SHOWN).map((object) =>
+        bar(`${READS[object.reading ?? ""]} ${object.object}`, object.rows_read ?? 0, object.rows_total)),
+      reads.length > MOST_READS_SHOWN && h("p.more.muted", null, `and ${count(reads.length - MOST_READS_SHOWN)} more`)),
+  ];
 }

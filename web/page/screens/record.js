@@ -7,16 +7,13 @@ import { h } from "../lib/dom.js";
 import { counted, moment } from "../lib/format.js";
 import { watch } from "../lib/live.js";
 import { linkTo } from "../lib/router.js";
-import { changeOf } from "../parts/history.js";
+import { STAMPS, changeOf } from "../parts/history.js";
 
 /**
  * @typedef {{field: string, label: string?, before: string?, after: string?}} FieldChange
  * @typedef {import("../parts/history.js").Version & {is_first: boolean, fields: FieldChange[]}} Step
  * @typedef {{is_on: boolean, more: boolean, versions: Step[]}} Timeline
  */
-
-/** Every change moves these, and a step's heading says the same. */
-const STAMPS = new Set(["LastModifiedDate", "LastModifiedById"]);
 
 /** @param {FieldChange[]} fields */
 function changes(fields) {

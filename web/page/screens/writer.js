@@ -6,7 +6,7 @@ import { snippet } from "../components/overlays.js";
 import { h } from "../lib/dom.js";
 import { ago, clock } from "../lib/format.js";
 import { watch } from "../lib/live.js";
-import { now, site, status, writerOwner } from "../lib/mirror.js";
+import { isRunning, now, site, status, writerOwner } from "../lib/mirror.js";
 import { reloadWriter, stopWriter } from "../parts/actions.js";
 import { lastWords, startButton } from "../parts/writer.js";
 
@@ -22,6 +22,9 @@ function state(child) {
     const message = child.state === "stopping" ? "Stopping"
       : `Running as process ${child.pid}, started ${ago(child.started_at ?? "", now())}`;
     return note("good", { message, hint: "It stops when `sfmirror ui` does, and starts again with it." });
+  }
+  if (owner === "elsewhere" && status.data?.command !== "follow" && (isRunning("backfill") || isRunning("verify"))) {
+    return note("busy", { message: "A load or a repair is writing", hint: "The writer can start after it." });
   }
   if (owner === "elsewhere") {
     return note("good", {
