@@ -1,6 +1,7 @@
 /* Heap allocation that never returns NULL. */
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,4 +73,11 @@ void *xgrow(void *items, size_t *capacity, size_t needed, size_t item_size)
         grown = size_multiply(grown, 2);
     *capacity = grown;
     return xrealloc(items, size_multiply(grown, item_size));
+}
+
+void release_freed_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }

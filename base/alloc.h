@@ -19,6 +19,9 @@ void xreplace(char **slot, const char *text);
 /* Returns an array with room for `needed` items, doubling *capacity as required. New items are not cleared. */
 NEVER_NULL void *xgrow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
+/* Hands freed memory back to the system. Otherwise only the thread that allocated it would use it again. */
+void release_freed_memory(void);
+
 /* Arithmetic on sizes, in which an overflow counts as running out of memory. */
 size_t size_add(size_t a, size_t b);
 size_t size_multiply(size_t count, size_t size);

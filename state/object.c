@@ -144,7 +144,7 @@ bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err)
 bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records, size_t *count, Err *err)
 {
     static const char retired_sql[] = "SELECT DISTINCT object FROM _sfmirror_column WHERE state = 'retired'";
-    Arena arena = {0};
+    Arena arena = {0}, scratch = {0};
     QueryResult rows = {0};
     StrList with_retired = {0};
     const Shape *shape = NULL;
@@ -160,8 +160,10 @@ bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records
         *record = object_record_of(table_restore(shape, cells[0], cells[1]));
         record_fill(&MAPPING, cells, record);
         if (columns == COLUMNS_OF_ALL || strlist_has(with_retired, cells[0]))
-            ok = columns_load(sink, record->table, &arena, err);
+            ok = columns_load(sink, record->table, &scratch, err);
+        arena_reset(&scratch);
     }
+    arena_free(&scratch);
     arena_free(&arena);
     if (ok)
         return true;

@@ -100,7 +100,7 @@ bool describing_meet(Describing *describing, const Change *change, Object **obje
 
     *object = NULL;
     if (!found || !object_is_active(found)) {
-        if (!choice_admits(options, change->object) || (found && object_has_table(found) && !is_recent))
+        if (!choice_adopts(options, change->object) || (found && object_has_table(found) && !is_recent))
             return true;
         found = found ? found : mirror_add(describing->mirror, change->object);
         if (!object_wants_describe(found) && !found->ddl.pending)

@@ -33,8 +33,10 @@ static void log_summary(const OrgFacts *org_facts)
 
     for (size_t i = 0; i < org_facts->count; i++)
         streamed += object_facts_is_streamed(&org_facts->objects[i]);
-    log_info("%zu object%s chosen, %zu with change events; the globs leave out %zu, and `sfmirror objects` says why",
-             org_facts->count, plural((int64_t)org_facts->count), streamed, org_facts->matching.left_out);
+    log_info("%zu object%s chosen, %zu with change events", org_facts->count, plural((int64_t)org_facts->count),
+             streamed);
+    if (org_facts->matching.left_out > 0)
+        log_info("the globs leave out %zu, and `sfmirror objects` says why", org_facts->matching.left_out);
 }
 
 void choice_notices_review(Notices *notices, const OrgFacts *org_facts, const StartupPlan *plan)

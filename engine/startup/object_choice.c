@@ -65,6 +65,15 @@ bool choice_globs_take(StrList globs, const char *object, ObjectKind kind)
     return false;
 }
 
+bool choice_adopts(const EngineOptions *options, const char *object)
+{
+    ListedObject listed = {.name = object, .queryable = true, .retrievable = true};
+
+    return choice_admits(options, object) &&
+           (options->objects.count == 0 || strlist_has(options->objects, object) ||
+            choice_globs_take(options->objects, object, object_kind_of(&(ObjectList){0}, &listed)));
+}
+
 StrList choice_match(const EngineOptions *options, const ObjectList *list, Arena *arena)
 {
     StrList globs = choice_globs(options->objects, arena);

@@ -13,6 +13,10 @@ bool choice_excludes(const EngineOptions *options, const char *object);
 /* Whether an object that has change events is wanted, by its name alone. With no `objects`, each is unless excluded. */
 bool choice_admits(const EngineOptions *options, const char *object);
 
+/* The same, for an object that only an event has told a running mirror of: a glob leaves out what it would leave out
+ * of the org's list. */
+bool choice_adopts(const EngineOptions *options, const char *object);
+
 /* The entries of a list that are names, and those that are globs. */
 StrList choice_names(StrList entries, Arena *arena);
 StrList choice_globs(StrList entries, Arena *arena);

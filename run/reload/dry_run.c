@@ -86,6 +86,7 @@ static void *work(void *context)
     Sink *sink = sink_open(&target, SINK_READER, &dry_run->failure);
     dry_run->outcome = sink ? try_start(dry_run, sink, &dry_run->failure) : DRY_RUN_FAILED;
     sink_close(sink);
+    release_freed_memory();
     atomic_store(&dry_run->is_over, true);
     return NULL;
 }

@@ -291,6 +291,7 @@ bool reload_undo(Reload *reload, const Err *failure)
 void reload_note_start(Reload *reload)
 {
     reload_keep(reload);
+    release_freed_memory();
     reload->has_engine = true;
     reload->matched_at = org_time(reload->access.org);
     reload->matching_failure.kind = ERR_NONE;

@@ -95,6 +95,23 @@ def test_a_reload_reaches_the_log_the_metrics_and_the_object_list(sfmirror, org,
         assert target.value("SELECT state FROM _sfmirror_object WHERE object = 'Contact'") == "retired"
 
 
+def test_history_and_intervals_take_effect_and_hashing_stored_values_is_refused(sfmirror, org, target):
+    write_settings(sfmirror, "objects = Account, Case\npoll = Case")
+    with start_streaming(sfmirror, org, target) as follow:
+        kept = "objects = Account, Case\npoll = Case\nhistory = Account\npoll_every = 1h, Case=200ms"
+        reload(sfmirror, follow, kept)
+        org.create("Case", Subject="Polled soon")
+        account = org.create("Account", Name="First")
+        org.update(account, Name="Second")
+        wait_for_mirror(target, org, ["Account", "Case"], process=follow)
+        assert target.value("SELECT count(*) FROM account__versions WHERE id = ?", account) == 2
+
+        reload(sfmirror, follow, f"{kept}\nhash = Account.Name\nhash_key = {'k3y' * 16}", expect=REFUSED)
+        follow.wait_until(lambda: refusals(sfmirror))
+        assert "k3y" not in follow.stderr + refusals(sfmirror)[0]
+        assert_mirror_equals_org(target, org, ["Account"])
+
+
 @sqlite_only
 def test_a_reload_waits_out_an_org_that_is_down(sfmirror, org, target):
     org.fill("Case", 2)
