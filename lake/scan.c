@@ -227,3 +227,21 @@ bool scan_count(const Scan *scan, int64_t *out, Err *err)
     buf_free(&sql);
     return ok;
 }
+
+bool scan_has_value_from_before(const Scan *scan, size_t column, Millis time, bool *out, Err *err)
+{
+    char stamp[TIME_TEXT_SIZE];
+    Buf sql = {0};
+    int64_t found = 0;
+
+    time_format(time, stamp);
+    buf_add_text(&sql, "SELECT 1 FROM ");
+    sql_add_name(&sql, scan->table->name);
+    add_column(&sql, " WHERE ", scan->table, column);
+    add_column(&sql, " IS NOT NULL AND ", scan->table, scan->table->stamp);
+    buf_add_text(&sql, " <= $1 LIMIT 1");
+    bool ok = sql_number(scan->sink, QUERY(buf_text(&sql), stamp), &found, err);
+    *out = found != 0;
+    buf_free(&sql);
+    return ok;
+}

@@ -34,3 +34,6 @@ bool scan_listed_rows(const Scan *scan, const Str *keys, size_t count, RowVisito
 
 bool scan_digest(const Scan *scan, KeySpan span, Digest *out, Err *err);
 bool scan_count(const Scan *scan, int64_t *out, Err *err);
+
+/* Whether a row that has not changed since `time` has a value in the column. */
+bool scan_has_value_from_before(const Scan *scan, size_t column, Millis time, bool *out, Err *err);

@@ -67,6 +67,28 @@ static void plan(Update *update, const char *mirror)
         plan_after(update, update->table->manifest);
 }
 
+/* A column can come with values and leave the stamps alone, as one with a default does. No digest would tell. */
+static bool check_new_columns(Update *update, Err *err)
+{
+    const Manifest *old = update->table->manifest;
+    size_t count;
+    const DataFile *files = manifest_files(old, &update->table->arena, &count);
+    Millis published_until = TIME_NONE;
+
+    for (size_t i = 0; i < count; i++)
+        published_until = time_later(published_until, files[i].last_synced);
+    for (size_t i = 0; count > 0 && update->reuse != REUSE_NONE && i < update->next.column_count; i++) {
+        bool is_filled = false;
+
+        if (!manifest_column(old, update->columns[i].name) &&
+            !scan_has_value_from_before(update->scan, i, published_until, &is_filled, err))
+            return false;
+        if (is_filled)
+            update->reuse = REUSE_NONE;
+    }
+    return true;
+}
+
 static bool holds_exact_numbers(const DeltaColumn *column)
 {
     return column->type.stored == PARQUET_INT64 || column->type.stored == PARQUET_DECIMAL;
@@ -141,6 +163,8 @@ bool update_table(const Scan *scan, const char *mirror, DeltaTable *table, const
                              "other, run `sfmirror publish --full` once");
     }
     plan(&update, mirror);
+    if (!check_new_columns(&update, err))
+        return false;
     if (write_version(&update, bytes_written, err))
         return true;
     if (!lake_fault_is(err, LAKE_MISFIT) || !widen_columns(&update, err))

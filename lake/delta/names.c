@@ -45,7 +45,7 @@ const char *file_id_new(int64_t version, Arena *arena)
 
 bool file_id_parse(Str id, unsigned char bytes[UUID_BYTES], int64_t *version)
 {
-    if (id.len != UUID_LENGTH)
+    if (!id.data || id.len != UUID_LENGTH)
         return false;
     const char *next = id.data;
     *version = 0;

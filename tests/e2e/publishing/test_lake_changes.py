@@ -106,6 +106,16 @@ def test_a_new_column_is_only_a_change_of_schema(publisher, lake, org):
     assert lake.actions("account", 1, "metaData") and not lake.actions("account", 1, "add")
 
 
+@on("sqlite-folder", "postgres-folder")
+def test_a_column_that_comes_back_with_values_and_no_new_stamps(publisher, target):
+    publisher.load(3)
+    target.execute("ALTER TABLE account RENAME COLUMN industry TO hidden")
+    publisher.run()
+    assert "industry" not in publisher.read()["types"]
+    target.execute("ALTER TABLE account RENAME COLUMN hidden TO industry")
+    publisher.publish()
+
+
 @on("postgres-folder")
 def test_a_number_that_does_not_fit_widens_its_column_with_a_warning(publisher):
     ids = publisher.load(3)
