@@ -7,6 +7,7 @@
 #include "engine/schema/exclusions.h"
 #include "engine/startup/object_choice.h"
 #include "schema/joined.h"
+#include "schema/privacy/hashing.h"
 
 /* Its bindings turn paths into the names of fields, and remember which were met. */
 typedef struct MetObject {
@@ -143,6 +144,19 @@ static void read_ahead(RecordedNames *names, const char *path, const Cancel *can
         file_source_close(source);
 }
 
+static bool check_hashed_fields(const RecordedNames *names, Err *err)
+{
+    size_t count = 0;
+    const Describe *const *describes = names->schemas ? schema_dir_describes(names->schemas, &count) : NULL;
+
+    for (size_t i = 0; i < count; i++)
+        for (size_t field = 0; is_mirrored(names, describes[i]->name) && field < describes[i]->field_count; field++)
+            if (!hashing_check_field(&names->mirror->options->filter, describes[i]->name, &describes[i]->fields[field],
+                                     err))
+                return false;
+    return true;
+}
+
 bool recorded_names_check_ahead(RecordedNames *names, StrList files, const Cancel *cancel, Err *err)
 {
     Mirror *mirror = names->mirror;
@@ -159,7 +173,7 @@ bool recorded_names_check_ahead(RecordedNames *names, StrList files, const Cance
             !exclusions_check_field(&mirror->patterns, object, &(Field){.name = reviewed->near_field}, err))
             return false;
     }
-    return true;
+    return check_hashed_fields(names, err);
 }
 
 static bool is_new_in_this_run(const RecordedNames *names, const Object *object)

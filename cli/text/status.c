@@ -239,6 +239,18 @@ static void print_lake(const Status *status, const LakeRecord *lake, const Termi
     print_fact(terminal, "Lake", lake->last_error ? STYLE_WARNING : STYLE_PLAIN, line);
 }
 
+static void print_erased(const MirrorReport *report, const Terminal *terminal, Buf *line)
+{
+    char count[COUNT_TEXT_SIZE];
+    int64_t erased = 0;
+    for (size_t i = 0; i < report->object_count; i++)
+        erased += report->objects[i].erased;
+    if (erased == 0)
+        return;
+    buf_printf(line, "%s record%s", count_format(erased, count), plural(erased));
+    print_fact(terminal, "Erased", STYLE_PLAIN, line);
+}
+
 static void print_facts(const Status *status, const Terminal *terminal)
 {
     Buf line = {0};
@@ -248,6 +260,7 @@ static void print_facts(const Status *status, const Terminal *terminal)
         print_run(status, terminal, &line);
         print_position(status, terminal, &line);
     }
+    print_erased(status->report, terminal, &line);
     for (size_t i = 0; i < status->report->lake_count; i++)
         print_lake(status, &status->report->lakes[i], terminal, &line);
     buf_free(&line);

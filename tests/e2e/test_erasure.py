@@ -26,7 +26,8 @@ def test_a_running_follow_erases_and_nothing_brings_the_record_back(sfmirror, or
     org.track_history("Contact", "Email")
     contact, other = (org.create("Contact", LastName=name) for name in ("Gone", "Stays"))
     org.update(contact, Email=SECRET)
-    with following(sfmirror, org, target, "Account,Contact,ContactHistory", deletes="soft") as follow:
+    with following(sfmirror, org, target, "Account,Contact,ContactHistory", deletes="soft",
+                   history="Contact*") as follow:
         history_rows = set(target.rows("contacthistory"))
         run = sfmirror.run("erase", contact[:15], url=None)
         assert (run.stdout, set(target.rows("contact"))) == ("1 record erased\n", {other})
@@ -41,7 +42,7 @@ def test_a_running_follow_erases_and_nothing_brings_the_record_back(sfmirror, or
             transaction.update(contact, Phone=SECRET)
         org.update([contact, other], Title="Both")
         follow.wait_for_rest()
-    sfmirror.settings["deletes"] = "soft"
+    sfmirror.settings.update(deletes="soft", history="Contact*")
     sfmirror.run("backfill", "--full")
     assert target.row("contact", other)["title"] == "Both"
     assert_nowhere([SECRET], target, follow.process, sfmirror.run("verify"))

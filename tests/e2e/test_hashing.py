@@ -1,10 +1,14 @@
 """`hash`: a keyed hash takes a value's place, and the value itself reaches no file, table or log."""
 
+import json
+import subprocess
+
 import pytest
 
 from harness.following import following
 from harness.privacy import KEY, assert_nowhere, hashed
 from harness.recorded import FIRST, inner, json_lines, payload
+from harness.watching import spools_of
 from harness.shapes import in_every_shape
 
 pytestmark = in_every_shape
@@ -55,7 +59,7 @@ def test_a_text_diff_and_a_joined_name_are_read_from_the_org(sfmirror, org, targ
 def test_hashing_stored_values_and_changing_the_key_need_clear_excluded(sfmirror, org, target):
     contacts = org.fill("Contact", 300, lambda n: {"LastName": f"Secretname{n}", "Email": f"{n}{EMAIL}",
                                                    "Birthdate": "1815-12-10"})
-    sfmirror.settings["objects"] = "Contact"
+    sfmirror.settings.update(objects="Contact", history="Contact")
     sfmirror.run("backfill")
     sfmirror.settings["hash"] = "Contact.Email, Contact.Birthdate, Contact.LastName"
     assert "Contact.Email" in sfmirror.run("backfill", expect=2).stderr
@@ -129,3 +133,32 @@ def test_check_warns_of_copies_that_stay_in_the_clear(sfmirror, org, target):
     assert [copy for copy in copies if copy in report] == copies
     sfmirror.settings["hash"] += ", ContactHistory.*Value, " + ", ".join(copies[1:])
     assert "in the clear" not in sfmirror.run("check", "--json").stdout
+
+
+@only_sqlite
+def test_a_transaction_that_spills_leaves_no_clear_value_in_the_temporary_folder(sfmirror, target, tmp_path):
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    events = [inner(payload(1, "UPDATE", FIRST if number else "no id", {"Email__c": EMAIL, "Site": "padding" * 5000},
+                            sequenceNumber=number + 1), number + 1) for number in range(600)]
+    events.insert(1, events.pop(0))
+    apply = sfmirror.start("apply", "--skip-bad", "-", stdin=subprocess.PIPE, settle="1h", hash="Account.Email__c",
+                           env={"TMPDIR": str(folder)})
+    apply.stdin.write(json_lines(events).encode())
+    apply.stdin.flush()
+
+    def spilled():
+        held = b"".join(open(spool, "rb").read() for spool in spools_of(apply, folder))
+        return held if held.count(hashed(EMAIL).encode()) > 1 else None
+    assert EMAIL.encode() not in apply.wait_until(spilled)
+    apply.stdin.close()
+    apply.wait()
+
+
+@only_sqlite
+def test_apply_refuses_to_hash_what_a_describe_shows_to_be_ids(sfmirror, org, target, tmp_path):
+    (tmp_path / "schemas").mkdir()
+    (tmp_path / "schemas" / "Account.json").write_text(json.dumps(org.describe("Account")))
+    events = json_lines([inner(payload(1, "CREATE", FIRST, {"Name": "Acme"}), 1)])
+    run = sfmirror.run("apply", "--schemas", "schemas", "-", stdin=events, hash="Account.ParentId", expect=2)
+    assert "Account.ParentId holds ids" in run.stderr

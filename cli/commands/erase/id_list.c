@@ -10,9 +10,9 @@
 static const char DELIMITERS[] = ",;\t|";
 
 /* What editors, spreadsheets, JSON and web pages put round a value. */
-static const char *const WRAPPINGS[] = {" ",      "\t",     "\"",     "'",      "=",
-                                        "[",      "]",      "\x1a",   "\u00a0", "\u200b",
-                                        "\u2018", "\u2019", "\u201c", "\u201d", UTF8_BYTE_ORDER_MARK};
+static const char *const WRAPPINGS[] = {
+    " ",    "\t",     "\"",     "'",      "=",      "`",      "[",      "]",
+    "\x1a", "\u00a0", "\u200b", "\u2018", "\u2019", "\u201c", "\u201d", UTF8_BYTE_ORDER_MARK};
 
 static Str unwrapped(Str text)
 {

@@ -69,3 +69,17 @@ def test_hashing_a_field_removes_its_clear_past(publisher, lake):
     publisher.publish()
     assert publisher.read()["types"]["annualrevenue"] == "string"
     assert len(in_the_clear) == 2 and not in_the_clear & set(lake.paths())
+
+
+@on("sqlite-folder")
+def test_erasing_a_record_that_has_no_row_any_more_removes_its_past(publisher, lake):
+    publisher.sfmirror.settings["history"] = "Account"
+    gone, *_ = publisher.load(5)
+    publisher.publish()
+    holders = {*lake.data_files("account"), *lake.data_files("account__versions")}
+    publisher.delete([gone])
+    publisher.publish()
+    publisher.sfmirror.run("erase", gone)
+    publisher.publish()
+    assert len(holders) == 2 and not holders & set(lake.paths())
+    publisher.run("--verify")
