@@ -122,7 +122,7 @@ static bool parse_lines(Reading *reading, Str text)
     return true;
 }
 
-bool settings_file_read(const char *path, Arena *arena, GivenSet *out, Err *err)
+bool settings_file_parse(const char *path, Str text, Arena *arena, GivenSet *out, Err *err)
 {
     /* By default inih silently cuts a line at 199 bytes, and a value at " ;". */
     ini_use_stack = false;
@@ -130,9 +130,15 @@ bool settings_file_read(const char *path, Arena *arena, GivenSet *out, Err *err)
     ini_max_line = 2 * SETTINGS_FILE_LIMIT;
     ini_allow_inline_comments = false;
 
-    Buf text = {0};
     Reading reading = {.path = path, .arena = arena, .source = out, .err = err};
-    bool ok = text_read_file(path, SETTINGS_FILE_LIMIT, ERR_USAGE, &text, err) && parse_lines(&reading, buf_str(&text));
+    return parse_lines(&reading, text);
+}
+
+bool settings_file_read(const char *path, Arena *arena, GivenSet *out, Err *err)
+{
+    Buf text = {0};
+    bool ok = text_read_file(path, SETTINGS_FILE_LIMIT, ERR_USAGE, &text, err) &&
+              settings_file_parse(path, buf_str(&text), arena, out, err);
     buf_free(&text);
     return ok;
 }

@@ -57,6 +57,7 @@ def main() -> None:
         "grpc_frame": [b"\0\0\0\0\2hi\0\0\0\0\0"],
         "heroku_mapping": [(Path(__file__).parents[2] / "examples" / "heroku-mapping.json").read_bytes()],
         "json": files + [rb'["\ud83d\ude00\u0000", 1e-7, true]'],
+        "settings_edit": [b"a #b\0# url = x\r\n[s]\n URL: 'u'\rtarget = t\ntarget_file =", b"\0url = u\n"],
     }
     for target, inputs in seeds.items():
         (folder / target).mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ import { overview } from "./screens/overview.js";
 import { record } from "./screens/record.js";
 import { rejections } from "./screens/rejections.js";
 import { writer } from "./screens/writer.js";
+import { setup } from "./setup/screens.js";
 
 export const screens = [
   overview,
@@ -16,4 +17,5 @@ export const screens = [
   rejections,
   checks,
   writer,
+  ...setup,
 ];

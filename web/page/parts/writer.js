@@ -3,10 +3,14 @@
 import { note } from "../components/basics.js";
 import { button } from "../components/controls.js";
 import { site, writerOwner } from "../lib/mirror.js";
+import { linkTo } from "../lib/router.js";
 import { startWriter, startWriterRemoving } from "./actions.js";
 
-/** Nothing while there is a writer, or no org to follow. */
+/** Nothing while there is a writer. With no org to follow, it leads to set-up. */
 export function startButton() {
+  if (writerOwner() === "nobody" && site.data?.settings.has_org === false) {
+    return button("Set up the mirror", linkTo("setup"), { kind: "primary" });
+  }
   return writerOwner() === "nobody" && Boolean(site.data?.settings.has_org) &&
     button(site.data?.writer.state === "died" ? "Start again" : "Start", startWriter,
       { kind: "primary", icon: "play" });

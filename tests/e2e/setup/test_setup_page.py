@@ -1,0 +1,162 @@
+"""Set-up in a real browser: from nothing to a running mirror, and changing one."""
+
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from harness import wait_for_mirror
+from harness.page import Ui
+from harness.signing_in import free_port, request
+from org import Field, SObject
+
+MARKUP = "<img src=x onerror=alert(1)>"
+ENTER = "\ue007"
+
+
+def type_app(page, org):
+    page.type("My Domain URL", org.url)
+    page.type("Consumer key", org.oauth.client_id)
+
+
+def reload(page):
+    page.wait_until(lambda: "Your changes are kept" in page.text())
+    page.driver.refresh()
+
+
+def choose_target(page, target):
+    if target.kind == "sqlite":
+        page.type("File name", "../elsewhere.db" + ENTER)
+        page.wait_for("needs a plain name", ".failures")
+        page.type("File name", "crm.db" + ENTER)
+        return
+    url = urlsplit(target.url)
+    page.click("PostgreSQL")
+    for label, text in {"Host": "127.0.0.1", "Port": str(free_port()), "Database": target.database, "User": target.role,
+                        "Password": url.password or "sesame"}.items():
+        page.type(label, text)
+    page.click("Continue")
+    page.wait_for("Connection refused", ".failures")
+    assert page.text(".failures .muted")
+    page.type("Port", f"{url.port}{ENTER}")
+
+
+def test_from_nothing_to_a_running_mirror(blank, ui, org, target, page):
+    org.add_object(SObject("Note__c", [Field("Text__c", "string", label=MARKUP)], label=MARKUP), select=False)
+    org.fill("Account", 3)
+    contact = org.create("Contact", LastName="Ng", Email="ng@example.com", Phone="555")
+    page.open(ui)
+    page.click("Set up the mirror")
+
+    page.click("Client credentials")
+    type_app(page, org)
+    page.driver.refresh()
+    page.type("Consumer secret", "wrong" + ENTER)
+    page.wait_for("invalid_client", ".failures")
+    assert page.text(".failures .muted")
+    page.type("Consumer secret", org.oauth.client_secret + ENTER)
+
+    page.click("Case")
+    page.click("Employee__c")
+    page.type("Search objects", "note")
+    page.click("Note__c")
+    assert MARKUP in page.text("table")
+    page.click("Stream Note__c")
+    page.click("Cancel")
+    assert org.requests("POST .*tooling") == []
+    page.click("Stream Note__c")
+    page.click("Turn on")
+    page.wait_for("Streamed", "table")
+    reload(page)
+    page.wait_for("3 objects ·")
+    page.click("Continue")
+
+    page.click("Keep the history of Account")
+    page.click("Fields of Note__c")
+    page.wait_for(MARKUP, "table")
+    page.click("Done")
+    page.click("Fields of Contact")
+    page.click("Hash Email")
+    page.click("Leave out Phone")
+    page.wait_for("Hashes are made with the key")
+    page.click("Done")
+    page.click("Continue")
+
+    if target.kind == "sqlite":
+        target.path = blank.directory / "crm.db"
+    choose_target(page, target)
+    page.wait_for("Everything is ready")
+    assert not (blank.directory / "sfmirror.ini").exists()
+    page.click("Save and start")
+
+    page.wait_for("following 3 objects")
+    account = org.create("Account", Name="Streamed")
+    wait_for_mirror(target, org, ["Account"])
+    ui.wait_until(lambda: target.value("SELECT count(*) FROM account__versions WHERE id = ?", account))
+    assert re.fullmatch("[0-9a-f]{64}", target.row("contact", contact)["email"])
+    assert "phone" not in target.columns("contact")
+    assert blank.run("status", "--json").json()["writer_alive"]
+
+    page.go("/setup/connect")
+    assert page.find("Consumer secret").get_property("value") == ""
+    kept = page.script("return JSON.stringify([sessionStorage, localStorage]) + document.body.outerHTML")
+    assert org.oauth.client_secret not in kept and "sesame" not in kept
+    assert page.leave() == []
+
+
+@pytest.mark.parametrize("how", ["redirect", "paste"])
+def test_signing_in_survives_a_reload(blank, ui, org, page, how):
+    port = free_port()
+    org.browser.callback_urls.append(f"http://localhost:{port}/OauthRedirect")
+    page.open(ui, "/setup")
+    type_app(page, org)
+    page.type("Consumer secret", org.oauth.client_secret)
+    page.type("Callback port", f"{port}{ENTER}")
+    page.find("Open Salesforce")
+    page.driver.refresh()
+
+    ended_at = org.browser.visit(page.find("Open Salesforce").get_attribute("href"))
+    if how == "redirect":
+        request(ended_at)
+    else:
+        page.click("Is sfmirror on another machine?")
+        page.type("The address that your browser ended at", ended_at + ENTER)
+
+    page.wait_for("4 objects ·")
+    ui.post("/api/setup/save")
+    assert "client_secret" not in (blank.directory / "sfmirror.ini").read_text()
+    assert blank.run("objects", "--json").json()["objects"]
+    assert page.leave() == []
+
+
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+def test_changing_the_selection_reloads_the_writer_and_asks_before_removing(sfmirror, org, target, page):
+    account = org.create("Account", Name="Acme", Phone="555")
+    org.create("Case", Subject="Help")
+    (sfmirror.directory / "sfmirror.ini").write_text("# Ours\nobjects = Account\n")
+    with Ui(sfmirror, transport="cometd") as ui:
+        pid = ui.post("/api/writer/start")["pid"]
+        wait_for_mirror(target, org, ["Account"])
+        page.open(ui, "/setup/destination")
+        page.wait_for("SFMIRROR_TARGET sets target")
+
+        page.click("Objects step")
+        page.click("Case")
+        page.click("Review step")
+        page.click("Save and apply")
+        wait_for_mirror(target, org, ["Account", "Case"])
+        assert ui.get("/api/writer")["pid"] == pid
+
+        page.wait_for("following 2 objects")
+        page.go("/setup/privacy/Account")
+        page.click("Leave out Phone")
+        page.click("Review step")
+        page.click("Save and apply")
+        page.wait_for("Phone", "dialog")
+        page.click("Cancel")
+        assert (sfmirror.directory / "sfmirror.ini").read_text() == "# Ours\nobjects = Account, Case\n"
+        assert target.row("account", account)["phone"] == "555"
+        page.click("Save and apply")
+        page.click("Remove and save")
+        ui.wait_until(lambda: target.row("account", account).get("phone") is None)
+        assert page.leave() == []
