@@ -1,5 +1,7 @@
 #include "engine/privacy/erasure.h"
 
+#include <stdlib.h>
+
 #include "base/log.h"
 #include "engine/history/versions_table.h"
 #include "engine/privacy/purge.h"
@@ -159,13 +161,16 @@ static bool carry_out(Mirror *mirror, EraseRequest *request, Arena *arena, Err *
 
     if (!erasure.object || !object_has_table(erasure.object))
         return true;
+
+    const int64_t *erased = &erasure.object->record.erased;
+    int64_t before = *erased;
     memcpy(erasure.ids, request->ids, request->count * sizeof(Str));
     if (!(request->action == ERASE_UNDO ? let_back(&erasure, err) : erase(&erasure, err)) ||
         !erased_count(mirror->sink, request->object, &erasure.object->record.erased, err) ||
         !erase_requests_remove(mirror->sink, request, erasure.ids, erasure.count, err))
         return false;
-    if (erasure.count > 0)
-        log_info("%s %zu of the records of %s", request->action == ERASE_UNDO ? "let back" : "erased", erasure.count,
+    if (*erased != before)
+        log_info("%s %lld of the records of %s", *erased < before ? "let back" : "erased", llabs(*erased - before),
                  request->object);
 
     Str *left = arena_calloc(arena, request->count, sizeof *left);

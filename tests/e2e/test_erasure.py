@@ -141,3 +141,14 @@ def test_flagged_rows_go_after_soft_delete_keep(sfmirror, org, target):
     sfmirror.run("backfill", "--full")
     assert set(target.rows("account")) == {recent, live}
     assert target.value("SELECT _synced_at FROM _sfmirror_deleted WHERE id = ?", old) > before
+
+
+@only_sqlite
+def test_a_follow_that_waits_for_the_org_still_erases(sfmirror, org, target):
+    account = org.create("Account", Name=SECRET)
+    sfmirror.run("backfill", objects="Account")
+    org.web.refusing = True
+    with sfmirror.start("follow", objects="Account") as follow:
+        follow.wait_until(lambda: target.checkpoint()["last_error"])
+        assert "waiting for it" in sfmirror.run("erase", account).stderr
+        assert_nowhere([SECRET], target)
