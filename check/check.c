@@ -8,6 +8,7 @@
 #include "check/objects.h"
 #include "check/org.h"
 #include "check/patterns.h"
+#include "check/row_filters.h"
 #include "check/target.h"
 
 static void check_org(Checker *checker)
@@ -16,6 +17,7 @@ static void check_org(Checker *checker)
     if (checker->stage == REACHED_OBJECTS) {
         check_patterns(checker);
         check_clear_copies(checker);
+        check_row_filters(checker);
         check_permissions(checker);
         check_selection(checker);
         check_shield(checker);

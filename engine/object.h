@@ -56,6 +56,7 @@ typedef struct {
     int64_t furthest;               /* the most rows that any attempt has got to */
     Sample *sample;                 /* its rows, if it is a spot check; else NULL */
     bool resumed;                   /* it may bring rows that it has brought before */
+    bool is_listing;                /* it has ended, and its ids are being listed: see filters/leavers.h */
     bool any_touched;               /* _sfmirror_touched may have rows for it */
     ReadPause pause;                /* how its last turn ended */
     Millis job_since, job_check_at; /* monotonic, while that is PAUSE_FOR_JOB */

@@ -61,6 +61,7 @@ static void put_object(Json *out, const ObjectRecord *object, const ObjectWork *
     json_put_int(out, "row_count", object->row_count);
     json_put_int(out, "erased", object->erased);
     put_lag(out, object_lag(object, now));
+    json_put_text(out, "where", object->row_filter);
     json_put_text(out, "schema_id", object->schema_id);
     put_time(out, "synced_until", object->synced_until);
     put_time(out, "audited_until", object->audited_until);

@@ -402,6 +402,10 @@ bool recorded_apply(const RecordedOptions *options, RecordedTally *tally, Err *e
     Application run = {.options = options, .tally = tally};
 
     *tally = (RecordedTally){0};
+    if (options->engine.filter.where.count > 0) {
+        (void)err_set(err, ERR_USAGE, "apply cannot keep to `where`: only the org can judge a condition");
+        return err_hint(err, "unset where for this run, or filter the rows in SQL");
+    }
     if (!check_files(options->files, err))
         return false;
     run.schemas = options->schemas ? schema_dir_load(options->schemas, err) : NULL;

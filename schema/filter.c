@@ -78,5 +78,6 @@ bool filter_allows(const FieldFilter *filter, const char *object, const char *fi
 
 bool filter_is_set(const FieldFilter *filter)
 {
-    return filter && (filter->include.count > 0 || filter->exclude.count > 0 || filter->hash.count > 0);
+    return filter && (filter->include.count > 0 || filter->exclude.count > 0 || filter->hash.count > 0 ||
+                      filter->where.count > 0);
 }

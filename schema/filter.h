@@ -1,8 +1,10 @@
-/* The include, exclude, hash and index settings: lists of case-blind Object.Field globs. */
+/* What the settings keep out of the mirror. include, exclude, hash and index are lists of case-blind Object.Field
+ * globs. */
 #pragma once
 
 #include "base/err.h"
 #include "base/str.h"
+#include "schema/privacy/row_filter.h"
 
 enum { KEY_FINGERPRINT_SIZE = 17 };
 
@@ -15,6 +17,7 @@ typedef struct {
     StrList include, exclude;
     StrList hash; /* with hash_key: see privacy/hashing.h */
     HashKey hash_key;
+    RowFilters where;
 } FieldFilter;
 
 /* Fails with ERR_USAGE unless the pattern has the form Object.Field. */

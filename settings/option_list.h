@@ -51,6 +51,8 @@ OPTION(include, LIST, "PATTERNS", .unset_means = "every field", .example = "Case
 OPTION(exclude, LIST, "PATTERNS", .example = "Contact.Birthdate, *.SSN__c", .check = pattern_check,
        .help = "Fields never to store, in the same form. A compound covers its parts, a part covers the "
                "text that joins it, and `exclude` beats `include`.")
+OPTION(where, CONDITIONS, "CONDITIONS", .example = "Account(BillingCountry = 'DE'), Case(IsClosed = false)",
+       .help = "A SOQL condition by object. Only the records that the org says match it are stored.")
 OPTION(hash, LIST, "PATTERNS", .example = "Contact.Email, Lead.Email", .check = hashing_check_pattern,
        .help = "Fields to store as a keyed hash, in the same form. Equal values hash alike, so they still join.")
 OPTION(hash_key, TEXT, "KEY", .secret = true, .has_file_form = true, .check = hashing_check_key,

@@ -120,6 +120,8 @@ static bool parse(const Option *option, const char *text, void *slot, Arena *are
         return parse_duration(option, text, slot, err);
     case OPTION_INTERVALS:
         return parse_intervals(option, text, arena, slot, err);
+    case OPTION_CONDITIONS:
+        return row_filters_parse(text, arena, slot, err);
     case OPTION_SHARE:
         return parse_share(text, slot, err);
     case OPTION_PATH:

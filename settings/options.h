@@ -12,7 +12,8 @@ typedef enum {
     OPTION_LIST,
     OPTION_CHOICE, /* one of the placeholder's words */
     OPTION_DURATION,
-    OPTION_INTERVALS, /* a duration, and others by object */
+    OPTION_INTERVALS,  /* a duration, and others by object */
+    OPTION_CONDITIONS, /* SOQL by object */
     OPTION_SHARE,
 } OptionKind;
 

@@ -43,7 +43,8 @@ SinkOptions settings_sink_options(const Settings *settings, const Cancel *stop)
 
 FieldFilter settings_filter(const Settings *settings)
 {
-    return (FieldFilter){settings->include, settings->exclude, settings->hash, hashing_key_of(settings->hash_key)};
+    return (FieldFilter){settings->include, settings->exclude, settings->hash, hashing_key_of(settings->hash_key),
+                         settings->where};
 }
 
 EngineOptions settings_engine_options(const Settings *settings, RunMode mode)

@@ -14,6 +14,7 @@
 #define SETTING_CHOICE int      /* the place of the value among its choices, which an enum names in the same order */
 #define SETTING_DURATION Millis /* TIME_NEVER if it is not set and has no default */
 #define SETTING_INTERVALS Intervals
+#define SETTING_CONDITIONS RowFilters
 #define SETTING_SHARE double /* from 0 to 1 */
 
 enum { CHOICE_NONE = -1 }; /* a choice that is not set and has no default */

@@ -34,6 +34,8 @@ static const Member MEMBERS[] = {
     MEMBER(ObjectRecord, stamp_field, MEMBER_TEXT),
     MEMBER(ObjectRecord, has_is_deleted, MEMBER_BOOL),
     MEMBER(ObjectRecord, table_identity, MEMBER_TEXT),
+    MEMBER_SINCE(2, ObjectRecord, row_filter, MEMBER_TEXT),
+    MEMBER_SINCE(2, ObjectRecord, row_filter_is_new, MEMBER_BOOL),
     MEMBER_SINCE(2, ObjectRecord, key_prefix, MEMBER_TEXT),
     MEMBER_SINCE(2, ObjectRecord, erased, MEMBER_NUMBER),
     MEMBER_SINCE(2, ObjectRecord, purged_at, MEMBER_TIME),

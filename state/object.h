@@ -26,8 +26,10 @@ typedef struct {
     Millis poll_every;
     int64_t row_count, audit_finds, unheard;
     bool has_is_deleted;
-    char *key_prefix; /* the first three characters of its ids */
-    int64_t erased;   /* how many of its ids are in _sfmirror_erased */
+    char *row_filter;       /* its condition in `where` */
+    bool row_filter_is_new; /* it has changed, and no load has finished since */
+    char *key_prefix;       /* the first three characters of its ids */
+    int64_t erased;         /* how many of its ids are in _sfmirror_erased */
     Millis purged_at; /* when a record was last erased from it, or a column cleared: copies must lose their past too */
 } ObjectRecord;
 

@@ -56,6 +56,7 @@ bool verifier_read(Verifier *verifier, size_t object, StrList ids, RecordVisitor
     ReadSpec spec = {.object = comparison->projection.table->object,
                      .fields = comparison->fields,
                      .field_count = comparison->field_count,
+                     .condition = row_condition_of(comparison->projection.filter->where, comparison->projection.object),
                      .ids = ids,
                      .stamp_field =
                          comparison->stamp_at == NO_COLUMN ? NULL : comparison->fields[comparison->stamp_at].name,

@@ -71,6 +71,7 @@ static void move_marks(const Mirror *mirror, Object *object, const ReadTask *tas
     if (task->kind == READ_LOAD) {
         record->audited_at = record->loaded_at == TIME_NONE ? began : record->audited_at;
         record->loaded_at = began;
+        record->row_filter_is_new = false;
         object->ddl.upkeep |= UPKEEP_ANALYZE;
     }
     if (task->kind == READ_LOAD || task->kind == READ_REFRESH || task->kind == READ_RECHECK)

@@ -36,6 +36,7 @@ ObjectCost cost_of_object(const EngineOptions *options, const char *name, bool s
                         .streamed = streamed,
                         .rows = rows,
                         .has_no_stamp = describe && !describe->stamp_field,
+                        .is_filtered = row_filter_of(options->filter.where, name) != NULL,
                         .is_read_alone = describe && is_too_wide(options, describe)};
 }
 
@@ -58,7 +59,7 @@ static int64_t calls_per_refresh(const ObjectCost *object)
     int64_t read = object->rows < READ_BULK_FROM_ROWS ? pages(object->rows, ROWS_PER_QUERY_PAGE)
                                                       : CALLS_PER_BULK_JOB + pages(object->rows, ROWS_PER_BULK_PAGE);
 
-    return describe + permissions + spot_check + count + read;
+    return describe + permissions + spot_check + (count + read) * (object->is_filtered ? 2 : 1);
 }
 
 Millis cost_interval(const EngineOptions *options, const ObjectCost *object)
@@ -105,6 +106,10 @@ static void project_periodic(const EngineOptions *options, ObjectCost *objects, 
             gathered[gathered_count++] = (Periodic){&objects[i], every};
     }
     share_calls(gathered, gathered_count);
+    /* A listing starts when its read ends, so it rarely finds a call to share. */
+    for (size_t i = 0; i < count; i++)
+        if (objects[i].is_filtered && objects[i].periodic_calls > 0)
+            objects[i].periodic_calls += times_a_day(cost_interval(options, &objects[i]));
     free(gathered);
 }
 

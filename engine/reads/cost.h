@@ -14,6 +14,7 @@ typedef struct {
 
     /* Zeroes describe the usual object. */
     bool has_no_stamp;
+    bool is_filtered;   /* by `where`, so each read is followed by a listing of ids */
     bool is_read_alone; /* its query is too long to share a call */
     Millis every;       /* between its polls or audits, in place of what the options say */
 

@@ -28,6 +28,11 @@ static bool is_asked_for(const ObjectRecord *record, ReadKind kind, const Column
     return column->field.derived && !text_equal(column->field.name, record->stamp_field);
 }
 
+const char *read_fields_of_existence(const ObjectRecord *record)
+{
+    return record->has_is_deleted ? "Id:reference,IsDeleted:boolean" : "Id:reference";
+}
+
 const char *read_fields_choose(const ObjectRecord *record, ReadKind kind, Arena *arena)
 {
     const Table *table = record->table;
@@ -35,7 +40,7 @@ const char *read_fields_choose(const ObjectRecord *record, ReadKind kind, Arena 
     size_t asked = 0;
     Buf list = {0};
 
-    buf_add_text(&list, record->has_is_deleted ? "Id:reference,IsDeleted:boolean" : "Id:reference");
+    buf_add_text(&list, read_fields_of_existence(record));
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
         const Field *field = &table->columns[i].field;
 

@@ -19,4 +19,7 @@ bool read_is_of_whole_rows(const ObjectRecord *record, ReadKind kind);
 /* The fields for a read, as ReadTask.fields stores them. NULL for a column load that has nothing to load. */
 const char *read_fields_choose(const ObjectRecord *record, ReadKind kind, Arena *arena);
 
+/* Those that tell only whether a record exists. Every read starts with them. */
+const char *read_fields_of_existence(const ObjectRecord *record);
+
 ReadFields read_fields_parse(const ObjectRecord *record, const char *fields, Arena *arena);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "engine/filters/leavers.h"
 #include "engine/reads/conclusions.h"
 #include "engine/reads/read_log.h"
 #include "engine/reads/refusals.h"
@@ -61,12 +62,15 @@ static void fill_request(Request *request, const Object *object, const ReadTask 
     request->read = (ReadSpec){.object = arena_strdup(arena, object_name(object)),
                                .fields = asked.fields,
                                .field_count = asked.field_count,
+                               .condition = arena_strdup(arena, object->record.row_filter),
                                .stamp_field = arena_strdup(arena, object->record.stamp_field),
                                .from = task->window_from,
                                .until = task->window_until,
                                .cursor = arena_strdup(arena, task->resume_at)};
     if (task->kind == READ_SPOT_CHECK)
         request->read.ids = spot_check_ids(object, arena);
+    if (task->kind != READ_REPAIR && object->first_read.is_listing)
+        leavers_ask_for_ids(&request->read);
 }
 
 Request *reading_request(Reading *reading, const Object *object, const ReadTask *task, Lane lane)
@@ -325,6 +329,11 @@ bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *
     Object *object = reading->in_flight[find_in_flight(reading, ticket)].object;
     ReadTask *task = &object->reads.tasks[0];
 
+    if (object->first_read.is_listing) {
+        if (page->cursor)
+            take_cursor(reading, object, page);
+        return leavers_take_page(reading->mirror, object, page, &reading->scratch, err);
+    }
     object->first_read.resumed |= page->may_repeat;
     if (task->kind == READ_SPOT_CHECK ? !spot_check_page(reading->mirror, object, page, &reading->scratch, err)
                                       : !reconcile_page(reading->mirror, object, task, page, &reading->scratch, err))
@@ -363,7 +372,7 @@ bool reading_ended(Reading *reading, const Input *input, Err *err)
     if (!mirror_begin_prompt(reading->mirror, err))
         return false;
     if (!failure)
-        return conclusions_draw(reading->mirror, reading->failures, object, err);
+        return leavers_start_listing(object) || conclusions_draw(reading->mirror, reading->failures, object, err);
 
     object->first_read.resumed = true;
     if (failure->fault == ORG_BAD_STAMP) {

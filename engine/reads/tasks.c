@@ -72,7 +72,7 @@ bool tasks_add(Mirror *mirror, Object *object, ReadKind kind, Err *err)
 
 static bool forget_marks(Mirror *mirror, Object *object, Err *err)
 {
-    object->first_read.resumed = object->first_read.any_touched = false;
+    object->first_read.resumed = object->first_read.any_touched = object->first_read.is_listing = false;
     object->first_read.pause = PAUSE_NONE;
     return read_marks_clear(mirror->sink, object_name(object), err);
 }

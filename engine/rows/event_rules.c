@@ -9,6 +9,7 @@
 #include "engine/reads/tasks.h"
 #include "events/diff.h"
 
+static const char AWAITS_VERDICT[] = "may_match";
 static const char OUT_OF_ORDER[] = "out_of_order";
 static const char BEFORE_TRUSTED[] = "before_trusted";
 static const char MAY_BE_MERGED[] = "may_be_merged";
@@ -242,6 +243,19 @@ static bool take_version(const EventRows *events, PendingRow *row, const Entry *
     return order == EVENT_IS_NEWER;
 }
 
+/* Under a row filter, an event writes only to a row that the org has said matches. */
+static bool is_kept_out(PendingRow *row, const Entry *entry)
+{
+    if (entry->scope == ENTRY_UNFILTERED)
+        return false;
+    if (entry->scope == ENTRY_NEEDS_VERDICT) {
+        row->repair = AWAITS_VERDICT;
+        if (row->trail && row->state == ROW_LIVE)
+            trail_distrust(row->trail, TRAIL_LACKING);
+    }
+    return row->state != ROW_LIVE || (row->repair == AWAITS_VERDICT && entry->type != CHANGE_DELETE);
+}
+
 static bool apply_event(EventRows *events, PendingRow *row, const Entry *entry)
 {
     const Object *object = events->pending.object;
@@ -253,6 +267,11 @@ static bool apply_event(EventRows *events, PendingRow *row, const Entry *entry)
     /* A gap has no values, so it must not take the version from an event that has. */
     if (entry->type > CHANGE_UNDELETE) {
         queue_repair(row, entry->type == CHANGE_UNKNOWN ? "unknown_change_type" : "gap");
+        return true;
+    }
+    /* A running read may still bring the record as it was before this. */
+    if (is_kept_out(row, entry)) {
+        row->touched = true;
         return true;
     }
     if (!take_version(events, row, entry))

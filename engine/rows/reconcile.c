@@ -289,8 +289,10 @@ static bool merge_all(RecordBatch *batch, Err *err)
 
 static bool store_batch(RecordBatch *batch, Err *err)
 {
+    bool is_filtered = batch->object->record.row_filter && batch->task->kind != READ_REPAIR;
+
     /* Rows that such a read does not see are looked for when it ends. An empty table has none. */
-    if (read_is_of_all_records(batch->task) && !batch->task->into_empty &&
+    if ((read_is_of_all_records(batch->task) || is_filtered) && !batch->task->into_empty &&
         !seen_add(batch->mirror->sink, object_name(batch->object), batch->ids, batch->count, err))
         return false;
     batch->pending = pending_start(batch->object, batch->arena);
@@ -337,7 +339,8 @@ bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const 
     return ok;
 }
 
-bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Arena *scratch, Err *err)
+bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Denial denial, Arena *scratch,
+                      Err *err)
 {
     PendingWrites pending = pending_start(object, scratch);
 
@@ -347,6 +350,8 @@ bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t cou
     bool ok = pending_fetch(&pending, mirror, err);
     for (size_t i = 0; ok && i < pending.count; i++) {
         pending.rows[i]->touched = true;
+        pending.rows[i]->has_left = pending.rows[i]->is_purged =
+            denial == DENIED_BY_CONDITION && pending.rows[i]->stored;
         if (pending.rows[i]->state == ROW_LIVE)
             pending_delete(pending.rows[i], mirror->org_time, NULL);
     }

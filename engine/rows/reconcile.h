@@ -8,8 +8,13 @@
 bool reconcile_page(Mirror *mirror, Object *object, const ReadTask *task, const ReadPage *page, Arena *scratch,
                     Err *err);
 
-/* The org has denied that these records exist. */
-bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Arena *scratch, Err *err);
+typedef enum {
+    DENIED_OUTRIGHT,     /* the org has no such record */
+    DENIED_BY_CONDITION, /* it has, but that fails `where`: its row goes even under soft deletes */
+} Denial;
+
+bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t count, Denial denial, Arena *scratch,
+                      Err *err);
 
 /* Whether the task asks for every record, so that it tells which are gone. */
 bool read_is_of_all_records(const ReadTask *task);

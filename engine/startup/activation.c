@@ -27,6 +27,7 @@ bool activation_start(Mirror *mirror, Object *object, bool polled, Err *err)
         if (!tasks_forget_load(mirror, object, err) || !rows_forget_versions(mirror->sink, record->table, err))
             return false;
     }
+    xreplace(&record->row_filter, row_condition_of(mirror->options->filter.where, object_name(object)));
     if (mirror->options->mode != MODE_REPAIR) {
         record->polled = polled;
         record->poll_every = options_poll_every(mirror->options, object_name(object));

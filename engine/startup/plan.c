@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/name_map.h"
+#include "engine/filters/unmatched.h"
 #include "engine/history/plan.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
@@ -210,10 +211,18 @@ OpeningRead startup_opening_read(const EngineOptions *options, bool is_loaded_or
     return is_covered ? OPENING_READ_NONE : OPENING_READ_CATCH_UP;
 }
 
+static bool has_other_row_filter(const Planner *planner, const StoredObject *stored)
+{
+    return stored->contents != STORED_NOTHING &&
+           !text_equal(stored->record->row_filter,
+                       row_condition_of(planner->in->options->filter.where, name_of(stored)));
+}
+
 /* What the table is still good for once the earlier steps are done. A retired one has missed changes. */
 static StoredContents contents_after(const Planner *planner, const StoredObject *stored)
 {
-    bool is_void = stored->damage || stored->record->state == OBJECT_RETIRED || planner->moves_org;
+    bool is_void = stored->damage || stored->record->state == OBJECT_RETIRED || planner->moves_org ||
+                   has_other_row_filter(planner, stored);
 
     return is_void || stored->contents == STORED_NOTHING ? STORED_UNLOADED : stored->contents;
 }
@@ -226,6 +235,11 @@ static void plan_reads(Planner *planner, const Wanted *wanted)
     OpeningRead read =
         startup_opening_read(planner->in->options, contents != STORED_UNLOADED, !is_polled && planner->keeps_position);
 
+    /* Even --no-backfill must not go on showing rows that the new condition leaves out. */
+    if (has_other_row_filter(planner, wanted->stored)) {
+        add_step(planner, wanted, (StartupStep){.kind = STARTUP_REFILTER});
+        read = OPENING_READ_LOAD;
+    }
     add_step(planner, wanted, (StartupStep){.kind = is_polled ? STARTUP_POLL : STARTUP_STREAM});
     if (contents != STORED_UNLOADED && record_is_ahead_of_clock(wanted->stored->record, planner->in->org_time)) {
         /* Reading on from where it left off would skip the time between. */
@@ -374,6 +388,14 @@ static void plan_adopting(Planner *planner)
     startup_plan_add_problem(planner->plan, PROBLEM_NOTHING_TO_ADOPT, NULL, NULL, &reason);
 }
 
+static void plan_row_filters(Planner *planner)
+{
+    Err reason;
+
+    if (!row_filters_check_names(planner->in->options, planner->in->org_facts, &reason))
+        startup_plan_add_problem(planner->plan, PROBLEM_MISTYPED_ROW_FILTER, NULL, NULL, &reason);
+}
+
 StartupPlan startup_plan_make(const StartupInputs *inputs)
 {
     StartupPlan plan = {0};
@@ -387,6 +409,7 @@ StartupPlan startup_plan_make(const StartupInputs *inputs)
     plan_org(&planner);
     plan_adopting(&planner);
     plan_settings(&plan, inputs->options, inputs->stored);
+    plan_row_filters(&planner);
     plan_retirements(&planner);
     plan_position(&planner);
     plan_objects(&planner);

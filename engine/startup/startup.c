@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text/name_list.h"
+#include "engine/filters/unmatched.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/caveats.h"
@@ -162,6 +163,10 @@ static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFac
         return adoption_take_table(mirror, object, org_facts->objects[step->org_index].describe, err);
     case STARTUP_CLEAR_ADOPTED:
         return adoption_clear_columns(mirror, object, step->fields, err);
+    case STARTUP_REFILTER:
+        log_info("the condition of %s in `where` has changed, so it is loaded again", step->object);
+        object->record.row_filter_is_new = true;
+        return tasks_forget_load(mirror, object, err);
     case STARTUP_STREAM:
     case STARTUP_POLL:
         return activation_start(mirror, object, step->kind == STARTUP_POLL, err);
@@ -192,6 +197,7 @@ static void restate_notices(Mirror *mirror, const StartupPlan *plan, const OrgFa
     exclusions_report(mirror);
     notices_clear(mirror->notices, NOTICE_NO_SPOOL, NULL);
     channel_notices_review(mirror, org_facts);
+    row_filters_review(mirror->notices, mirror->options, org_facts);
     refusals_report_objects(mirror, org_facts, refused);
     if (mirror->options->only.count == 0)
         choice_notices_review(mirror->notices, org_facts, plan);

@@ -32,6 +32,7 @@ typedef enum {
     STARTUP_REMAKE_VERSIONS, /* `detail` completes "the versions table ..." */
     STARTUP_REVIEW_HISTORY,  /* its own table was damaged, so all rows are compared with their versions once loaded */
     STARTUP_STOP_HISTORY,
+    STARTUP_REFILTER, /* its condition in `where` has changed, so it counts as never loaded */
     STARTUP_STREAM,
     STARTUP_POLL,
     STARTUP_LOAD,
@@ -66,6 +67,7 @@ typedef enum {
     PROBLEM_FLAGGED_ROWS,
     PROBLEM_OBJECT_REFUSED,
     PROBLEM_MISTYPED_EXCLUSION,
+    PROBLEM_MISTYPED_ROW_FILTER,
     PROBLEM_NAME_TAKEN,
     PROBLEM_NOT_ADOPTABLE,
     PROBLEM_TOO_WIDE,

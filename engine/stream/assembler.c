@@ -135,10 +135,30 @@ static Change admitted_part(Assembler *assembler, const Projection *projection, 
     return part;
 }
 
+static EntryScope scope_of(const Projection *projection, Object *object, const Change *change)
+{
+    const RowFilter *filter = row_filter_of(projection->filter->where, projection->object);
+
+    if (!filter)
+        return ENTRY_UNFILTERED;
+    if (change->type == CHANGE_CREATE || change->type == CHANGE_UNDELETE)
+        return ENTRY_NEEDS_VERDICT;
+    for (size_t i = 0; change->type == CHANGE_UPDATE && i < change->field_count; i++) {
+        const Binding *binding =
+            bindings_get(&object->bindings, change->fields[i].path, projection->table, projection->filter);
+
+        /* A compound that is emptied whole does not name its parts. */
+        if (binding->has_parts || row_filter_names(filter, binding->field, binding->compound))
+            return ENTRY_NEEDS_VERDICT;
+    }
+    return ENTRY_IF_STORED;
+}
+
 static Entry entry_of(Assembler *assembler, const Projection *projection, Object *object, const Change *change)
 {
     Entry entry = {.object = object,
                    .type = change->type,
+                   .scope = scope_of(projection, object, change),
                    .version = {change->transaction_key, change->commit_user, change->commit_at, change->commit_number,
                                change->sequence_number},
                    .whole_object = change->whole_object,
@@ -147,7 +167,7 @@ static Entry entry_of(Assembler *assembler, const Projection *projection, Object
 
     assembler->fields =
         xgrow(assembler->fields, &assembler->field_capacity, change->field_count + 1, sizeof(BoundValue));
-    for (size_t i = 0; i < change->field_count; i++) {
+    for (size_t i = 0; entry.scope != ENTRY_NEEDS_VERDICT && i < change->field_count; i++) {
         const ChangeField *field = &change->fields[i];
         BoundValue *kept = &assembler->fields[entry.field_count];
 

@@ -9,9 +9,17 @@
 /* A merged event with more ids is cut into several entries, so that it can be applied in bounded memory. */
 enum { ENTRY_MAX_IDS = 50 };
 
+/* What its object's row filter makes of an event. */
+typedef enum {
+    ENTRY_UNFILTERED,
+    ENTRY_IF_STORED,     /* it cannot change whether a record matches, so it concerns only a row that is stored */
+    ENTRY_NEEDS_VERDICT, /* it can, so none of its values is kept, and the org is asked */
+} EntryScope;
+
 typedef struct {
     Object *object; /* NULL for a rejection of no mirrored object */
     ChangeType type;
+    EntryScope scope;
     RowVersion version;
     bool whole_object, lists_empty_fields;
     bool continues;             /* it is a further piece of the entry before it */

@@ -119,3 +119,7 @@ CREATE TABLE _sfmirror_doubt (
 -- For a monitor's role, as with the notices.
 GRANT SELECT ON _sfmirror_history TO PUBLIC;
 GRANT SELECT (object) ON _sfmirror_doubt TO PUBLIC;
+
+-- The object's condition in `where`; and whether it has changed since the last finished load.
+ALTER TABLE _sfmirror_object ADD COLUMN row_filter text;
+ALTER TABLE _sfmirror_object ADD COLUMN row_filter_is_new boolean NOT NULL DEFAULT false;

@@ -112,3 +112,7 @@ CREATE TABLE _sfmirror_doubt (
     has_left INTEGER NOT NULL,
     PRIMARY KEY (object, id)
 ) WITHOUT ROWID;
+
+-- The object's condition in `where`; and whether it has changed since the last finished load.
+ALTER TABLE _sfmirror_object ADD COLUMN row_filter TEXT;
+ALTER TABLE _sfmirror_object ADD COLUMN row_filter_is_new INTEGER NOT NULL DEFAULT 0;

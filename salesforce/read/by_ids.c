@@ -5,6 +5,7 @@
 
 #include <assert.h>
 
+#include "base/text/codec.h"
 #include "salesforce/read/clauses.h"
 #include "salesforce/record_stream.h"
 #include "salesforce/rest.h"
@@ -19,6 +20,7 @@ enum {
     ENCODED_ID_BYTES = 27, /* with its quotes and comma */
     ENCODED_COMMA_BYTES = 3,
     FEWEST_IDS_PER_QUERY = 100,
+    FEWEST_IDS_UNDER_A_CONDITION = 240,
     PATH_BYTES_FOR_LISTS = SOQL_MAX_PATH_BYTES - API_NAME_MAX - 100,
     PATH_BYTES_FOR_FIELDS = PATH_BYTES_FOR_LISTS - FEWEST_IDS_PER_QUERY * ENCODED_ID_BYTES,
 };
@@ -39,6 +41,7 @@ typedef enum {
 
 typedef struct {
     Reader *reader;
+    const char *condition; /* may be NULL */
     Map by_id;
     ReadCall call;       /* CALL_RETRIEVAL or CALL_ID_QUERY */
     RestFailure failure; /* of the latest call */
@@ -134,8 +137,11 @@ static bool query_group(Fetch *fetch, Wanted *const *wanted, size_t count, Err *
 {
     Buf soql = {0};
     soql_add_select(&soql, fetch->reader->spec, fetch->first, fetch->end);
+    buf_add_text(&soql, " WHERE");
+    if (fetch->condition)
+        buf_printf(&soql, " (%s) AND", fetch->condition);
     for (size_t i = 0; i < count; i++)
-        buf_printf(&soql, "%s'%s'", i ? "," : " WHERE Id IN (", wanted[i]->id);
+        buf_printf(&soql, "%s'%s'", i ? "," : " Id IN (", wanted[i]->id);
     buf_add_char(&soql, ')');
 
     RestQuery query = query_start(QUERY_ALL, buf_text(&soql), on_record, fetch);
@@ -161,6 +167,23 @@ static size_t end_in_url(const Reader *reader, size_t first, size_t *bytes)
     return end;
 }
 
+/* At least one, since a long condition beside many fields is for the org to refuse. */
+static size_t ids_in_url(size_t field_bytes, const char *condition)
+{
+    Buf encoded = {0};
+    percent_encode(&encoded, str_of(condition));
+    size_t taken = field_bytes + encoded.len;
+    buf_free(&encoded);
+    return taken + ENCODED_ID_BYTES < PATH_BYTES_FOR_LISTS ? (PATH_BYTES_FOR_LISTS - taken) / ENCODED_ID_BYTES : 1;
+}
+
+bool read_by_ids_suits_condition(const Reader *reader, const char *condition)
+{
+    size_t bytes = 0;
+    return end_in_url(reader, 1, &bytes) == reader->spec->field_count &&
+           (bytes == 0 || ids_in_url(bytes, condition) >= FEWEST_IDS_UNDER_A_CONDITION);
+}
+
 static size_t ids_per_call(const Fetch *fetch)
 {
     const Reader *reader = fetch->reader;
@@ -172,7 +195,7 @@ static size_t ids_per_call(const Fetch *fetch)
         first = end_in_url(reader, first, &bytes);
         widest = bytes > widest ? bytes : widest;
     }
-    return batch_size(&reader->memory->ids, (PATH_BYTES_FOR_LISTS - widest) / ENCODED_ID_BYTES);
+    return batch_size(&reader->memory->ids, ids_in_url(widest, fetch->condition));
 }
 
 static bool any_is_partial(Wanted *const *wanted, size_t count)
@@ -213,6 +236,13 @@ static bool names_bad_id(const RestFailure *failure, const Err *err)
                                                           strcasestr(err->message, "invalid ID field"));
 }
 
+/* A bad id in the condition spoils every query, and must not pass for a denial of each record. */
+static bool is_at_fault(const Fetch *fetch, const Wanted *wanted, const Err *err)
+{
+    const char *named = strcasestr(err->message, "invalid ID field");
+    return !fetch->condition || (named && strstr(named, wanted->id));
+}
+
 /* One id that cannot be of this object spoils a whole query, so halving finds it. The org has then denied that id. */
 static bool fetch_batch(Fetch *fetch, Wanted *const *wanted, size_t count, Err *err)
 {
@@ -221,8 +251,8 @@ static bool fetch_batch(Fetch *fetch, Wanted *const *wanted, size_t count, Err *
         return true;
     size_t half = count / 2;
     return fetch->call == CALL_ID_QUERY && names_bad_id(&fetch->failure, err) &&
-           (count == 1 ||
-            (fetch_batch(fetch, wanted, half, err) && fetch_batch(fetch, wanted + half, count - half, err)));
+           (count == 1 ? is_at_fault(fetch, wanted[0], err)
+                       : fetch_batch(fetch, wanted, half, err) && fetch_batch(fetch, wanted + half, count - half, err));
 }
 
 /* After a call for so many ids has failed. False if the ladder has no step left. */
@@ -266,7 +296,8 @@ static bool fetch_by(Fetch *fetch, ReadCall call, Wanted *const *wanted, size_t 
 
 static bool fetch_all(Fetch *fetch, Wanted **wanted, size_t count, Err *err)
 {
-    if (!fetch_by(fetch, CALL_RETRIEVAL, wanted, count, err))
+    /* Retrieval takes no condition. */
+    if (!fetch->condition && !fetch_by(fetch, CALL_RETRIEVAL, wanted, count, err))
         return false;
     size_t missing = 0;
     for (size_t i = 0; i < count; i++) {
@@ -276,9 +307,9 @@ static bool fetch_all(Fetch *fetch, Wanted **wanted, size_t count, Err *err)
     return fetch_by(fetch, CALL_ID_QUERY, wanted, missing, err);
 }
 
-bool read_by_ids(Reader *reader, StrList ids, Err *err)
+bool read_by_ids(Reader *reader, StrList ids, const char *condition, Err *err)
 {
-    Fetch fetch = {.reader = reader};
+    Fetch fetch = {.reader = reader, .condition = condition};
     reader->retrieve_refused |= clock_monotonic() < reader->memory->retrieval_closed_until;
     Arena arena = {0};
     Wanted **wanted = arena_calloc(&arena, ids.count, sizeof(Wanted *));

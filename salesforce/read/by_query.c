@@ -60,8 +60,7 @@ static void start_query(Scan *scan, bool ids_only)
     const ReadSpec *spec = scan->reader->spec;
     Buf soql = {0};
     soql_add_select(&soql, spec, 1, ids_only ? 1 : spec->field_count);
-    soql_add_window(&soql, spec);
-    soql_add_range(&soql, soql_has_window(spec) ? "AND" : "WHERE", spec, &scan->reader->range);
+    soql_add_range(&soql, soql_add_where(&soql, spec), spec, &scan->reader->range);
     query_free(&scan->query);
     scan->query = query_start(QUERY_ALL, buf_text(&soql), on_record, scan);
     scan->ids_only = ids_only;
@@ -88,7 +87,7 @@ static ReadOutcome explain_failure(Scan *scan, Err *err)
 static bool finish_page(Scan *scan, Err *err)
 {
     Reader *reader = scan->reader;
-    bool ok = read_by_ids(reader, (StrList){scan->ids, scan->id_count}, err);
+    bool ok = read_by_ids(reader, (StrList){scan->ids, scan->id_count}, NULL, err);
     scan->id_count = 0;
     arena_reset(&scan->arena);
     ReadCursor cursor = {.kind = scan->ids_only ? CURSOR_REST_IDS : CURSOR_REST,

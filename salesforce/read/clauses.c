@@ -27,15 +27,22 @@ static void add_bound(Buf *out, const char *keyword, const char *field, const ch
     buf_printf(out, " %s %s %s %.*sZ", keyword, field, comparison, (int)length, text);
 }
 
-void soql_add_window(Buf *out, const ReadSpec *spec)
+const char *soql_add_where(Buf *out, const ReadSpec *spec)
 {
-    if (!soql_has_window(spec))
-        return;
-    bool has_start = time_in_range(spec->from);
-    if (has_start)
-        add_bound(out, "WHERE", spec->stamp_field, ">=", spec->from);
-    if (time_in_range(spec->until))
-        add_bound(out, has_start ? "AND" : "WHERE", spec->stamp_field, "<=", spec->until);
+    const char *keyword = "WHERE";
+    if (spec->condition) {
+        buf_printf(out, " WHERE (%s)", spec->condition);
+        keyword = "AND";
+    }
+    if (spec->stamp_field && time_in_range(spec->from)) {
+        add_bound(out, keyword, spec->stamp_field, ">=", spec->from);
+        keyword = "AND";
+    }
+    if (spec->stamp_field && time_in_range(spec->until)) {
+        add_bound(out, keyword, spec->stamp_field, "<=", spec->until);
+        keyword = "AND";
+    }
+    return keyword;
 }
 
 static void add_range_bound(Buf *out, const char *keyword, const ReadSpec *spec, RangeAxis axis, const char *comparison,

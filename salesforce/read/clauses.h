@@ -11,8 +11,8 @@ void soql_add_select(Buf *out, const ReadSpec *spec, size_t first, size_t end);
 
 bool soql_has_window(const ReadSpec *spec);
 
-/* The WHERE clause of the window, if there is one. */
-void soql_add_window(Buf *out, const ReadSpec *spec);
+/* The WHERE clause of the condition and the window. Returns the keyword that a further condition needs. */
+const char *soql_add_where(Buf *out, const ReadSpec *spec);
 
 /* The range's conditions, if it has any, after `keyword`: WHERE or AND. */
 void soql_add_range(Buf *out, const char *keyword, const ReadSpec *spec, const Range *range);

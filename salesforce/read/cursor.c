@@ -21,7 +21,7 @@ static const char *digest_of(const ReadSpec *spec, Arena *arena)
 {
     Buf text = {0};
     buf_add_text(&text, spec->object);
-    soql_add_window(&text, spec);
+    soql_add_where(&text, spec);
     unsigned char sum[MD5_SIZE], part[MD5_SIZE];
     md5_digest(buf_str(&text), sum);
     for (size_t i = 0; i < spec->field_count; i++) {

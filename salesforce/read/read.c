@@ -30,6 +30,7 @@ static bool count_records(Reader *reader, bool *is_large, Err *err)
         return false;
     Buf soql = {0}, path = {0}, body = {0};
     buf_printf(&soql, "SELECT COUNT() FROM %s", reader->spec->object);
+    soql_add_where(&soql, reader->spec);
     soql_make_path(&path, QUERY_ALL, buf_text(&soql));
     RestCall call = {.path = buf_text(&path), .patience = QUERY_PATIENCE};
     RestFailure failure;
@@ -113,11 +114,47 @@ static bool read_rows(Reader *reader, Err *err)
     return outcome == READ_DONE && (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, err));
 }
 
+typedef struct {
+    Arena arena;
+    const char **ids;
+    size_t count;
+} Matches;
+
+static bool keep_matches(void *context, ReadPage *page)
+{
+    Matches *matches = context;
+    for (size_t i = 0; i < page->row_count; i++)
+        matches->ids[matches->count++] = arena_text(&matches->arena, value_str(page->values[i]));
+    read_page_free(page);
+    return true;
+}
+
+/* For an object too wide to be judged and read by one query: the org names those that match, and only they are read. */
+static bool read_matches(Reader *reader, Err *err)
+{
+    ReadSpec ids_only = *reader->spec;
+    Matches matches = {0};
+    ids_only.field_count = 1;
+    matches.ids = (const char **)arena_calloc(&matches.arena, ids_only.ids.count, sizeof *matches.ids);
+
+    Reader judge = *reader;
+    judge.spec = &ids_only;
+    judge.pager = pager_new(&ids_only, keep_matches, &matches);
+    bool ok = read_by_ids(&judge, ids_only.ids, ids_only.condition, err) && pager_flush(&judge.pager, NULL, err) &&
+              read_by_ids(reader, (StrList){matches.ids, matches.count}, NULL, err);
+    pager_free(&judge.pager);
+    arena_free(&matches.arena);
+    return ok;
+}
+
 /* Records that came whole are handed over even if others did not, so that a read cut short still gets further. */
 static bool read_listed(Reader *reader, Err *err)
 {
     Err ignored;
-    bool ok = read_by_ids(reader, reader->spec->ids, err);
+    const char *condition = reader->spec->condition;
+    bool ok = !condition || read_by_ids_suits_condition(reader, condition)
+                  ? read_by_ids(reader, reader->spec->ids, condition, err)
+                  : read_matches(reader, err);
     return (reader->pager.row_count == 0 || pager_flush(&reader->pager, NULL, ok ? err : &ignored)) && ok;
 }
 
@@ -129,6 +166,8 @@ static bool read_all(Reader *reader, Err *err)
     if (spec->ids.count > 0 ? read_listed(reader, err) : read_rows(reader, err))
         return true;
     org_refusal_hint_for_object(spec->object, err);
+    if (spec->condition && (err_is(err, ERR_ORG, ORG_LASTING) || err_is(err, ERR_ORG, ORG_BAD_FIELD)))
+        err_record_hint(err, "if its condition is the cause, correct it in `where`; `sfmirror check` tries it");
     return err_wrap(err, "reading %s", spec->object);
 }
 

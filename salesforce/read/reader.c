@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/log.h"
 #include "salesforce/read/clauses.h"
@@ -68,6 +69,14 @@ static bool is_an_outage(const Reader *reader, ReadCall call, const RestFailure 
            !org_is_up(reader);
 }
 
+/* The field that the org will not filter by may be one that the condition names. */
+static bool may_blame_stamp(const ReadSpec *spec, const Err *refusal)
+{
+    char quoted[API_NAME_MAX + sizeof "''"];
+    snprintf(quoted, sizeof quoted, "'%s'", spec->stamp_field);
+    return !spec->condition || strcasestr(refusal->message, quoted);
+}
+
 LadderStep reader_step(Reader *reader, ReadCall call, const RestFailure *failure, Err *err)
 {
     /* An org that is away or busy says nothing about this way of reading. */
@@ -80,7 +89,7 @@ LadderStep reader_step(Reader *reader, ReadCall call, const RestFailure *failure
     }
     if (step != LADDER_NEXT_STAMP)
         return step;
-    if (!soql_has_window(reader->spec))
+    if (!soql_has_window(reader->spec) || !may_blame_stamp(reader->spec, err))
         return LADDER_NONE;
     err->fault = ORG_BAD_STAMP;
     err->hint[0] = '\0';

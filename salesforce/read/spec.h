@@ -22,6 +22,9 @@ typedef struct {
     const ReadField *fields; /* the first is Id; none is named twice */
     size_t field_count;
 
+    /* SOQL of the user's, with balanced quotes and parentheses, or NULL. No record that fails it is returned. */
+    const char *condition;
+
     /* Which records: these ids, if there are any. One that is not returned has been denied by queryAll too. */
     StrList ids;
     /* Otherwise those whose stamp_field lies in the window, both ends included. TIME_NONE leaves an end open. */

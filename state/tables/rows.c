@@ -47,6 +47,18 @@ bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_
     return ok;
 }
 
+bool rows_live_unseen_among(Sink *sink, const Table *table, const Str *ids, size_t count, Arena *arena, StrList *found,
+                            Err *err)
+{
+    const char *sql = sql_about(arena,
+                                "SELECT t.{id} FROM {table} AS t WHERE t.{id} IN " LISTED_IDS
+                                " AND t.{deleted} IS NOT TRUE AND NOT EXISTS"
+                                " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = t.{id})",
+                                table);
+
+    return sql_column(sink, QUERY(sql, table->object, param_ids(arena, ids, count)), arena, found, err);
+}
+
 bool rows_referring(Sink *sink, const Table *child, const KeyAction *key, const Table *parent, const Str *ids,
                     size_t count, Arena *arena, StrList *found, Err *err)
 {

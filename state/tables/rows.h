@@ -12,6 +12,10 @@ bool rows_count(Sink *sink, const Table *table, int64_t *all, int64_t *live, Err
 /* How many of these ids have a row that is not flagged as deleted. */
 bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_t count, int64_t *live, Err *err);
 
+/* Those of the ids that have a live row, and that the object's running read has not returned. */
+bool rows_live_unseen_among(Sink *sink, const Table *table, const Str *ids, size_t count, Arena *arena, StrList *found,
+                            Err *err);
+
 /* The ids of the rows of `child` that refer, by the key, to these rows of `parent`. */
 bool rows_referring(Sink *sink, const Table *child, const KeyAction *key, const Table *parent, const Str *ids,
                     size_t count, Arena *arena, StrList *found, Err *err);

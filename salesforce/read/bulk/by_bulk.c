@@ -54,7 +54,7 @@ static ReadOutcome create_job(Job *job, Err *err)
         return READ_FAILED;
     Buf soql = {0}, text = {0};
     soql_add_select(&soql, reader->spec, 1, reader->spec->field_count);
-    soql_add_window(&soql, reader->spec);
+    soql_add_where(&soql, reader->spec);
     buf_add_text(&text, "{\"operation\":\"queryAll\",\"query\":");
     json_add_string(&text, buf_str(&soql));
     buf_add_char(&text, '}');

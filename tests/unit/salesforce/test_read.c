@@ -36,7 +36,7 @@ static void test_windows(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Buf soql = {0};
-        soql_add_window(&soql, &(ReadSpec){.stamp_field = "S", .from = cases[i].from, .until = cases[i].until});
+        soql_add_where(&soql, &(ReadSpec){.stamp_field = "S", .from = cases[i].from, .until = cases[i].until});
         if (!str_is(buf_str(&soql), cases[i].clause))
             fail_msg("%s: %s", cases[i].why, buf_text(&soql));
         buf_free(&soql);
