@@ -83,7 +83,11 @@ def test_a_row_that_leaves_is_removed_under_soft_deletes_and_a_deleted_one_is_fl
 
         last_change = "SELECT _change FROM account__versions WHERE id = ? AND _valid_to IS NULL"
         org.advance_clock(60)
-        follow.wait_until(lambda: [target.value(last_change, each) for each in accounts[:2]] == ["leave", "delete"])
+
+        def have_ended():
+            assert [target.value(last_change, each) for each in accounts[:2]] == ["leave", "delete"]
+            return True
+        follow.wait_until(have_ended)
     assert target.value("SELECT count(*) FROM account__versions WHERE billingcountry <> 'DE'") == 0
 
 
@@ -192,12 +196,13 @@ def test_a_backlog_costs_at_most_a_call_for_each_200_rows_in_doubt(sfmirror, org
 @on_sqlite
 def test_an_object_too_wide_for_one_query_is_judged_first(sfmirror, org, target):
     wide = org.add_object(catalog.wide())
-    sfmirror.settings["where"] = f"{wide.name}(Name LIKE 'In%')"
-    first, second = org.fill(wide.name, 2, lambda n: {"Name": ["In", "Out"][n]})
+    field = "A_Rather_Long_Field_Name_0799__c"
+    sfmirror.settings["where"] = f"{wide.name}({field} LIKE 'In%')"
+    first, second = org.fill(wide.name, 2, lambda n: {field: ["In", "Out"][n]})
     with following(sfmirror, org, target, f"Account,{wide.name}") as follow:
         assert stored(target, wide.name.lower()) == {first}
-        org.update(first, Name="Out now")
-        org.update(second, Name="In now")
+        org.update(first, **{field: "Out now"})
+        org.update(second, **{field: "In now"})
         follow.wait_until(lambda: stored(target, wide.name.lower()) == {second})
     sfmirror.run("verify", objects=f"Account,{wide.name}")
 
@@ -228,8 +233,8 @@ def test_verify_finds_a_row_that_should_have_left_and_one_that_should_have_enter
     ("Name != 'x' AND Id IN (SELECT AccountId FROM Contact)", "MALFORMED_QUERY")])
 def test_check_names_a_condition_that_the_org_refuses(sfmirror, org, target, accounts, condition, cause):
     checks = sfmirror.run("check", "--json", where=f"Account({condition})", expect=1).json()["checks"]
-    failed, = (check for check in checks if check["name"] == "where")
-    assert cause in failed["message"] and "`where`" in failed["hint"]
+    failed, = (check for check in checks if check["check"] == "where")
+    assert cause in failed["message"] and "`where`" in failed["fix"]
 
 
 @on_sqlite
