@@ -2,10 +2,10 @@
 
 #include "check/alert.h"
 #include "check/clear_copies.h"
-#include "check/cost.h"
 #include "check/lake.h"
 #include "check/next_run.h"
-#include "check/objects.h"
+#include "check/objects/cost.h"
+#include "check/objects/objects.h"
 #include "check/org.h"
 #include "check/patterns.h"
 #include "check/row_filters.h"

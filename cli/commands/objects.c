@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "base/text/count.h"
-#include "check/inventory.h"
+#include "check/objects/inventory.h"
 #include "cli/terminal.h"
 
 enum { ROWS_WIDTH = 13, MODE_WIDTH = 6, CALLS_WIDTH = 10 };

@@ -4,7 +4,7 @@
 
 #include "check/check.h"
 #include "check/document.h"
-#include "check/inventory.h"
+#include "check/objects/inventory.h"
 #include "check/parts.h"
 #include "salesforce/auth/login.h"
 #include "salesforce/catalog.h"

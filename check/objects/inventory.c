@@ -1,4 +1,4 @@
-#include "check/inventory.h"
+#include "check/objects/inventory.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "check/cost.h"
+#include "check/objects/cost.h"
 
 #include <assert.h>
 

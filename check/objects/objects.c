@@ -1,4 +1,4 @@
-#include "check/objects.h"
+#include "check/objects/objects.h"
 
 #include <assert.h>
 
