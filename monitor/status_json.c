@@ -104,6 +104,7 @@ Json *status_document(const Status *status)
     Json *out = json_document_new();
     json_put_bool(out, "ok", status->problems.count == 0);
     json_put_text(out, "target", status->target);
+    json_put_text(out, "shape", report->object_count > 0 ? shape_traits(report->objects[0].table->shape)->name : NULL);
     put_lag(out, status->lag);
     json_put_bool(out, "writer_alive", status->writer_alive);
     json_put_text(out, "command", report->writer.command);

@@ -68,6 +68,7 @@ def test_a_mirror_keeps_its_shape(sfmirror, org, target):
     assert "made with shape = fivetran" in " ".join(sfmirror.run("check", shape="sfmirror", expect=1).stdout.split())
     sfmirror.run("backfill", objects="Account,Contact")
     assert "first_name" in target.columns("contact")
+    assert sfmirror.run("status", "--json").json()["shape"] == "fivetran"
 
 
 @on_postgres
