@@ -176,6 +176,15 @@ bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records
     return false;
 }
 
+bool object_load_columns(Sink *sink, ObjectRecord *record, Err *err)
+{
+    Arena arena = {0};
+    bool ok = columns_load(sink, record->table, &arena, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 bool object_save(Sink *sink, const ObjectRecord *record, Err *err)
 {
     const char *keys[] = {record->table->object, record->table->name};

@@ -51,6 +51,10 @@ bool objects_load(Sink *sink, ObjectRecord **records, size_t *count, Err *err);
 /* The same. With COLUMNS_WHERE_RETIRED, a table that has no retired column gets only the fixed ones. */
 typedef enum { COLUMNS_OF_ALL, COLUMNS_WHERE_RETIRED } ColumnsWanted;
 bool objects_load_with(Sink *sink, ColumnsWanted columns, ObjectRecord **records, size_t *count, Err *err);
+
+/* Gives such a table the rest of its columns. One that has them stays as it is. */
+bool object_load_columns(Sink *sink, ObjectRecord *record, Err *err);
+
 bool object_save(Sink *sink, const ObjectRecord *record, Err *err);
 bool columns_save(Sink *sink, const Table *table, Err *err);
 

@@ -30,25 +30,28 @@ Json *reading_run(Request *request, ReadMirror *read, Err *err)
     return out;
 }
 
-const ObjectRecord *reading_find_object(const Reading *reading, const char *name)
+bool reading_find_object(Reading *reading, const char *name, const ObjectRecord **out, Err *err)
 {
-    for (size_t i = 0; i < reading->object_count; i++)
-        if (str_is_any_case(str_of(reading->objects[i].table->object), name))
-            return &reading->objects[i];
-    return NULL;
+    *out = NULL;
+    if (!reading->objects &&
+        !objects_load_with(reading->sink, COLUMNS_WHERE_RETIRED, &reading->objects, &reading->object_count, err))
+        return false;
+    for (size_t i = 0; i < reading->object_count; i++) {
+        if (str_is_any_case(str_of(reading->objects[i].table->object), name)) {
+            *out = &reading->objects[i];
+            return object_load_columns(reading->sink, &reading->objects[i], err);
+        }
+    }
+    return true;
 }
 
 const ObjectRecord *reading_named_object(Reading *reading, Err *err)
 {
-    assert(!reading->objects);
-    bool ok =
-        sink_begin(reading->sink, err) && objects_load(reading->sink, &reading->objects, &reading->object_count, err);
-    sink_rollback(reading->sink);
-    if (!ok)
+    const char *name = reading->request->name;
+    const ObjectRecord *object;
+    if (!reading_find_object(reading, name, &object, err))
         return NULL;
-    const ObjectRecord *object = reading_find_object(reading, reading->request->name);
     if (!object)
-        request_refuse(reading->request, HTTP_NOT_FOUND, "no_object", "%.80s is not mirrored in this target",
-                       reading->request->name);
+        request_refuse(reading->request, HTTP_NOT_FOUND, "no_object", "%.80s is not mirrored in this target", name);
     return object;
 }

@@ -22,5 +22,5 @@ Json *reading_run(Request *request, ReadMirror *read, Err *err);
 /* The object that the route names, with all its columns. Fails with the code no_object where it is not mirrored. */
 const ObjectRecord *reading_named_object(Reading *reading, Err *err);
 
-/* Any other, once that has succeeded. NULL if it is not mirrored. */
-const ObjectRecord *reading_find_object(const Reading *reading, const char *name);
+/* The same for any object. *out is NULL if it is not mirrored. */
+bool reading_find_object(Reading *reading, const char *name, const ObjectRecord **out, Err *err);

@@ -71,9 +71,11 @@ static bool find_user_name(Timeline *timeline, const Table *users, size_t column
 /* Names are a courtesy: a role that may not read the table of users still gets their ids. */
 static void find_user_names(Timeline *timeline, FoundVersions versions)
 {
-    const ObjectRecord *users = reading_find_object(timeline->reading, "User");
-    size_t column = users ? table_find(users->table, "Name") : NO_COLUMN;
+    const ObjectRecord *users;
     Err ignored;
+    if (!reading_find_object(timeline->reading, "User", &users, &ignored) || !users)
+        return;
+    size_t column = table_find(users->table, "Name");
     for (size_t i = 0; column != NO_COLUMN && i < versions.count; i++) {
         Str id = value_str(versions.items[i][COLUMN_COMMIT_USER]);
         if (id.len > 0 && !map_get(&timeline->user_names, id) &&
