@@ -163,15 +163,19 @@ bool rows_clear_column(Sink *sink, const Table *table, const char *column, Err *
 bool rows_forget_versions(Sink *sink, const Table *table, Err *err)
 {
     Buf sql = {0};
+    char now[TIME_TEXT_SIZE];
 
-    sql_add_about(&sql, "UPDATE {table} SET ", table);
+    /* The stamp moves, or incremental copies and the lake would keep the old org's versions. */
+    time_format(sink->commit_time, now);
+    sql_add_stamping_update(&sql, table, "$1");
     for (size_t column = FIRST_VERSION_COLUMN; column <= LAST_VERSION_COLUMN; column++) {
+        buf_add_text(&sql, ", ");
         sql_add_name(&sql, table->columns[column].name);
-        buf_add_text(&sql, column < LAST_VERSION_COLUMN ? " = NULL, " : " = NULL");
+        buf_add_text(&sql, " = NULL");
     }
     sql_add_about(&sql, " WHERE {table}.{transaction_key} IS NOT NULL", table);
 
-    bool ok = sql_run(sink, PLAIN_QUERY(buf_text(&sql)), err);
+    bool ok = sql_run(sink, QUERY(buf_text(&sql), now), err);
     buf_free(&sql);
     return ok;
 }

@@ -116,6 +116,17 @@ def test_a_column_that_comes_back_with_values_and_no_new_stamps(publisher, targe
     publisher.publish()
 
 
+@on("sqlite-folder", "postgres-folder")
+def test_a_new_org_takes_the_old_ones_event_versions_out_of_the_lake(publisher, org):
+    ids = publisher.load(2)
+    publisher.change(ids[:1], _transaction_key="of the old org")
+    publisher.publish()
+    org.refresh_sandbox()
+    publisher.sfmirror.run("backfill", "--new-org", org.id, **org.settings())
+    publisher.publish()
+    assert not any(row["_transaction_key"] for row in publisher.read()["rows"])
+
+
 @on("postgres-folder")
 def test_a_number_that_does_not_fit_widens_its_column_with_a_warning(publisher):
     ids = publisher.load(3)
