@@ -36,7 +36,8 @@ const Command commands[COMMAND_COUNT] = {
         .name = "check", .sees_records = true, .uses_org = true, .uses_target = true,
         .summary = "Test the set-up, and say how to fix each failure",
         .description = "Tests the settings, the login, permissions, the selection for Change Data Capture, the "
-                       "allowances and the target, and says what the next run would do. It changes nothing.",
+                       "allowances and the target, and says what the next run would do. It changes nothing, but "
+                       "writes and removes one small file in `lake`, if that is set.",
         .examples = {{"sfmirror check", "See whether everything is ready"}}},
     [COMMAND_OBJECTS] = {
         .name = "objects", .takes = TAKES_GLOBS, .uses_org = true,

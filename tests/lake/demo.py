@@ -11,11 +11,12 @@ from pathlib import Path
 # Run as a script, this file's folder comes first on the path; the packages are found from the folder above.
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
+# The org comes first: the standard library's `copy` would otherwise import it half-way, looking for Jython.
+from org import Org, catalog  # noqa: E402
+from org.demo import change, finish, say, seed, start  # noqa: E402
 from lake.places import S3Lake  # noqa: E402
 from lake.readers import Trino  # noqa: E402
 from lake.s3 import S3Server  # noqa: E402
-from org import Org, catalog  # noqa: E402
-from org.demo import change, finish, say, seed, start  # noqa: E402
 
 JOIN = """SELECT a.name, a.billingcity, CAST(a.annualrevenue AS bigint) AS annualrevenue, c.subject, c.status
 FROM delta.salesforce.account a LEFT JOIN delta.salesforce."case" c ON c.accountid = a.id ORDER BY 1, 4"""

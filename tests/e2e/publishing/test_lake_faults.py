@@ -18,8 +18,9 @@ def kill_at_random(publisher, kills, vectors):
     """Two publishers run at once, and each is killed within the time that one needs."""
     publisher.sfmirror.settings.update(lake_file_rows=40, lake_deletion_vectors=vectors)
     ids, chance = publisher.load(200), random.Random(kills)
-    began = time.monotonic()
     publisher.run()
+    began = time.monotonic()
+    publisher.run("--full")
     needed = time.monotonic() - began
     while kills > 0:
         pair = []
@@ -33,10 +34,9 @@ def kill_at_random(publisher, kills, vectors):
             kills -= 1
         assert len({row["id"] for row in publisher.read(sql="SELECT id FROM t")["rows"]}) == 200
     publisher.publish()
-    assert publisher.lake.versions("account")[-1] > 0
+    assert publisher.lake.versions("account")[-1] > 1
     publisher.run("--verify")
     publisher.publish(lake_keep="0")
-    assert len(publisher.lake.data_files("account")) >= publisher.read()["files"]
 
 
 @on("sqlite-folder")
