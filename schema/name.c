@@ -157,7 +157,9 @@ bool id_normalize(Str id, char out[ID_SIZE])
 static char with_case(char c, bool upper)
 {
     enum { CASE_BIT = 'a' - 'A' };
-    return ascii_is_letter(c) ? (char)(upper ? c & ~CASE_BIT : c | CASE_BIT) : c;
+    if (!ascii_is_letter(c))
+        return c;
+    return (char)(upper ? c & ~CASE_BIT : c | CASE_BIT);
 }
 
 void id_restore_case(char id[ID_SIZE])

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text/text.h"
+#include "schema/privacy/hashing.h"
 #include "settings/file.h"
 #include "settings/option_value.h"
 #include "sinks/open.h"
@@ -160,11 +161,8 @@ static bool check_shape(const Settings *settings, Err *err)
 
 static bool check_hash_has_key(const Command *command, const Settings *settings, Err *err)
 {
-    if (!command->sees_records || settings->hash.count == 0 || settings->hash_key)
-        return true;
-    err_record(err, ERR_USAGE, 0, "hash is set, but hash_key is not");
-    return err_hint(
-        err, "make a key with `openssl rand -hex 32`, keep it, and give it as SFMIRROR_HASH_KEY or in hash_key_file");
+    FieldFilter filter = settings_filter(settings);
+    return !command->sees_records || hashing_check_has_key(&filter, err);
 }
 
 static bool load(Loading *loading, Err *err)

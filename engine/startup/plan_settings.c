@@ -88,7 +88,7 @@ static void refuse_hashed_ids(StartupPlan *plan, const FieldFilter *filter, cons
 
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
         if (!hashing_check_field(filter, table->object, &table->columns[i].field, &reason))
-            startup_plan_add_problem(plan, PROBLEM_HASHED_ID, table->object, NULL, &reason);
+            startup_plan_add_problem(plan, PROBLEM_CANNOT_HASH, table->object, NULL, &reason);
 }
 
 static void refuse_hard_deletes(StartupPlan *plan)
@@ -105,7 +105,11 @@ void plan_settings(StartupPlan *plan, const EngineOptions *options, const Stored
 {
     bool ends_soft_deletes = stored->had_soft_deletes && !options->soft_deletes;
     Arena arena = {0};
+    Err reason;
 
+    /* The page runs with settings that are not whole yet. */
+    if (!hashing_check_has_key(&options->filter, &reason))
+        startup_plan_add_problem(plan, PROBLEM_CANNOT_HASH, NULL, NULL, &reason);
     for (Cause cause = 0; !options->clear_excluded && cause < CAUSE_COUNT; cause++)
         refuse_disallowed(plan, options, stored, cause, &arena);
     if (ends_soft_deletes && !options->allow_mass_delete)

@@ -38,6 +38,15 @@ bool hashing_check_pattern(const char *pattern, Err *err)
     return err_hint(err, "remove it from hash");
 }
 
+bool hashing_check_has_key(const FieldFilter *filter, Err *err)
+{
+    if (filter->hash.count == 0 || filter->hash_key.bytes.len > 0)
+        return true;
+    err_record(err, ERR_USAGE, 0, "hash is set, but hash_key is not");
+    return err_hint(
+        err, "make a key with `openssl rand -hex 32`, keep it, and give it as SFMIRROR_HASH_KEY or in hash_key_file");
+}
+
 HashKey hashing_key_of(const char *text)
 {
     /* No stored value holds a NUL, so the fingerprint is the start of no value's hash. */

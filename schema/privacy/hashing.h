@@ -11,6 +11,9 @@
 bool hashing_check_key(const char *key, Err *err);
 bool hashing_check_pattern(const char *pattern, Err *err);
 
+/* Fails with ERR_USAGE if fields are to be hashed, and there is no key. */
+bool hashing_check_has_key(const FieldFilter *filter, Err *err);
+
 /* Borrows the text, which may be NULL for no key. */
 HashKey hashing_key_of(const char *text);
 

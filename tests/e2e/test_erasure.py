@@ -152,3 +152,15 @@ def test_a_follow_that_waits_for_the_org_still_erases(sfmirror, org, target):
         follow.wait_until(lambda: target.checkpoint()["last_error"])
         assert "waiting for it" in sfmirror.run("erase", account).stderr
         assert_nowhere([SECRET], target)
+
+
+@only_sqlite
+def test_a_record_that_comes_to_match_a_row_filter_stays_erased(sfmirror, org, target):
+    contact = org.create("Contact", LastName=SECRET, Title="Out")
+    with following(sfmirror, org, target, "Account,Contact", where="Contact(Title = 'In')") as follow:
+        sfmirror.run("erase", contact)
+        org.update(contact, Title="In")
+        follow.wait_for_rest()
+    sfmirror.settings["where"] = "Contact(Title = 'In')"
+    sfmirror.run("backfill", "--full")
+    assert_nowhere([SECRET], target, sfmirror.run("verify"))
