@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FIGURES = ("load", "large-load", "backlog", "diy", "long-backlog", "round-trip", "latency", "while-loading", "idle-day",
+           "history", "as-of",
            "lake", "large-lake", "page")
 DATABASES = ("postgres", "sqlite")
 MIN_ROWS = 10_000  # sfmirror reads fewer by REST, which the canned org does not serve
-SIZES = {"rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "seconds": 5.0, "settle": 1.0, "repeats": 3,
+SIZES = {"versions": 10_000_000,
+         "rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "seconds": 5.0, "settle": 1.0, "repeats": 3,
          "objects": 1000}
-QUICK_SIZES = {"rows": MIN_ROWS, "large_rows": MIN_ROWS, "events": 400, "seconds": 0.2, "settle": 0.05, "repeats": 1,
+QUICK_SIZES = {"versions": 3 * MIN_ROWS,
+               "rows": MIN_ROWS, "large_rows": MIN_ROWS, "events": 400, "seconds": 0.2, "settle": 0.05, "repeats": 1,
                "objects": 20}
 
 
@@ -21,6 +24,7 @@ class Options:
     rows: int
     large_rows: int
     events: int
+    versions: int
     objects: int
     seconds: float
     settle: float
@@ -41,6 +45,7 @@ def parse() -> Options:
     add("--large-rows", type=int, help="in the large load")
     add("--events", type=int, help="in a backlog; the long one has ten times as many")
     add("--objects", type=int, help="in the mirror that the page shows")
+    add("--versions", type=int, help="in the table where one record is looked up as of a date")
     add("--seconds", type=float, help="of streaming, for the round trip and the latency; the do-it-yourself stack "
         "gets twice as many")
     add("--settle", type=float, help="sfmirror's setting, in seconds")
