@@ -192,6 +192,10 @@ void status_add_work(Buf *out, const ObjectWork *work)
     if (work->repairs_queued > 0)
         buf_printf(out, "%s%s repair%s", out->len > start ? ", " : "", count_format(work->repairs_queued, count),
                    plural(work->repairs_queued));
+    if (work->versions_table)
+        buf_printf(out, "%shistory", out->len > start ? ", " : "");
+    if (work->rows_in_doubt > 0)
+        buf_printf(out, " (%s in doubt)", count_format(work->rows_in_doubt, count));
 }
 
 const char *status_span(Millis span, char out[TIME_TEXT_SIZE])

@@ -40,6 +40,25 @@ static bool load_repairs(Sink *sink, MirrorReport *report, Err *err)
     return true;
 }
 
+static bool load_histories(Sink *sink, MirrorReport *report, Err *err)
+{
+    static const char sql[] =
+        "SELECT object, table_name, (SELECT count(object) FROM _sfmirror_doubt AS doubt "
+        "WHERE doubt.object = history.object) FROM _sfmirror_history AS history WHERE state = 'on'";
+    QueryResult rows = {0};
+    if (sink->format >= 2 && !select_rows(sink, sql, report, &rows, err))
+        return false;
+    for (size_t i = 0; i < rows.row_count; i++) {
+        const char **row = row_at(&rows, i);
+        ObjectWork *work = work_of(report, row[0]);
+        if (work) {
+            work->versions_table = row[1];
+            work->rows_in_doubt = cell_number(row[2]);
+        }
+    }
+    return true;
+}
+
 /* What `backfill` has asked of a running `follow` counts too, behind the reads that are planned. */
 static bool load_reads(Sink *sink, MirrorReport *report, Err *err)
 {
@@ -112,7 +131,7 @@ static bool load_all(Sink *sink, ColumnsWanted columns, MirrorReport *report, Er
         return false;
     report->work = arena_calloc(&report->arena, report->object_count, sizeof *report->work);
     return load_repairs(sink, report, err) && load_reads(sink, report, err) && load_rejections(sink, report, err) &&
-           load_old_columns(sink, report, err) &&
+           load_old_columns(sink, report, err) && load_histories(sink, report, err) &&
            retired_data_load(sink, report->objects, report->object_count, &report->arena, &report->retired,
                              &report->retired_count, err) &&
            lake_records_load(sink, &report->arena, &report->lakes, &report->lake_count, err) &&

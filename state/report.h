@@ -14,6 +14,8 @@ typedef struct {
     int64_t repairs_queued, reads_queued;
     const char *reading;           /* the kind of its first queued read, or NULL */
     int64_t rows_read, rows_total; /* of that read; the total is -1 while it is not known */
+    const char *versions_table;    /* NULL unless its history is on */
+    int64_t rows_in_doubt;
 } ObjectWork;
 
 /* One object's unresolved rejections. */

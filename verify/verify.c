@@ -12,6 +12,7 @@
 #include "state/privacy/erased.h"
 #include "state/writer.h"
 #include "verify/confirm.h"
+#include "verify/history.h"
 #include "verify/scan.h"
 
 enum { NAMES_IN_NOTE = 8 };
@@ -260,7 +261,8 @@ static bool compare_objects(Verifier *verifier, const ObjectRecord *records, siz
         return false;
     }
     /* A record that was erased during the scan is not missing. */
-    return erased_load(verifier->sink, &verifier->erased, err) && verify_confirm(verifier, err);
+    return erased_load(verifier->sink, &verifier->erased, err) && verify_confirm(verifier, err) &&
+           verify_histories(verifier, err);
 }
 
 bool verify_run(const FollowOptions *options, VerifyProgress progress, VerifyReport *report, Err *err)
