@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "engine/history/versions_table.h"
-#include "state/history/versions.h"
 
 size_t chains_stamp_column(const ObjectRecord *record)
 {
@@ -53,7 +52,7 @@ void chains_free(Chains *chains)
 {
     map_free(&chains->latest);
     free(chains->added.items);
-    free(chains->closed.items);
+    free(chains->closed);
     buf_free(&chains->changed);
 }
 
@@ -65,7 +64,7 @@ bool chains_write(Chains *chains, Err *err)
 
     for (size_t i = 0; i < count; i++)
         writes[i] = (RowWrite){.kind = WRITE_INSERT, .values = chains->added.items[i]};
-    if (!versions_close(sink, chains->layout, chains->closed.items, chains->closed.count, err) ||
+    if (!versions_close(sink, chains->layout, chains->closed, chains->closed_count, err) ||
         (count > 0 && !sink_write(sink, chains->layout, writes, count, chains->arena, err)))
         return false;
     /* Going on without it would leave a hole that nothing can fill. */
@@ -82,7 +81,9 @@ bool chains_write(Chains *chains, Err *err)
 
 Chain chain_of(Chains *chains, Str id)
 {
-    return (Chain){chains, id, map_get(&chains->latest, id), true};
+    const StoredVersion *stored = map_get(&chains->latest, id);
+
+    return (Chain){chains, id, stored ? stored->values : NULL, true, stored ? stored->address : 0};
 }
 
 static bool is_live(const Value *version)
@@ -99,6 +100,23 @@ static void list_add(VersionList *list, Value *version)
 {
     list->items = xgrow(list->items, &list->capacity, list->count + 1, sizeof(Value *));
     list->items[list->count++] = version;
+}
+
+/* Has the stored newest version's _valid_to written. */
+static void close_latest(const Chain *chain)
+{
+    Chains *chains = chain->chains;
+
+    chains->closed = xgrow(chains->closed, &chains->closed_capacity, chains->closed_count + 1, sizeof(StoredVersion));
+    chains->closed[chains->closed_count++] = (StoredVersion){chain->latest, chain->address};
+}
+
+static bool retract_latest(Chain *chain, Err *err)
+{
+    const Chains *chains = chain->chains;
+
+    chain->address = 0;
+    return versions_retract(chains->mirror->sink, chains->layout, chain->latest, chains->arena, &chain->latest, err);
 }
 
 static Value *own(const Chains *chains, Value *version, VersionColumn column)
@@ -172,7 +190,7 @@ static void append(Chain *chain, Value *version, VersionCause cause, Millis at, 
     if (before)
         *own(chains, before, VERSION_VALID_TO) = *own(chains, version, VERSION_VALID_FROM);
     if (before && chain->latest_is_stored)
-        list_add(&chains->closed, before);
+        close_latest(chain);
     list_add(&chains->added, version);
     chain->latest = version;
     chain->latest_is_stored = false;
@@ -238,13 +256,13 @@ static VersionCause cause_of(const TrailStep *step, const Value *before)
     return step->first_type == CHANGE_UPDATE ? CAUSE_UPDATE : CAUSE_UNDELETE;
 }
 
-/* Whether the stored open version is of an earlier part of the step's transaction. */
-static bool continues_open_version(const Chain *chain, const TrailStep *step)
+/* Whether the stored open version is of an earlier part of the transaction. */
+static bool continues_open_version(const Chain *chain, const char *transaction_key)
 {
     Value *open = chain->latest;
 
-    return open && chain->latest_is_stored &&
-           str_is(value_str(open[COLUMN_TRANSACTION_KEY]), step->version.transaction_key) &&
+    return open && transaction_key && chain->latest_is_stored &&
+           str_is(value_str(open[COLUMN_TRANSACTION_KEY]), transaction_key) &&
            version_cause_of(*own(chain->chains, open, VERSION_CHANGE)) < CAUSE_LOAD;
 }
 
@@ -254,7 +272,7 @@ static bool replace_open_version(Chain *chain, Value *version, const TrailStep *
     Value *open = chain->latest;
     VersionCause first_cause = version_cause_of(*own(chains, open, VERSION_CHANGE));
 
-    if (!versions_retract(chains->mirror->sink, chains->layout, open, chains->arena, &chain->latest, err))
+    if (!retract_latest(chain, err))
         return false;
 
     bool keeps_cause = !chain->latest && step->is_live && first_cause != CAUSE_DELETE;
@@ -264,6 +282,29 @@ static bool replace_open_version(Chain *chain, Value *version, const TrailStep *
     /* Those before it may have expired. */
     *own(chains, version, VERSION_NUMBER) = *own(chains, open, VERSION_NUMBER);
     return true;
+}
+
+bool chain_retract(Chain *chain, const char *transaction_key, Err *err)
+{
+    Chains *chains = chain->chains;
+
+    if (!continues_open_version(chain, transaction_key))
+        return true;
+    if (!retract_latest(chain, err))
+        return false;
+    if (chain->latest) {
+        *own(chains, chain->latest, VERSION_VALID_TO) = value_null();
+        close_latest(chain);
+    }
+    return true;
+}
+
+static bool is_news(const Chains *chains, const Value *before, const Value *version, Value changed)
+{
+    if (!before || is_live(before) != is_live(version))
+        return true;
+    /* A record that was restored and deleted again has lost its formulas on the way, which is no change. */
+    return changed.kind == VALUE_SET && (is_live(version) || differs_in_substance(chains, before, version));
 }
 
 bool chain_follow(Chain *chain, const Trail *trail, const Value *start, Err *err)
@@ -284,9 +325,9 @@ bool chain_follow(Chain *chain, const Trail *trail, const Value *start, Err *err
         Value changed = changed_fields(chains, before, version);
         version[COLUMN_IS_DELETED] = value_bool(!step->is_live);
         *own(chains, version, VERSION_CHANGED) = changed;
-        if (before && is_live(before) == step->is_live && changed.kind == VALUE_NULL)
+        if (!is_news(chains, before, version, changed))
             continue;
-        if (!continues_open_version(chain, step))
+        if (!continues_open_version(chain, step->version.transaction_key))
             append(chain, version, cause_of(step, before), step->version.commit_at, &step->version);
         else if (!replace_open_version(chain, version, step, err))
             return false;

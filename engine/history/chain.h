@@ -6,6 +6,7 @@
 #include "engine/history/trail.h"
 #include "engine/mirror.h"
 #include "schema/person.h"
+#include "state/history/versions.h"
 
 typedef struct {
     Value **items;
@@ -22,7 +23,9 @@ typedef struct {
     size_t stamp_column;
     size_t *by_name, field_count; /* the columns of fields that are written, sorted by API name */
     Map latest;
-    VersionList added, closed;
+    VersionList added;
+    StoredVersion *closed;
+    size_t closed_count, closed_capacity;
     Buf changed;
 } Chains;
 
@@ -32,6 +35,7 @@ typedef struct {
     Str id;
     Value *latest; /* NULL if the record has no version */
     bool latest_is_stored;
+    RowAddress address; /* of a stored one */
 } Chain;
 
 /* Looks up the newest version of each record. Free the chains whether or not this fails. */
@@ -52,6 +56,9 @@ bool chain_catch_up(Chain *chain, const RowImage *row, bool has_left);
 /* Adds the versions of a trail's steps. The open version must be up to date with the trail's start, or `start` have the
  * row. A step of the transaction that gave the open version replaces that. */
 bool chain_follow(Chain *chain, const Trail *trail, const Value *start, Err *err);
+
+/* Takes the stored open version back if the transaction gave it, because more of that has turned out to be missing. */
+bool chain_retract(Chain *chain, const char *transaction_key, Err *err);
 
 /* The column of the time at which the org last changed a record, or NO_COLUMN. */
 size_t chains_stamp_column(const ObjectRecord *record);

@@ -177,6 +177,8 @@ static bool record_events(Recording *recording, Chains *chains, Err *err)
             return false;
         if (is_current)
             continue;
+        if (row->trail->trust == TRAIL_LACKING && !chain_retract(&chain, row->trail->dropped_key, err))
+            return false;
         doubt.state = state_after_events(recording, row, &doubt);
         doubt.has_left &= row->state != ROW_LIVE;
         keep_doubt(recording, doubt);
@@ -273,20 +275,29 @@ bool history_record_reads(Mirror *mirror, Object *object, PendingRow *const *row
     return ok;
 }
 
-bool history_note_lost_change(Mirror *mirror, Object *object, Str id, Err *err)
+static bool note_lost_change(Recording *recording, Chains *chains, const char *transaction_key, Err *err)
+{
+    Doubt doubt = doubt_of(recording, recording->ids[0]);
+    Chain chain = chain_of(chains, doubt.id);
+
+    doubt.state = DOUBT_LACKING;
+    keep_doubt(recording, doubt);
+    return chain_retract(&chain, transaction_key, err) && chains_write(chains, err) && save_doubts(recording, err);
+}
+
+bool history_note_lost_change(Mirror *mirror, Object *object, Str id, const char *transaction_key, Err *err)
 {
     if (!object_keeps_history(object) || !mirror_has_org(mirror))
         return true;
 
     Arena arena = {0};
     Recording recording = recording_start(mirror, object, 1, &arena);
+    Chains chains = {0};
     recording.ids[recording.count++] = id;
 
-    bool ok = find_doubts(&recording, err);
-    Doubt doubt = doubt_of(&recording, id);
-    doubt.state = DOUBT_LACKING;
-    keep_doubt(&recording, doubt);
-    ok = ok && save_doubts(&recording, err);
+    bool ok = find_doubts(&recording, err) && chains_open(&chains, mirror, object, &id, 1, &arena, err) &&
+              note_lost_change(&recording, &chains, transaction_key, err);
+    chains_free(&chains);
     recording_free(&recording);
     arena_free(&arena);
     return ok;

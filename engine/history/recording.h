@@ -14,8 +14,8 @@ bool history_record_events(Mirror *mirror, Object *object, PendingRow *const *ro
 bool history_record_reads(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena,
                           Err *err);
 
-/* A change to the row could not be understood. */
-bool history_note_lost_change(Mirror *mirror, Object *object, Str id, Err *err);
+/* A change to the row could not be understood. Its transaction's key may be NULL. */
+bool history_note_lost_change(Mirror *mirror, Object *object, Str id, const char *transaction_key, Err *err);
 
 /* Whether a read is queued that leaves all of the object's rows in doubt. */
 bool history_doubts_object(const Object *object);

@@ -37,6 +37,8 @@ void trail_drop_transaction(Trail *trail, const char *transaction_key)
 {
     if (ends_with(trail, transaction_key))
         trail->count--;
+    if (!trail->dropped_key)
+        trail->dropped_key = transaction_key;
 }
 
 void trail_distrust(Trail *trail, TrailTrust trust)
@@ -71,6 +73,7 @@ Trail *trail_copy(const Trail *trail, size_t column_count, Arena *arena)
     Trail *copy = duplicate(trail, sizeof *trail, sizeof *trail, arena);
     copy->start.values = copy_values(trail->start.values, column_count, arena);
     own_texts(&copy->start.version, arena);
+    copy->dropped_key = arena_strdup(arena, trail->dropped_key);
     copy->capacity = trail->count;
     copy->steps = duplicate(trail->steps, trail->count * sizeof(TrailStep), trail->count * sizeof(TrailStep), arena);
     for (size_t i = 0; i < trail->count; i++) {

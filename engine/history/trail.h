@@ -32,6 +32,7 @@ typedef struct {
     TrailStep *steps;
     size_t count, capacity;
     TrailTrust trust;
+    const char *dropped_key; /* of the first transaction that gave no step */
 } Trail;
 
 Trail *trail_new(RowImage start, bool start_is_whole, Arena *arena);

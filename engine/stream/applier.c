@@ -99,7 +99,7 @@ static bool reject(Mirror *mirror, const Entry *entry, Err *err)
         rejection.id = entry->ids[i];
         if (!mirror_reject(mirror, rejection, err) ||
             !mirror_queue_repairs(mirror, entry->object, "rejected", &id, 1, err) ||
-            !history_note_lost_change(mirror, entry->object, id, err))
+            !history_note_lost_change(mirror, entry->object, id, entry->version.transaction_key, err))
             return false;
     }
     return true;
@@ -164,7 +164,7 @@ static bool apply_chunk(Applier *applier, Tally *tally, Err *err)
     size_t count = 0;
     const OrderedEntry *entries = key_order_entries(applier->order, &count);
     Entry last = entry_unpack_header(entries[count - 1].packed);
-    ObjectVersions *broken = breaks_history(&last) ? &last.object->versions : NULL;
+    ObjectVersions *broken = breaks_history(&last) && last.whole_object ? &last.object->versions : NULL;
 
     if (broken)
         broken->broken_key = last.version.transaction_key;

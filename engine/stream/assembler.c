@@ -210,7 +210,7 @@ bool assembler_add_bad(Assembler *assembler, const Mirror *mirror, Object *objec
 
     /* Its own number may be unknown, so it keeps its place behind the event before it. */
     Entry entry = {.object = object,
-                   .version.sequence_number = assembler->last_sequence,
+                   .version = {.transaction_key = header->transaction_key, .sequence_number = assembler->last_sequence},
                    .id_count = object ? header->id_count : 0,
                    .rejection = reason,
                    .payload = payload};

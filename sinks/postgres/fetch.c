@@ -30,8 +30,14 @@ void address_array_add(Buf *array, RowAddress address)
 static bool send_select(Postgres *pg, const Fetch *fetch, PGresult **result, Err *err)
 {
     Buf sql = {0}, ids = {0};
+    bool of_versions = table_holds_versions(fetch->table);
+    if (of_versions)
+        buf_add_text(&sql, "SELECT newest.* FROM unnest($1::text[]) AS wanted (id), LATERAL (");
     sql_add_select(&sql, fetch, pg->role == SINK_WRITER ? ", t.ctid" : ", '(0,0)'");
-    sql_add_about(&sql, " WHERE t.{id} = ANY ($1::text[])", fetch->table);
+    sql_add_about(&sql,
+                  of_versions ? " WHERE t.{id} = wanted.id ORDER BY t._version DESC LIMIT 1) AS newest"
+                              : " WHERE t.{id} = ANY ($1::text[])",
+                  fetch->table);
     array_start(&ids, OID_TEXT, fetch->id_count);
     for (size_t i = 0; i < fetch->id_count; i++)
         text_array_add(&ids, fetch->ids[i]);

@@ -138,13 +138,26 @@ static bool upsert_plainly(Batch *batch, RowWrite *rows, size_t count, Err *err)
            write_halving(batch, batch_update, present, err) && write_halving(batch, batch_insert, missing, err);
 }
 
-/* For a versions table, whose rows are always new. */
+/* For a versions table, where only its address tells a row from the others of its id. */
+static bool update_in_place(Batch *batch, RowWrite *rows, size_t count, const TableRules *rules, Err *err)
+{
+    Rows all = pick(batch, rows, count, WRITE_UPDATE, WRITE_UPDATE);
+    const char *refusal = "the table has rules";
+
+    if (all.count > 0 && !rules->has_rewrites && !attempt(batch, batch_merge_by_address, all, &refusal, err))
+        return false;
+    for (size_t i = 0; i < all.count; i++)
+        all.items[i]->refusal = refusal;
+    return true;
+}
+
+/* For a versions table, whose inserted rows are always new. */
 static bool append(Batch *batch, RowWrite *rows, size_t count, const TableRules *rules, Err *err)
 {
     Rows all = pick(batch, rows, count, WRITE_INSERT, WRITE_INSERT);
     const char *refusal = "";
 
-    if (count >= COPY_FROM_ROWS && !rules->has_rewrites && !attempt(batch, batch_copy, all, &refusal, err))
+    if (all.count >= COPY_FROM_ROWS && !rules->has_rewrites && !attempt(batch, batch_copy, all, &refusal, err))
         return false;
     return !refusal || write_halving(batch, batch_insert, all, err);
 }
@@ -185,7 +198,7 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
     const TableRules *rules = postgres_rules(sink, table->name, err);
     bool ok = rules != NULL;
     if (ok && table_holds_versions(table))
-        ok = append(&batch, rows, count, rules, err);
+        ok = update_in_place(&batch, rows, count, rules, err) && append(&batch, rows, count, rules, err);
     for (size_t from = 0, distinct; ok && !table_holds_versions(table) && from < count; from += distinct) {
         distinct = count_distinct(rows + from, count - from);
         ok = write_halving(&batch, delete_rows, pick(&batch, rows + from, distinct, WRITE_DELETE, WRITE_DELETE), err) &&

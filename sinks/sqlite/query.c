@@ -200,6 +200,8 @@ bool sqlite_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
     lite->scratch.len = 0;
     sql_add_select(&lite->scratch, fetch, "");
     sql_add_about(&lite->scratch, " WHERE t.{id} = ?", fetch->table);
+    if (table_holds_versions(fetch->table))
+        buf_add_text(&lite->scratch, " ORDER BY t._version DESC LIMIT 1");
     sqlite3_stmt *statement = enter_statement(lite, buf_text(&lite->scratch), err);
     /* One snapshot for all of the rows, and one lock rather than one for each. */
     bool own_transaction = statement && !lite->in_transaction;

@@ -45,18 +45,21 @@ static Value *version_of(const Table *layout, const char *const *cell, Arena *ar
 bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
                           Err *err)
 {
-    const char *sql = select_sql(layout,
-                                 " FROM json_each($1) AS listed CROSS JOIN {table} AS v WHERE v.{id} = listed.value"
-                                 " AND v._version = " LATEST_OF("listed.value"),
-                                 arena);
-    QueryResult rows = {0};
+    size_t *columns = arena_alloc(arena, layout->column_count * sizeof *columns);
+    Fetch fetch = {.table = layout, .columns = columns, .ids = ids, .id_count = count};
+    StoredVersion *versions = arena_alloc(arena, count * sizeof *versions);
 
-    if (count > 0 && !sink_query(sink, QUERY(sql, param_ids(arena, ids, count)), arena, &rows, err))
+    for (size_t i = COLUMN_IS_DELETED; i < layout->column_count; i++)
+        if (is_selected(layout, i) && i != COLUMN_COMMIT_USER && i != versions_column(layout, VERSION_CHANGED))
+            columns[fetch.column_count++] = i;
+    if (!sink_fetch(sink, &fetch, arena, err))
         return false;
-    for (size_t i = 0; i < rows.row_count; i++) {
-        Value *version = version_of(layout, rows.cells + i * rows.column_count, arena);
-
-        map_put(found, value_str(version[COLUMN_ID]), version);
+    for (size_t i = 0; i < count; i++) {
+        if (!fetch.rows[i])
+            continue;
+        fetch.rows[i][COLUMN_ID] = value_of(ids[i]);
+        versions[i] = (StoredVersion){fetch.rows[i], fetch.addresses[i]};
+        map_put(found, ids[i], &versions[i]);
     }
     return true;
 }
@@ -91,6 +94,58 @@ bool versions_newest(Sink *sink, const Table *layout, int limit, Arena *arena, F
     return select_list(sink, layout, QUERY(sql, param_number(arena, limit)), arena, out, err);
 }
 
+static void add_differences(Buf *sql, const Table *table, Arena *arena)
+{
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        const char *name = sql_quoted(arena, column->name);
+
+        if (column_is_written(column) && column->state == COLUMN_LIVE && !column->field.derived)
+            buf_printf(sql, " WHEN v.%s IS DISTINCT FROM t.%s THEN true", name, name);
+    }
+}
+
+bool versions_unlike_rows(Sink *sink, const Table *layout, const Table *table, size_t limit, Arena *arena, StrList *ids,
+                          Err *err)
+{
+    Buf sql = {0};
+
+    sql_add_about(&sql, "SELECT id FROM (SELECT t.{id} AS id FROM {table} AS t", table);
+    sql_add_about(&sql,
+                  " LEFT JOIN {table} AS v ON v.{id} = t.{id} AND v._version = " LATEST_OF(
+                      "t.{id}") " WHERE t.{id} IS NOT NULL AND t.{deleted} IS NOT TRUE AND CASE WHEN v.{deleted} IS "
+                                "NOT FALSE THEN true",
+                  layout);
+    add_differences(&sql, table, arena);
+    sql_add_about(&sql, " END UNION SELECT v.{id} FROM {table} AS v WHERE v._valid_to IS NULL AND NOT v.{deleted}",
+                  layout);
+    sql_add_about(
+        &sql,
+        " AND NOT EXISTS (SELECT 1 FROM {table} AS t WHERE t.{id} = v.{id} AND t.{deleted} IS NOT TRUE)) AS unlike"
+        " WHERE NOT EXISTS (SELECT 1 FROM _sfmirror_doubt AS doubt WHERE object = $1 AND doubt.id = unlike.id)"
+        " ORDER BY id LIMIT $2",
+        table);
+
+    bool ok =
+        sql_column(sink, QUERY(buf_text(&sql), table->object, param_number(arena, (int64_t)limit)), arena, ids, err);
+    buf_free(&sql);
+    return ok;
+}
+
+bool versions_unjoined(Sink *sink, const Table *layout, size_t limit, Arena *arena, StrList *ids, Err *err)
+{
+    const char *sql = sql_about(
+        arena,
+        "SELECT DISTINCT id FROM (SELECT v.{id} AS id, _version, _valid_from, _valid_to,"
+        " lead(_valid_from) OVER record AS next_from, lead(_version) OVER record AS next_version"
+        " FROM {table} AS v WINDOW record AS (PARTITION BY v.{id} ORDER BY _version)) AS pairs"
+        " WHERE _valid_to IS DISTINCT FROM next_from OR _valid_to < _valid_from OR next_version <> _version + 1"
+        " ORDER BY id LIMIT $1",
+        layout);
+
+    return sql_column(sink, QUERY(sql, param_number(arena, (int64_t)limit)), arena, ids, err);
+}
+
 bool versions_retract(Sink *sink, const Table *layout, const Value *open, Arena *arena, Value **before, Err *err)
 {
     const char *id = arena_text(arena, value_str(open[COLUMN_ID]));
@@ -106,26 +161,57 @@ bool versions_retract(Sink *sink, const Table *layout, const Value *open, Arena 
     return true;
 }
 
-bool versions_close(Sink *sink, const Table *layout, Value *const *versions, size_t count, Err *err)
+static bool close_by_key(Sink *sink, const Table *layout, const StoredVersion *versions, size_t count, Arena *arena,
+                         Err *err)
 {
     enum { PARAMS = 4 };
-    Arena arena = {0};
-    const char **params = arena_alloc(&arena, count * PARAMS * sizeof *params);
-    const char *synced_at = param_time(&arena, sink->commit_time);
+    const char **params = arena_alloc(arena, count * PARAMS * sizeof *params);
+    const char *synced_at = param_time(arena, sink->commit_time);
     const char *sql = sql_about(
-        &arena, "UPDATE {table} SET {synced_at} = $1, _valid_to = $2 WHERE {table}.{id} = $3 AND _version = $4",
-        layout);
+        arena, "UPDATE {table} SET {synced_at} = $1, _valid_to = $2 WHERE {table}.{id} = $3 AND _version = $4", layout);
 
     for (size_t i = 0; i < count; i++) {
-        const char *run[PARAMS] = {
-            synced_at, arena_text(&arena, value_str(versions[i][versions_column(layout, VERSION_VALID_TO)])),
-            arena_text(&arena, value_str(versions[i][COLUMN_ID])),
-            arena_text(&arena, value_str(versions[i][layout->version_column]))};
+        const Value *version = versions[i].values;
+        Value valid_to = version[versions_column(layout, VERSION_VALID_TO)];
+        const char *run[PARAMS] = {synced_at,
+                                   valid_to.kind == VALUE_SET ? arena_text(arena, value_str(valid_to)) : NULL,
+                                   arena_text(arena, value_str(version[COLUMN_ID])),
+                                   arena_text(arena, value_str(version[layout->version_column]))};
 
         memcpy(params + i * PARAMS, run, sizeof run);
     }
+    return sql_run(sink, &(Query){sql, params, PARAMS, count}, err);
+}
 
-    bool ok = sql_run(sink, &(Query){sql, params, PARAMS, count}, err);
+/* The faster way, where the sink has told where each version lies. *is_done stays false if it could not be taken. */
+static bool close_by_address(Sink *sink, const Table *layout, const StoredVersion *versions, size_t count, Arena *arena,
+                             bool *is_done, Err *err)
+{
+    size_t valid_to = versions_column(layout, VERSION_VALID_TO);
+    RowWrite *writes = arena_alloc(arena, count * sizeof *writes);
+
+    for (size_t i = 0; i < count; i++) {
+        if (!versions[i].address)
+            return true;
+
+        Value *values = arena_calloc(arena, layout->column_count, sizeof *values);
+        values[COLUMN_ID] = versions[i].values[COLUMN_ID];
+        values[valid_to] = versions[i].values[valid_to];
+        writes[i] = (RowWrite){.kind = WRITE_UPDATE, .values = values, .address = versions[i].address};
+    }
+    if (!sink_write(sink, layout, writes, count, arena, err))
+        return false;
+    *is_done = !writes[0].refusal;
+    return true;
+}
+
+bool versions_close(Sink *sink, const Table *layout, const StoredVersion *versions, size_t count, Err *err)
+{
+    Arena arena = {0};
+    bool is_done = count == 0;
+    bool ok = (is_done || close_by_address(sink, layout, versions, count, &arena, &is_done, err)) &&
+              (is_done || close_by_key(sink, layout, versions, count, &arena, err));
+
     arena_free(&arena);
     return ok;
 }

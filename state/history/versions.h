@@ -5,7 +5,12 @@
 #include "schema/history/versions.h"
 #include "sinks/sink.h"
 
-/* Puts each record's newest version in the map, by id. */
+typedef struct {
+    Value *values;
+    RowAddress address; /* 0 if it is not known */
+} StoredVersion;
+
+/* Puts each record's newest version in the map, by id, as a StoredVersion. The ids are distinct. */
 bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
                           Err *err);
 
@@ -21,13 +26,21 @@ bool versions_of_record(Sink *sink, const Table *layout, const char *id, int64_t
 /* The `limit` versions that began last, of any record. It scans the table. */
 bool versions_newest(Sink *sink, const Table *layout, int limit, Arena *arena, FoundVersions *out, Err *err);
 
+/* The first `limit` ids of the rows that are not in doubt, and whose newest version disagrees with them about being
+ * there, or in a field that events keep current. */
+bool versions_unlike_rows(Sink *sink, const Table *layout, const Table *table, size_t limit, Arena *arena, StrList *ids,
+                          Err *err);
+
+/* The same of the records whose versions do not each end where the next begins. */
+bool versions_unjoined(Sink *sink, const Table *layout, size_t limit, Arena *arena, StrList *ids, Err *err);
+
 /* The rest work inside a transaction. */
 
 /* Removes a record's open version, and gives the one before it, or NULL. */
 bool versions_retract(Sink *sink, const Table *layout, const Value *open, Arena *arena, Value **before, Err *err);
 
 /* Stores the _valid_to that each of these stored versions has been given. */
-bool versions_close(Sink *sink, const Table *layout, Value *const *versions, size_t count, Err *err);
+bool versions_close(Sink *sink, const Table *layout, const StoredVersion *versions, size_t count, Err *err);
 
 /* Copies the marked columns from the table's rows to their open versions, where they differ. */
 bool versions_amend(Sink *sink, const Table *layout, const Table *table, const bool *columns, const Str *ids,

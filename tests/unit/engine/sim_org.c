@@ -28,7 +28,7 @@ void sim_org_init(SimOrg *org, int object_count, Millis now)
         (SimOrg){.object_count = object_count, .deletes_move_stamps = true, .commit_number = 1000, .last_replay_id = 1};
     for (int object = 0; object < object_count; object++)
         for (int record = 0; record < SIM_RECORDS / 2; record++)
-            org->state.records[object][record] = (SimRecord){SIM_LIVE, {1, 1, 1, 0, 1}, now - HOURS(1)};
+            org->state.records[object][record] = (SimRecord){SIM_LIVE, {1, 1, 1, 0, 1}, now - HOURS(1), 0};
     remember(org);
 }
 
@@ -212,6 +212,13 @@ static void spoil(Draft *draft, SimFlaw flaw, Arena *arena)
     }
 }
 
+static void note_unannounced(SimOrg *org, const Draft *draft, Arena *arena)
+{
+    for (int record = 0; record < SIM_RECORDS; record++)
+        org->state.records[draft->object][record].unannounced_changes +=
+            strlist_has((StrList){draft->ids, (size_t)draft->id_count}, sim_id(draft->object, record, arena));
+}
+
 void sim_org_commit(SimOrg *org, const SimTransaction *transaction, Millis now)
 {
     Arena arena = {0};
@@ -224,6 +231,8 @@ void sim_org_commit(SimOrg *org, const SimTransaction *transaction, Millis now)
         Millis due = now + transaction->publish_lag + (transaction->flaw == SIM_SLOW ? SECONDS(2) * i : 0);
 
         perform(org, &transaction->ops[i], &draft, second - transaction->backdating, &arena);
+        if (draft.type && transaction->flaw == SIM_LOST && i == 0)
+            note_unannounced(org, &draft, &arena);
         if (draft.type && !org->polled[draft.object] && !(transaction->flaw == SIM_LOST && i == 0)) {
             if (i == transaction->op_count - 1)
                 spoil(&draft, transaction->flaw, &arena);
@@ -258,6 +267,9 @@ void sim_org_repeat_event(SimOrg *org, size_t which)
 void sim_org_fill(SimOrg *org, SimField field, int value)
 {
     for (int object = 0; object < org->object_count; object++)
-        for (int record = 0; record < SIM_RECORDS; record++)
+        for (int record = 0; record < SIM_RECORDS; record++) {
             org->state.records[object][record].values[field] = value;
+            org->state.records[object][record].unannounced_changes += field < SIM_EXTRA;
+        }
+    remember(org);
 }

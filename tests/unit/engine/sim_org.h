@@ -20,6 +20,7 @@ typedef struct {
     SimLife life;
     int values[SIM_FIELD_COUNT]; /* 0 is null */
     Millis stamp;
+    int unannounced_changes; /* so far: those that no event with the record's id told of */
 } SimRecord;
 
 typedef struct {
@@ -72,7 +73,7 @@ typedef struct {
     bool ever_undeleted[SIM_MAX_OBJECTS][SIM_RECORDS];
     int64_t commit_number;
 
-    SimState *history; /* after each transaction */
+    SimState *history; /* after each transaction, and each fill */
     size_t history_count, history_capacity;
     SimEvent *events; /* the first `published` are on the bus */
     size_t event_count, event_capacity, published;

@@ -2,6 +2,7 @@
 #include "sim_scenario.h"
 
 #include "base/log.h"
+#include "sim_history.h"
 
 typedef enum {
     ACT_CRASH,
@@ -269,7 +270,7 @@ static bool is_at_rest(Story *story)
     return sim_stream_is_drained(sim) && sim->tick >= sim->stalled_until &&
            sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read"
                           " WHERE kind NOT IN ('audit', 'poll', 'refresh', 'spot_check'))"
-                          " + (SELECT count(*) FROM _sfmirror_repair)"
+                          " + (SELECT count(*) FROM _sfmirror_repair) + (SELECT count(*) FROM _sfmirror_doubt)"
                           " + (SELECT count(*) FROM _sfmirror_notice WHERE code = 'stream_refused')"
                           " + (SELECT count(*) FROM _sfmirror_object WHERE state <> 'live' OR blocked_by IS NOT NULL)"
                           " + (SELECT count(*) FROM _sfmirror_column WHERE state = 'loading')"
@@ -372,6 +373,7 @@ void story_play(Sim *sim, StoryKind kind)
     story.checks_prefix = kind == STORY_ATOMIC;
 
     size_t events_before = sim->org.event_count;
+    size_t states_before = sim->org.history_count;
     int64_t counted_before = sim_count(sim, "SELECT events FROM _sfmirror_checkpoint");
     for (int tick = 0; tick < span; tick++, sim_step(sim)) {
         while (sim_random(sim, span + acts) < acts) {
@@ -386,5 +388,9 @@ void story_play(Sim *sim, StoryKind kind)
     settle(&story);
     if (kind == STORY_ATOMIC)
         check_counts(sim, events_before, counted_before);
+    if (sim->options.history.count > 0)
+        sim_history_check(sim);
+    if (sim->options.history.count > 0 && kind == STORY_ATOMIC)
+        sim_history_check_complete(sim, states_before);
     sim->sink.after_commit = NULL;
 }

@@ -75,7 +75,7 @@ static bool fetch(Sink *sink, Fetch *wanted, Arena *arena, Err *err)
 
 static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
-    if (self(sink)->rules.has_triggers && self(sink)->swallowed > 0) {
+    if (self(sink)->rules.has_triggers && self(sink)->swallowed > 0 && !table_holds_versions(table)) {
         self(sink)->swallowed--;
         return true;
     }

@@ -23,6 +23,9 @@ static void play_seeds(long count, const char *url)
     for (long seed = only < 0 ? 0 : only; seed < (only < 0 ? count : only + 1); seed++) {
         Sim *sim = sim_new((uint64_t)seed, 2, url);
 
+        /* The kinds of story are odd in number, so each is played both ways. */
+        if (seed % 2 == 0)
+            sim->options.history = sim->options.objects;
         story_play(sim, (StoryKind)(seed % STORY_KIND_COUNT));
         if (sim->failure[0] && failures++ < 20)
             print_error("SFMIRROR_SEED=%ld failed %s\n", seed, sim->failure);

@@ -1,0 +1,191 @@
+#include "sim_history.h"
+
+#include "sinks/portable_sql.h"
+
+/* A version's cells. The fields are those that events keep current, and no column load amends. */
+enum { NUMBER, VALID_FROM, VALID_TO, CHANGE, KEY, IS_DELETED, FIRST_FIELD, FIELDS = SIM_LONG_TEXT + 1 };
+
+typedef struct {
+    Sim *sim;
+    int object, record;
+    const char *id, *table;
+    QueryResult versions;
+    Arena *arena;
+} Past;
+
+static const char *const *version_at(const Past *past, size_t index)
+{
+    return past->versions.cells + index * past->versions.column_count;
+}
+
+static const SimRecord *state_at(const Past *past, size_t index)
+{
+    return &past->sim->org.history[index].records[past->object][past->record];
+}
+
+static bool is_from_read(const char *const *version)
+{
+    return text_equal(version[CHANGE], "load") || text_equal(version[CHANGE], "read");
+}
+
+static void check_joined(const Past *past)
+{
+    for (size_t i = 0; i < past->versions.row_count; i++) {
+        const char *const *version = version_at(past, i);
+        const char *next_from = i + 1 < past->versions.row_count ? version_at(past, i + 1)[VALID_FROM] : NULL;
+
+        if (cell_number(version[NUMBER]) != (int64_t)i + 1 || !text_equal(version[VALID_TO], next_from) ||
+            (next_from && cell_time(next_from) < cell_time(version[VALID_FROM])))
+            sim_fail(past->sim, "%s has a hole or an overlap at version %zu", past->id, i + 1);
+    }
+}
+
+/* The deleted flag and the fields before `end`, for a SELECT. */
+static const char *column_list(const Past *past, SimField end)
+{
+    const Shape *shape = sim_shape(past->sim);
+    const char *list = shape_fixed_column(shape, COLUMN_IS_DELETED)->name;
+
+    for (SimField field = 0; field < end; field++)
+        if (sim_state_shows(&past->sim->org.state, field))
+            list = arena_printf(past->arena, "%s, %s", list,
+                                shape_column_name(shape, SIM_FIELD_NAMES[field], 1, past->arena));
+    return list;
+}
+
+static const char *select_live(const Past *past, const char *suffix)
+{
+    const Shape *shape = sim_shape(past->sim);
+
+    return arena_printf(past->arena, "SELECT %s, %s FROM \"%s%s\" WHERE %s = '%s' AND NOT %s",
+                        column_list(past, SIM_FIELD_COUNT), shape_column_name(shape, "SystemModstamp", 1, past->arena),
+                        past->table, suffix, shape_fixed_column(shape, COLUMN_ID)->name, past->id,
+                        shape_fixed_column(shape, COLUMN_IS_DELETED)->name);
+}
+
+static void check_open_version(const Past *past)
+{
+    const char *row = select_live(past, "");
+    const char *open = arena_printf(past->arena, "%s AND _valid_to IS NULL", select_live(past, "__versions"));
+    const char *sql = arena_printf(
+        past->arena, "SELECT (SELECT count(*) FROM (%s EXCEPT %s) AS a) + (SELECT count(*) FROM (%s EXCEPT %s) AS b)",
+        row, open, open, row);
+
+    if (sim_count(past->sim, sql) != 0)
+        sim_fail(past->sim, "the open version of %s differs from its row", past->id);
+}
+
+static bool shows(const Past *past, const char *const *version, size_t state)
+{
+    const SimRecord *record = state_at(past, state);
+
+    if (cell_bool(version[IS_DELETED]) || record->life != SIM_LIVE)
+        return cell_bool(version[IS_DELETED]) && record->life > SIM_LIVE;
+    for (int field = 0; field < FIELDS; field++) {
+        Raw value = sim_value(&past->sim->org.state, (SimField)field, record->values[field], past->arena);
+
+        if (!str_equal(str_of(version[FIRST_FIELD + field]), value.text))
+            return false;
+    }
+    return true;
+}
+
+/* The state that an event's transaction left. */
+static size_t state_of_key(const char *key)
+{
+    return (size_t)cell_number(key + strlen("key-"));
+}
+
+/* The latest state that can have come while the version was open, when the load of a replaced field would amend it. */
+static size_t last_state_of(const Past *past, size_t index)
+{
+    if (index + 1 == past->versions.row_count || is_from_read(version_at(past, index + 1)))
+        return past->sim->org.history_count - 1;
+    return state_of_key(version_at(past, index + 1)[KEY]);
+}
+
+static void check_true(const Past *past)
+{
+    const SimOrg *org = &past->sim->org;
+    size_t shown = 0;
+    size_t last_read = 0;
+
+    for (size_t i = 0; i < past->versions.row_count; i++) {
+        const char *const *version = version_at(past, i);
+        size_t state = is_from_read(version) ? shown : state_of_key(version[KEY]);
+        size_t last = is_from_read(version) ? org->history_count - 1 : state;
+
+        while (state <= last && !shows(past, version, state))
+            state++;
+        if (state <= last && state >= shown) {
+            shown = state;
+            last_read = is_from_read(version) ? state : last_read;
+        } else if (state_at(past, last_state_of(past, i))->unannounced_changes ==
+                   state_at(past, last_read)->unannounced_changes) {
+            sim_fail(past->sim, "%s never was as its version %zu (%s) says", past->id, i + 1, version[CHANGE]);
+        }
+    }
+}
+
+static bool has_changed(const SimRecord *before, const SimRecord *after)
+{
+    return (before->life == SIM_LIVE) != (after->life == SIM_LIVE) ||
+           (before->life == SIM_UNBORN) != (after->life == SIM_UNBORN) ||
+           memcmp(before->values, after->values, FIELDS * sizeof *before->values) != 0;
+}
+
+static void check_complete(const Past *past, size_t first_state)
+{
+    for (size_t state = first_state; state < past->sim->org.history_count; state++) {
+        int found = 0;
+
+        for (size_t i = 0; i < past->versions.row_count; i++)
+            found += !is_from_read(version_at(past, i)) && state_of_key(version_at(past, i)[KEY]) == state;
+        if (found != has_changed(state_at(past, state - 1), state_at(past, state)))
+            sim_fail(past->sim, "transaction %zu gave %s %d versions", state, past->id, found);
+    }
+}
+
+static Past past_of(Sim *sim, int place, Arena *arena)
+{
+    Past past = {.sim = sim, .object = place / SIM_RECORDS, .record = place % SIM_RECORDS, .arena = arena};
+    Err err;
+
+    past.id = sim_id(past.object, past.record, arena);
+    past.table = shape_table_name(sim_shape(sim), SIM_OBJECT_NAMES[past.object], 1, arena);
+
+    const char *sql =
+        arena_printf(arena,
+                     "SELECT _version, _valid_from, _valid_to, _change, _transaction_key, %s"
+                     " FROM %s__versions WHERE %s = $1 ORDER BY _version",
+                     column_list(&past, SIM_EXTRA), past.table, shape_fixed_column(sim_shape(sim), COLUMN_ID)->name);
+    if (!sink_query(sim->sink.real, QUERY(sql, past.id), arena, &past.versions, &err))
+        sim_fail(sim, "%s", err.message);
+    return past;
+}
+
+void sim_history_check(Sim *sim)
+{
+    Arena arena = {0};
+
+    for (int place = 0; place < sim->org.object_count * SIM_RECORDS; place++) {
+        Past past = past_of(sim, place, &arena);
+
+        check_joined(&past);
+        check_open_version(&past);
+        check_true(&past);
+    }
+    arena_free(&arena);
+}
+
+void sim_history_check_complete(Sim *sim, size_t first_state)
+{
+    Arena arena = {0};
+
+    for (int place = 0; place < sim->org.object_count * SIM_RECORDS; place++) {
+        Past past = past_of(sim, place, &arena);
+
+        check_complete(&past, first_state);
+    }
+    arena_free(&arena);
+}
