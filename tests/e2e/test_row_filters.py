@@ -76,6 +76,7 @@ def test_no_byte_of_a_row_that_never_matched_is_written(sfmirror, org, target, a
 
 def test_a_row_that_leaves_is_removed_under_soft_deletes_and_a_deleted_one_is_flagged(sfmirror, org, target, accounts):
     with following(sfmirror, org, target, deletes="soft", history="Account") as follow:
+        follow.wait_until(lambda: target.count("account__versions") == 2)
         org.update(accounts[0], BillingCountry="FR")
         org.delete(accounts[1])
         settle(follow, target, {accounts[1]})
@@ -83,11 +84,7 @@ def test_a_row_that_leaves_is_removed_under_soft_deletes_and_a_deleted_one_is_fl
 
         last_change = "SELECT _change FROM account__versions WHERE id = ? AND _valid_to IS NULL"
         org.advance_clock(60)
-
-        def have_ended():
-            assert [target.value(last_change, each) for each in accounts[:2]] == ["leave", "delete"]
-            return True
-        follow.wait_until(have_ended)
+        follow.wait_until(lambda: [target.value(last_change, each) for each in accounts[:2]] == ["leave", "delete"])
     assert target.value("SELECT count(*) FROM account__versions WHERE billingcountry <> 'DE'") == 0
 
 
