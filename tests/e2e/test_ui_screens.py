@@ -46,7 +46,7 @@ def test_a_difference_is_found_kept_and_repaired(sfmirror, org, target, accounts
     assert ui.post("/api/verify") == sfmirror.run("verify", "--json", expect=1).json()
 
     page.open(ui)
-    page.wait_for("The mirror differed from Salesforce")
+    page.wait_for("The mirror failed its last verification")
     assert page.rows()[0][-1] == "5 / 4"
     page.click("Open")
     page.wait_for("1 missing, 0 extra and 1 different")
@@ -64,6 +64,13 @@ def test_a_difference_is_found_kept_and_repaired(sfmirror, org, target, accounts
     org.oauth.refusal = "client_secret"
     assert ui.post("/api/verify", expect=502)["error"]["code"] == "salesforce"
     page.wait_for("The last verification failed")
+
+
+@pytest.mark.parametrize("target", ["postgres"], indirect=True)
+def test_a_result_that_cannot_be_recorded_still_stands(sfmirror, target, accounts):
+    target.execute("REVOKE INSERT ON _sfmirror_verification FROM CURRENT_USER")
+    verify = sfmirror.run("verify", "--record")
+    assert "matches" in verify.stdout and "not stored" in verify.stderr
 
 
 def test_a_mass_delete_is_asked_about_by_itself(sfmirror, org, target, page):

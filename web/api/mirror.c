@@ -151,7 +151,7 @@ static void put_columns(Json *list, const Table *table)
                       column_is_retired(column)         ? "retired"
                       : column->state == COLUMN_LOADING ? "loading"
                                                         : "live");
-        json_put_bool(out, "derived", column->field.derived);
+        json_put_bool(out, "hashed", column->field.hashed_with);
     }
 }
 

@@ -102,6 +102,7 @@ static void put_value(Timeline *timeline, Json *out, const char *key, const Valu
 static void put_version(Timeline *timeline, Json *out, const Value *version)
 {
     const Table *layout = timeline->layout;
+    assert(layout);
     size_t name = table_find(layout, "Name");
     Str user = value_str(version[COLUMN_COMMIT_USER]);
     put_value(timeline, out, "id", version, COLUMN_ID);

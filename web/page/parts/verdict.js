@@ -25,7 +25,8 @@ function ofMirror(mirror) {
   }
   const wrong = verifiedObjects().filter(differs).length;
   if (wrong) {
-    return said("bad", "Differs", "The mirror differed from Salesforce", `${counted(wrong, "object")} did not match.`);
+    return said("bad", "Not proven", "The mirror failed its last verification",
+      `${counted(wrong, "object")} could not be shown to match Salesforce.`);
   }
   if (writerOwner() === "nobody") return said("warn", "Stopped", "The mirror is not being updated", behind);
   if (!mirror.writer_alive) return said("busy", "Starting", "The writer is starting", behind);

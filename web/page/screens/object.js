@@ -19,7 +19,7 @@ import { workCard } from "../parts/work.js";
 /** @typedef {import("../lib/types.js").VerifiedObject} VerifiedObject */
 /** @typedef {import("../lib/types.js").Verification} Verification */
 /**
- * @typedef {{field: string, label: string?, column_name: string, field_type: string, state: string, derived: boolean}}
+ * @typedef {{field: string, label: string?, column_name: string, field_type: string, state: string, hashed: boolean}}
  *   StoredColumn
  * @typedef {{field: string, change: string, old_column: string?, applied_at: string}} SchemaChange
  * @typedef {{columns: StoredColumn[], schema_changes: SchemaChange[]}} StoredTable
@@ -32,7 +32,7 @@ const COLUMNS = [
   {
     title: "Field",
     sortBy: (row) => row.field,
-    cell: (row) => [row.field, " ",
+    cell: (row) => [row.field, " ", row.hashed && badge("quiet", "Hashed"),
       row.state !== "live" && badge(row.state === "loading" ? "busy" : "quiet", words(row.state))],
   },
   { title: "Label", class: "muted wide-only", sortBy: (row) => row.label ?? "", cell: (row) => row.label },
@@ -63,7 +63,7 @@ function summary(object) {
   const found = object.verification;
   const compared = found && !found.problem ? found : null;
   return figures([
-    { label: "Rows in the mirror", value: count(object.row_count), detail: "Now" },
+    { label: "Rows in the mirror", value: count(object.row_count), detail: "By the writer's count" },
     {
       label: "Rows in Salesforce",
       value: count(compared?.org_rows),

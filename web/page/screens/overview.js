@@ -75,7 +75,8 @@ export const overview = {
       const died = lastWords();
       const unreadable = site.data?.settings.error ?? (status.error?.code === "target" && status.error);
       // The verdict and the last words say these already.
-      const isNews = (/** @type {{code: string}} */ { code }) => code !== "no_writer" && !(died && code === "failed");
+      const repeats = died ? ["no_writer", "failed"] : said.tone === "bad" ? [] : ["no_writer"];
+      const isNews = (/** @type {{code: string}} */ { code }) => !repeats.includes(code);
       return card({},
         h("div.verdict", { class: said.tone }, icon(said.tone),
           h("div.grow", null, h("h1", null, said.title), h("p.muted", null, said.text)), startButton()),
@@ -85,9 +86,9 @@ export const overview = {
     }
 
     function mismatches() {
-      return verifiedObjects().filter(differs).map(({ object }) => ({
-        code: "differs", object, message: `${object} did not match Salesforce when it was last verified`,
-        hint: "See what differs, and repair it.",
+      return verifiedObjects().filter(differs).map(({ object, verification }) => ({
+        code: "differs", object, hint: "Open it to see more, and to repair it.",
+        message: `${object}: ${verification?.problem ?? "it did not match Salesforce when it was last verified"}`,
       }));
     }
 
