@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text/name_list.h"
 #include "engine/filters/unmatched.h"
+#include "engine/history/unmatched.h"
 #include "engine/reads/refusals.h"
 #include "engine/reads/tasks.h"
 #include "engine/schema/caveats.h"
@@ -199,8 +200,10 @@ static void restate_notices(Mirror *mirror, const StartupPlan *plan, const OrgFa
     channel_notices_review(mirror, org_facts);
     row_filters_review(mirror->notices, mirror->options, org_facts);
     refusals_report_objects(mirror, org_facts, refused);
-    if (mirror->options->only.count == 0)
+    if (mirror->options->only.count == 0) {
         choice_notices_review(mirror->notices, org_facts, plan);
+        history_report_unmatched(mirror);
+    }
     for (size_t i = 0; refused->kind == ERR_NONE && i < plan->problem_count; i++)
         if (plan->problems[i].kind == PROBLEM_LEFT_OUT)
             *refused = plan->problems[i].reason;

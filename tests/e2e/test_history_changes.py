@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from harness.following import on_sqlite
+from harness.following import findings, on_sqlite
 from harness.streaming import READS
 from harness.versions import assert_history_is_sound, assert_open_versions_equal_rows, versions
 from org.model import Field
@@ -114,3 +114,11 @@ def test_verify_finds_an_open_version_that_differs_from_its_row(sfmirror, org, t
     assert unjoined in verdict["notes"][0]
     sfmirror.run("verify", "--repair")
     assert_open_versions_equal_rows(target, "Account")
+
+
+@on_sqlite
+def test_a_mistyped_object_is_told_of_until_it_is_corrected(sfmirror, org, target):
+    sfmirror.run("backfill", objects="Account", history="Acount")
+    assert "Acount" in findings(sfmirror, "warnings")["history_unmatched"]["message"]
+    sfmirror.run("backfill", objects="Account", history="Account")
+    assert "history_unmatched" not in findings(sfmirror, "warnings")
