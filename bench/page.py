@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from statistics import median
@@ -21,7 +22,13 @@ LAST_FIELD = "A_Rather_Long_Field_Name_0799__c"
 # Each screen, with what it shows last.
 SCREENS = {"/": "Throughput", "/objects": "Matched", f"/objects/{whole_org.WIDE}": "Show more",
            "/rejections": "Nothing has been rejected", "/writer": " follow"}
-SEARCHES = {"/objects": ("Search objects", whole_org.WIDE),
+# These ask the org, whose time counts too.
+SETUP_SCREENS = {"/setup/connect": "My Domain URL", "/setup/objects": "Show more", "/setup/privacy": "Show more",
+                 f"/setup/privacy/{whole_org.WIDE}": "Show more", "/setup/destination": "Lake",
+                 "/setup/review": "Your mirror"}
+SEARCHES = {"/setup/objects": ("Search objects", whole_org.WIDE),
+            f"/setup/privacy/{whole_org.WIDE}": ("Search fields", LAST_FIELD),
+            "/objects": ("Search objects", whole_org.WIDE),
             f"/objects/{whole_org.WIDE}": ("Search columns", LAST_FIELD)}
 
 # Gives the page's own clock, which starts with its loading, at the first frame that shows the words.
@@ -63,7 +70,7 @@ def _time_screen(page: Page, address: str, path: str) -> float:
     """From an empty tab to the whole screen, or from a pasted search to its result, whichever is slower."""
     page.driver.get("about:blank")
     page.driver.get(f"{address}#{path}")
-    seconds = float(page.driver.execute_async_script(SHOWN_AT, SCREENS[path]))
+    seconds = float(page.driver.execute_async_script(SHOWN_AT, {**SCREENS, **SETUP_SCREENS}[path]))
     if path in SEARCHES:
         label, text = SEARCHES[path]
         box = page.find(label)
@@ -90,6 +97,23 @@ def _screens(rig: Rig, page: Page) -> None:
             rig.report.add(f"The page's slowest screen, with {rig.options.objects:,} objects and one of 800 fields",
                            database.name, f"{times[slowest]:.2f} s, {slowest}", f"at most {SLOWEST_SECONDS:g} s",
                            times[slowest] <= SLOWEST_SECONDS)
+
+
+def _setup_screens(rig: Rig, page: Page) -> None:
+    with Org([]) as org, tempfile.TemporaryDirectory() as folder:
+        census = whole_org.populate(org, count=rig.options.objects)
+        settings = {**org.settings(), "target": f"{folder}/mirror.db", "objects": ",".join(census.ordinary)}
+        with _sfmirror(rig, settings, "ui", "--no-browser", "--listen", "0") as ui:
+            ui.wait_until(lambda: "?token=" in ui.read_output())
+            address = re.findall(r"http://\S+", ui.read_output())[-1]
+            page.driver.get(address)
+            times = {path: median(_time_screen(page, address.split("?")[0], path) for _ in range(rig.options.repeats))
+                     for path in SETUP_SCREENS}
+            page.driver.get("about:blank")
+    slowest = max(times, key=times.__getitem__)
+    rig.report.add(f"Set-up's slowest screen, with {rig.options.objects:,} objects and one of 800 fields", "",
+                   f"{times[slowest]:.2f} s, {slowest}", f"at most {SLOWEST_SECONDS:g} s",
+                   times[slowest] <= SLOWEST_SECONDS)
 
 
 def _backlog_rate(rig: Rig, database: Database, page: Page | None) -> float:
@@ -124,3 +148,4 @@ def web_page(rig: Rig) -> None:
     with _browser() as page:
         _beside_writer(rig, page)
         _screens(rig, page)
+        _setup_screens(rig, page)

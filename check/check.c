@@ -28,31 +28,63 @@ static void check_org(Checker *checker)
         check_cost(checker);
 }
 
+static Checker checker_of(const Settings *settings, const Cancel *stop, CheckResults *results)
+{
+    return (Checker){.settings = settings,
+                     .stop = stop,
+                     .engine = settings_engine_options(settings, MODE_FOLLOW),
+                     .results = results};
+}
+
+static void checker_close(Checker *checker)
+{
+    check_target_close(checker);
+    org_facts_free(&checker->org_facts);
+    org_client_free(checker->client);
+    org_free(checker->org);
+    arena_free(&checker->arena);
+}
+
+static void check_access(Checker *checker)
+{
+    if (checker->stage == REACHED_SETTINGS)
+        check_login(checker);
+    if (checker->stage == REACHED_LOGIN)
+        check_api(checker);
+}
+
 void check_run(const Settings *settings, const Cancel *stop, CheckResults *results)
 {
-    Checker checker = {.settings = settings,
-                       .stop = stop,
-                       .engine = settings_engine_options(settings, MODE_FOLLOW),
-                       .results = results};
+    Checker checker = checker_of(settings, stop, results);
 
     check_settings(&checker);
     check_target(&checker);
     check_temporary_folder(&checker);
     check_lake(&checker);
-    if (checker.stage == REACHED_SETTINGS)
-        check_login(&checker);
-    if (checker.stage == REACHED_LOGIN)
-        check_api(&checker);
+    check_access(&checker);
     if (checker.stage == REACHED_API)
         check_org(&checker);
     else
         check_report(&checker, CHECK_SKIPPED, "org", NULL, "objects, permissions, the subscription and allowances");
     check_next_run(&checker);
     check_alert(&checker);
+    checker_close(&checker);
+}
 
-    check_target_close(&checker);
-    org_facts_free(&checker.org_facts);
-    org_client_free(checker.client);
-    org_free(checker.org);
-    arena_free(&checker.arena);
+void check_run_login(const Settings *settings, const Cancel *stop, CheckResults *results)
+{
+    Checker checker = checker_of(settings, stop, results);
+
+    check_settings(&checker);
+    check_access(&checker);
+    checker_close(&checker);
+}
+
+void check_run_destination(const Settings *settings, const Cancel *stop, CheckResults *results)
+{
+    Checker checker = checker_of(settings, stop, results);
+
+    check_target(&checker);
+    check_lake(&checker);
+    checker_close(&checker);
 }

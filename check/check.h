@@ -7,3 +7,7 @@
 
 /* Appends to `results`, until `stop` is raised. */
 void check_run(const Settings *settings, const Cancel *stop, CheckResults *results);
+
+/* Parts of that, for a set-up that is not whole yet: the login and access to the API; the target and the lake. */
+void check_run_login(const Settings *settings, const Cancel *stop, CheckResults *results);
+void check_run_destination(const Settings *settings, const Cancel *stop, CheckResults *results);

@@ -5,11 +5,11 @@
 #include "check/check.h"
 #include "check/document.h"
 #include "check/objects/inventory.h"
-#include "check/parts.h"
 #include "salesforce/auth/login.h"
 #include "salesforce/catalog.h"
 #include "salesforce/setup/channel.h"
 #include "salesforce/setup/selection.h"
+#include "schema/joined.h"
 #include "schema/privacy/hashing.h"
 #include "web/setup/draft.h"
 
@@ -93,6 +93,7 @@ static Json *list_fields(Request *request, OrgClient *client, const Describe *de
     static const char *const everything[] = {"*.*"};
     const Settings *settings = &request->settings;
     const FieldFilter hash_all = {.hash = {everything, 1}}, included = {.include = settings->include};
+    const FieldFilter filter = settings_filter(settings);
     const char *object = describe->name;
     Json *document = json_document_new();
     json_put_text(document, "object", object);
@@ -103,6 +104,8 @@ static Json *list_fields(Request *request, OrgClient *client, const Describe *de
         json_put_text(out, "name", field->name);
         json_put_text(out, "label", field->label);
         json_put_text(out, "type", field->type_name);
+        json_put_text(out, "compound", field->compound);
+        json_put_text(out, "gives_away", joined_excluded_part(&filter, describe, field->name));
         json_put_bool(out, "can_hash", can_hash);
         json_put_text(out, "excluded_by",
                       filter_allows(&included, object, field->name, field->compound)

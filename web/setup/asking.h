@@ -9,8 +9,9 @@ Handler api_setup_check_login, api_setup_check_destination, api_setup_check;
 /* The document of `objects --json`. */
 Handler api_setup_objects;
 
-/* {"object", "fields": [{"name", "label", "type", "can_hash", "excluded_by", "hashed_by"}]}. The last two give the rule
- * that decides for the field, if there is one other than its own name in `exclude` or `hash`. */
+/* {"object", "fields": [{"name", "label", "type", "compound", "gives_away", "can_hash", "excluded_by", "hashed_by"}]}.
+ * "gives_away" is a hashed or excluded part that the field joins. The last two give the rule that decides for the
+ * field, if there is one other than its own name in `exclude` or `hash`. */
 Handler api_setup_fields;
 
 /* As `sfmirror enable`, for one object. */

@@ -12,9 +12,9 @@ enum { HASH_KEY_BYTES = 32, LONGEST_NAME = 100 };
 
 bool choice_is_offered(const Option *option)
 {
-    static const char *const offered[] = {"objects", "exclude_objects", "poll",         "include",  "exclude",
-                                          "hash",    "history",         "history_keep", "where",    "deletes",
-                                          "shape",   "target",          "lake",         "db_schema"};
+    static const char *const offered[] = {
+        "objects",          "exclude_objects", "poll",    "include", "exclude", "hash", "history",  "history_keep",
+        "soft_delete_keep", "where",           "deletes", "shape",   "target",  "lake", "db_schema"};
     return strlist_has((StrList){offered, COUNT_OF(offered)}, option->name);
 }
 

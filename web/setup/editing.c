@@ -24,13 +24,25 @@ static void put_value(Json *out, const char *key, const Option *option, const ch
     buf_free(&label);
 }
 
+/* A label leaves it out, and an edit of the server must not weaken it unseen. */
+static void put_sslmode(Json *out, const char *target)
+{
+    static const char *const modes[] = {"disable", "allow", "prefer", "require", "verify-ca", "verify-full"};
+    const char *found = strstr(target, "sslmode=");
+    for (size_t i = 0; found && i < COUNT_OF(modes); i++)
+        if (str_starts_with(str_of(found + strlen("sslmode=")), modes[i]))
+            json_put_text(out, "sslmode", modes[i]);
+}
+
 static void put_setting(Json *out, const Draft *draft, const Option *option, const Settings *settings)
 {
     Given given = draft_given(draft, option), saved = draft_saved(draft, option);
-    if (settings && option == option_named("target"))
+    if (settings && option == option_named("target")) {
         put_value(out, "value", option, settings->target);
-    else
-        put_value(out, "value", option, given.file_form && !option->secret ? NULL : given.text);
+        put_sslmode(out, settings->target);
+    } else {
+        put_value(out, "value", option, given.file_form ? NULL : given.text);
+    }
     put_value(out, "saved", option, saved.file_form ? NULL : saved.text);
     json_put_bool(out, "is_set", given.text != NULL);
     json_put_text(out, "file", given.file_form ? given.text : NULL);

@@ -50,7 +50,8 @@ def test_it_runs_no_program_and_names_no_file(blank, ui):
 
 def test_secrets_go_to_private_files_and_never_come_back(blank, ui, org):
     replies = [connect(ui, org),
-               ui.post("/api/setup", {"target": "postgresql://me:sesame@127.0.0.1:1/crm", "hash": "Contact.Email"}),
+               ui.post("/api/setup", {"target": "postgresql://me:sesame@127.0.0.1:1/crm?sslmode=require",
+                                      "hash": "Contact.Email"}),
                ui.post("/api/setup/check/destination"), ui.post("/api/setup/save"), ui.get("/api/site"),
                ui.get("/api/writer")]
 
@@ -61,6 +62,7 @@ def test_secrets_go_to_private_files_and_never_come_back(blank, ui, org):
     for secret in org.oauth.client_secret, "sesame", secrets["hash_key"].read_text():
         assert secret not in repr(replies) + settings + ui.process.stderr
     assert replies[3]["settings"]["target"]["value"] == "postgresql://me@127.0.0.1:1/crm"
+    assert replies[3]["settings"]["target"]["sslmode"] == "require"
 
 
 def test_a_stored_secret_is_not_sent_to_a_new_address(blank, ui, org, make_org):

@@ -8,6 +8,7 @@ import pytest
 from harness import wait_for_mirror
 from harness.page import Ui
 from harness.signing_in import free_port, request
+from harness.targets import SqliteTarget
 from org import Field, SObject
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -17,11 +18,6 @@ ENTER = "\ue007"
 def type_app(page, org):
     page.type("My Domain URL", org.url)
     page.type("Consumer key", org.oauth.client_id)
-
-
-def reload(page):
-    page.wait_until(lambda: "Your changes are kept" in page.text())
-    page.driver.refresh()
 
 
 def choose_target(page, target):
@@ -43,7 +39,9 @@ def choose_target(page, target):
 
 def test_from_nothing_to_a_running_mirror(blank, ui, org, target, page):
     org.add_object(SObject("Note__c", [Field("Text__c", "string", label=MARKUP)], label=MARKUP), select=False)
+    org.add_object(SObject("Tag__c", [Field("Text__c", "string")]), select=False)
     org.fill("Account", 3)
+    org.create("Contact", LastName="Filtered")
     contact = org.create("Contact", LastName="Ng", Email="ng@example.com", Phone="555")
     page.open(ui)
     page.click("Set up the mirror")
@@ -58,6 +56,7 @@ def test_from_nothing_to_a_running_mirror(blank, ui, org, target, page):
 
     page.click("Case")
     page.click("Employee__c")
+    page.click("Tag__c")
     page.type("Search objects", "note")
     page.click("Note__c")
     assert MARKUP in page.text("table")
@@ -67,8 +66,8 @@ def test_from_nothing_to_a_running_mirror(blank, ui, org, target, page):
     page.click("Stream Note__c")
     page.click("Turn on")
     page.wait_for("Streamed", "table")
-    reload(page)
-    page.wait_for("3 objects ·")
+    page.driver.refresh()
+    page.wait_for("4 objects ·")
     page.click("Continue")
 
     page.click("Keep the history of Account")
@@ -76,25 +75,28 @@ def test_from_nothing_to_a_running_mirror(blank, ui, org, target, page):
     page.wait_for(MARKUP, "table")
     page.click("Done")
     page.click("Fields of Contact")
+    page.type("Only rows where", "Email != null AND LastName != 'a), b #c'" + ENTER)
     page.click("Hash Email")
+    page.click("Hash FirstName")
+    page.wait_for("it would give FirstName away")
     page.click("Leave out Phone")
     page.wait_for("Hashes are made with the key")
     page.click("Done")
     page.click("Continue")
 
     if target.kind == "sqlite":
-        target.path = blank.directory / "crm.db"
+        target = SqliteTarget(blank.directory / "crm.db")
     choose_target(page, target)
     page.wait_for("Everything is ready")
     assert not (blank.directory / "sfmirror.ini").exists()
     page.click("Save and start")
 
-    page.wait_for("following 3 objects")
+    page.wait_for("following 4 objects")
     account = org.create("Account", Name="Streamed")
     wait_for_mirror(target, org, ["Account"])
     ui.wait_until(lambda: target.value("SELECT count(*) FROM account__versions WHERE id = ?", account))
-    assert re.fullmatch("[0-9a-f]{64}", target.row("contact", contact)["email"])
-    assert "phone" not in target.columns("contact")
+    assert re.fullmatch("[0-9a-f]{64}", ui.wait_until(lambda: target.row("contact", contact))["email"])
+    assert target.count("contact") == 1 and not {"phone", "name"} & set(target.columns("contact"))
     assert blank.run("status", "--json").json()["writer_alive"]
 
     page.go("/setup/connect")
@@ -133,6 +135,7 @@ def test_signing_in_survives_a_reload(blank, ui, org, page, how):
 def test_changing_the_selection_reloads_the_writer_and_asks_before_removing(sfmirror, org, target, page):
     account = org.create("Account", Name="Acme", Phone="555")
     org.create("Case", Subject="Help")
+    org.create("Account", Name="Other")
     (sfmirror.directory / "sfmirror.ini").write_text("# Ours\nobjects = Account\n")
     with Ui(sfmirror, transport="cometd") as ui:
         pid = ui.post("/api/writer/start")["pid"]
@@ -150,13 +153,15 @@ def test_changing_the_selection_reloads_the_writer_and_asks_before_removing(sfmi
         page.wait_for("following 2 objects")
         page.go("/setup/privacy/Account")
         page.click("Leave out Phone")
+        page.type("Only rows where", "Name = 'Acme'" + ENTER)
         page.click("Review step")
         page.click("Save and apply")
         page.wait_for("Phone", "dialog")
+        assert "fail the new filter" in page.text("dialog")
         page.click("Cancel")
         assert (sfmirror.directory / "sfmirror.ini").read_text() == "# Ours\nobjects = Account, Case\n"
         assert target.row("account", account)["phone"] == "555"
         page.click("Save and apply")
         page.click("Remove and save")
-        ui.wait_until(lambda: target.row("account", account).get("phone") is None)
+        ui.wait_until(lambda: target.row("account", account).get("phone") is None and target.count("account") == 1)
         assert page.leave() == []

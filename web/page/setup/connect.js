@@ -21,9 +21,17 @@ const LARGEST_KEY = 64 * 1024;
 
 const METHODS = [
   { value: "browser", title: "Sign in with a browser", text: "Quickest. The mirror sees what you see." },
-  { value: "client_credentials", title: "Client credentials", text: "An app's key and secret. Best for a server." },
-  { value: "jwt", title: "JWT bearer", text: "A private key, and the user that it stands for." },
+  { value: "client_credentials", title: "Client credentials", text: "A key and a secret. Best for servers." },
+  { value: "jwt", title: "JWT bearer", text: "A private key and a username." },
 ];
+
+/** @type {Record<string, string>} */
+const APP_SETTINGS = {
+  browser: "Give it the callback URL above, and the scopes api and refresh_token.",
+  client_credentials: "Give it the scope api, enable the client credentials flow, and choose the user that it runs " +
+    "as. Leave JWT-based access tokens off.",
+  jwt: "Give it the scopes api and refresh_token, upload the key's certificate, and pre-authorize the user.",
+};
 
 /** @param {string} name */
 const value = (name) => (setting(name).overridden_by ? null : typed(`login.${name}`)) ?? setting(name).value ?? "";
@@ -91,6 +99,14 @@ function credentials(method) {
     }));
 }
 
+/** @param {string} method */
+function appHelp(method) {
+  return APP_SETTINGS[method] && h("details.more", null, h("summary", null, "No app in Salesforce yet?"), h("ol", null,
+    h("li", null, "In Setup, open External Client App Manager, make a new app, and enable OAuth."),
+    h("li", null, APP_SETTINGS[method]),
+    h("li", null, "Copy its consumer key and secret from its OAuth settings. A new app may need ten minutes.")));
+}
+
 /** @param {Job} job */
 function waiting(job) {
   const paste = () => post("/api/setup/sign-in/address", { address: typed("login.address") }).catch(toastError);
@@ -144,9 +160,10 @@ export function connect({ signal }) {
 
   const attempt = task(async () => {
     await work();
-    forgetTyped("login.");
     inventory.forget();
-    return ask("check/login");
+    const checks = await ask("check/login");
+    if (checks.ok) forgetTyped("login.");
+    return checks;
   });
 
   /** @param {() => Promise<void>} first */
@@ -176,9 +193,9 @@ export function connect({ signal }) {
     return form(() => run(isKept ? async () => {} : () => store(method)),
       card({ title: "Connect to Salesforce" }, h("div.padded.stack", null,
         tiles("Way to log in", METHODS, method, (chosen) => setTyped("login.method", chosen)),
-        otherMethod(method) || credentials(method))),
+        otherMethod(method) || credentials(method)), appHelp(method)),
       failures(attempt),
-      actionBar(null, attempt.busy ? "Logging in…" : "",
+      actionBar(null, attempt.busy ? "Logging in…" : "Connecting changes nothing in Salesforce",
         isKept && method === "browser" && button("Sign in again", () => run(() => store(method))),
         submitButton(label, attempt.busy)));
   });

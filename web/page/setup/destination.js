@@ -17,8 +17,8 @@ const KINDS = [
 ];
 const SHAPES = [
   { value: "sfmirror", title: "sfmirror", text: "Salesforce's own names, in lower case." },
-  { value: "fivetran", title: "Fivetran", text: "For models that were written on its tables." },
-  { value: "heroku", title: "Heroku Connect", text: "For apps that read its tables. Needs PostgreSQL." },
+  { value: "fivetran", title: "Fivetran", text: "For models built on its tables." },
+  { value: "heroku", title: "Heroku Connect", text: "For its apps. Needs PostgreSQL." },
 ];
 const TLS = [["", "If the server offers it"], ["require", "Required"], ["verify-full", "Required and verified"]];
 
@@ -54,6 +54,7 @@ function stored(name) {
   const server = serverOf(target);
   if (name === "kind") return server ? "postgres" : "sqlite";
   if (name === "file") return server ? "mirror.db" : shortName(target);
+  if (name === "tls") return setting("target").sslmode ?? "";
   if (name === "shape") return setting(name).value?.toLowerCase() ?? "sfmirror";
   return SERVER_PARTS.includes(name) ? server?.[name] ?? "" : shortName(setting(name).value ?? "");
 }

@@ -5,7 +5,8 @@ import { expected, get, post, runJob } from "../lib/api.js";
 import { redraw } from "../lib/live.js";
 
 /**
- * @typedef {{value: string?, saved: string?, is_set: boolean, file: string?, overridden_by: string?}} Setting
+ * @typedef {{value: string?, saved: string?, is_set: boolean, file: string?, overridden_by: string?, sslmode?: string}}
+ *   Setting
  * @typedef {object} Draft
  * @property {string} file
  * @property {boolean} file_exists

@@ -12,8 +12,16 @@ import { forgetTyped, overrideBanners, textField, typed } from "./form.js";
 import { actionBar, framed } from "./frame.js";
 
 /**
- * @typedef {{name: string, label: string?, type: string, can_hash: boolean, excluded_by: string?, hashed_by: string?}}
- *   Field
+ * @typedef {object} Field
+ * @property {string} name
+ * @property {string | null} label
+ * @property {string} type
+ * @property {string | null} compound
+ * @property {boolean} can_hash
+ * @property {string | null} excluded_by
+ * @property {string | null} hashed_by
+ * @property {string | null} gives_away
+ *
  * @typedef {"store" | "hash" | "exclude"} Treatment
  */
 
@@ -28,38 +36,52 @@ function treatments(object) {
   /** @type {(field: Field) => Treatment} */
   return (field) => {
     const own = `${object}.${field.name}`.toLowerCase();
-    return field.excluded_by || excluded.has(own) ? "exclude" : field.hashed_by || hashed.has(own) ? "hash" : "store";
+    if (field.excluded_by || excluded.has(own)) return "exclude";
+    return field.hashed_by || hashed.has(own) ? "hash" : field.gives_away ? "exclude" : "store";
   };
 }
 
+/** @typedef {import("./draft.js").Task<{object: string, fields: Field[]}>} Described */
+
 /**
- * @param {string} object
+ * A person's Name and its parts bear on one another, so the server is then asked again.
+ * @param {Described} described
  * @param {Field[]} fields
  * @param {Treatment} treatment
  */
-function treat(object, fields, treatment) {
-  const names = fields.map(({ name }) => `${object}.${name}`);
+function treat(described, fields, treatment) {
+  const names = fields.map(({ name }) => `${described.data?.object}.${name}`);
+  const isLinked = (/** @type {Field} */ field) =>
+    described.data?.fields.some((other) => other.name === field.compound || other.compound === field.name);
   chooseLists({
     exclude: listWith(itemsOf("exclude"), names, treatment === "exclude"),
     hash: listWith(itemsOf("hash"), names, treatment === "hash"),
   });
+  if (fields.some(isLinked)) described.refresh();
 }
 
 /**
- * @param {string} object
+ * @param {Described} described
  * @param {Field} field
  * @param {Treatment} chosen
  */
-function treatmentCell(object, field, chosen) {
+function treatmentCell(described, field, chosen) {
   if (field.excluded_by) return h("span.muted", null, "Left out by ", h("code", null, field.excluded_by));
   const isOffered = (/** @type {Treatment} */ treatment) => treatment === chosen || (treatment === "store"
-    ? !field.hashed_by && !isOverridden(chosen) : !isOverridden(treatment) && (treatment !== "hash" || field.can_hash));
+    ? !field.hashed_by && !field.gives_away && !isOverridden(chosen)
+    : !isOverridden(treatment) && (treatment !== "hash" || field.can_hash));
   return h("div.choices.treatments", { "role": "group", "aria-label": field.name }, TREATMENTS.map(([value, text]) =>
     h("button", {
       "type": "button", "class": value, "disabled": !isOffered(value), "aria-label": `${text} ${field.name}`,
-      "aria-pressed": String(value === chosen), "onclick": () => treat(object, [field], value),
+      "aria-pressed": String(value === chosen), "onclick": () => treat(described, [field], value),
       "title": field.hashed_by && `Hashed by ${field.hashed_by}`,
     }, text)));
+}
+
+/** @param {Field} field */
+function nameCell({ name, label, gives_away: part }) {
+  return [h("strong", null, name), " ", label !== name && h("span.muted", null, label),
+    part && h("div.muted.small", null, `Stored in the clear, it would give ${part} away.`)];
 }
 
 /** @param {string} object */
@@ -89,19 +111,16 @@ function keyNote() {
 export function fields({ params }) {
   let search = "";
   let view = "all";
-  /** @type {import("./draft.js").Task<{object: string, fields: Field[]}>} */
+  /** @type {Described} */
   const described = task(() => ask(`fields/${encodeURIComponent(params.name)}`));
   described.refresh();
   const object = () => described.data?.object ?? params.name;
   let treatmentOf = treatments(object());
   /** @type {(rows: Field[]) => import("../lib/dom.js").Child} */
   const drawTable = table([
-    {
-      title: "Field", sortBy: (field) => field.name,
-      cell: ({ name, label }) => [h("strong", null, name), " ", label !== name && h("span.muted", null, label)],
-    },
+    { title: "Field", cell: nameCell, sortBy: (field) => field.name },
     { title: "Type", class: "muted wide-only", cell: (field) => field.type, sortBy: (field) => field.type },
-    { title: "In the mirror", class: "number", cell: (field) => treatmentCell(object(), field, treatmentOf(field)) },
+    { title: "In the mirror", class: "number", cell: (field) => treatmentCell(described, field, treatmentOf(field)) },
   ], (/** @type {Field} */ field) => field.name, FIRST_ROWS);
 
   /** @param {Field[]} all */
@@ -114,8 +133,9 @@ export function fields({ params }) {
       h("div.toolbar.row", null, searchBox("Search fields", search, (text) => search = text),
         choices("Show", [["all", "All"], ["hash", "Hashed"], ["exclude", "Left out"]], view, (to) => view = to),
         h("span.grow"),
-        free.length > 1 && button(`${restores ? "Store" : "Leave out"} these ${count(free.length)}`,
-          () => treat(object(), free, restores ? "store" : "exclude"), { kind: "plain" })),
+        free.length > 1 && shown.length < all.length &&
+          button(`${restores ? "Store" : "Leave out"} all ${count(free.length)}`,
+            () => treat(described, free, restores ? "store" : "exclude"))),
       shown.length ? drawTable(shown) : empty({ icon: "search", title: "No field matches" }),
     ];
   }
@@ -126,11 +146,11 @@ export function fields({ params }) {
     return all && `${of("store")} stored · ${of("hash")} hashed · ${of("exclude")} left out`;
   }
 
-  return () => framed("privacy", (data) => {
+  return () => framed("privacy", () => {
     treatmentOf = treatments(object());
     return [
       overrideBanners("include", "exclude", "hash"),
-      described.data && "where" in data.settings && rowFilter(object()),
+      described.data && rowFilter(object()),
       card({ title: `Fields of ${object()}` }, loaded(described, (found) => list(found.fields))),
       keyNote(),
       actionBar(null, summary(), button("Done", linkTo("setup", "privacy"), { kind: "primary" })),

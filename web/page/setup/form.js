@@ -30,6 +30,11 @@ export function setTyped(name, value, isSecret) {
 }
 
 /** @param {string} start Of the names. */
+export function hasTyped(start) {
+  return Object.keys(sessionStorage).some((key) => key.startsWith(PREFIX + start));
+}
+
+/** @param {string} start Of the names. */
 export function forgetTyped(start) {
   [...secrets.keys()].filter((name) => name.startsWith(start)).forEach((name) => secrets.delete(name));
   Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX + start))

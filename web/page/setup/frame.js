@@ -46,9 +46,9 @@ export function framed(step, draw) {
   const isUnsaved = Boolean(data?.changed.length);
   return [
     heading("Set-up",
-      data && [isUnsaved ? "Your changes are kept as a draft until you save them to " : "The settings are kept in ",
+      data && [isUnsaved ? "A draft, not yet saved to " : "Settings are kept in ",
         h("code", null, data.file)],
-      isUnsaved && button("Discard changes…", discard, { kind: "plain" })),
+      isUnsaved && button("Discard…", discard, { kind: "plain" })),
     stepList(step),
     data?.error && banner("bad", data.error),
     data ? draw(data) : card({}, loaded(draft, () => null)),

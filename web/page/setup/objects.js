@@ -47,16 +47,17 @@ function select(objects, selected) {
   const known = new Map(inventory.data?.objects.map((object) => [object.name.toLowerCase(), object]));
   const isWanted = (/** @type {string} */ item) => known.get(item.toLowerCase())?.selected ?? true;
   const kept = itemsOf("objects").filter(isWanted);
-  const left = [...known.values()].filter((object) => !object.selected).map(({ name }) => name);
+  // `check` fails an object that could have change events and has none, unless `poll` says that this is meant.
+  const polled = objects.filter(({ mode }) => selected && mode === "poll").map(({ name }) => name);
   const excluded = itemsOf("exclude_objects");
   chooseLists({
     objects: listWith(kept, setting("objects").value ? selected ? names : [] : all, true),
     exclude_objects: listWith(excluded, selected ? names : names.filter((name) => globTaking(globs, name)), !selected),
-    poll: listWith(itemsOf("poll"), left, false),
-    history: listWith(itemsOf("history"), left, false),
+    ...!isOverridden("poll") && { poll: listWith(itemsOf("poll").filter(isWanted), polled, true) },
+    ...!isOverridden("history") && { history: listWith(itemsOf("history").filter(isWanted), [], true) },
   });
   const where = withCondition(setting("where").value, selected ? [] : names, "");
-  if (where !== setting("where").value) choose({ where });
+  if (where !== setting("where").value && !isOverridden("where")) choose({ where });
 }
 
 /** @param {OrgObject} object */
@@ -83,14 +84,14 @@ function nameCell(object) {
 
 /** @param {OrgObject} object */
 function modeCell(object) {
-  if (object.mode === "stream") return badge("good", "Streamed");
+  if (object.mode === "stream") return h("div.row", null, badge("good", "Streamed"));
   return object.mode && h("div.row", null, badge("quiet", "Polled"), object.selected &&
     h("button.link.small", { "type": "button", "aria-label": `Stream ${object.name}`, "onclick": () => enable(object) },
       "Stream it…"));
 }
 
 /** @param {OrgObject[]} selected */
-export function totals(selected) {
+function totals(selected) {
   const sum = (/** @type {"rows" | "calls_per_day"} */ key) =>
     selected.reduce((total, object) => total + (object[key] ?? 0), 0);
   return `${counted(selected.length, "object")} · ${compact(sum("rows"))} rows · ` +
@@ -126,9 +127,9 @@ export function objects() {
         choices("Show", [["available", "Available"], ["selected", "Selected"], ["unavailable", "Unavailable"]], view,
           (to) => view = to),
         h("span.grow"),
-        free.length > 0 && button(`${adds ? "Select" : "Clear"} these ${count(free.length)}`,
-          () => select(free, adds), { kind: "plain" })),
-      shown.length ? drawTable(shown) : empty({
+        free.length > 0 && button(`${adds ? "Select" : "Clear"} all ${count(free.length)}`,
+          () => select(free, adds))),
+      shown.length ? h("div.catalog", null, drawTable(shown)) : empty({
         icon: "search", title: "No object matches",
         text: search ? "Salesforce lists only the objects that this login may read." : null,
       }));

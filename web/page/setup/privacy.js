@@ -15,7 +15,7 @@ import { actionBar, framed, withInventory } from "./frame.js";
 
 const SEARCH_FROM = 8;
 const KEEP = [["", "For ever"], ["90d", "90 days"], ["365d", "1 year"], ["730d", "2 years"], ["2555d", "7 years"]];
-const DELETES = [["", "As the shape has it"], ["hard", "Remove the row"], ["soft", "Keep the row, flagged"]];
+const DELETES = [["", "The default"], ["hard", "Remove the row"], ["soft", "Keep the row, flagged"]];
 
 /** @param {OrgObject} object */
 function historyCell({ name }) {
@@ -25,7 +25,7 @@ function historyCell({ name }) {
   return h("label.pick", null,
     checkbox(`Keep the history of ${name}`, kept, (on) => chooseLists({ history: listWith(items, [name], on) }),
       Boolean(glob) || isOverridden("history")),
-    h("span.muted.wide-only", null, glob ? ["By ", h("code", null, glob)] : kept ? "Every version" : "Latest only"));
+    h("span.muted.wide-only", null, glob ? ["By ", h("code", null, glob)] : "Keep every version"));
 }
 
 /** @param {OrgObject} object */
@@ -67,7 +67,7 @@ export function privacy() {
     { title: "History", cell: historyCell },
     { title: "Fields", cell: fieldsCell },
     { title: "Rows", class: "wide-only", cell: rowsCell },
-    { title: "Fields and rows", class: "number", cell: editCell },
+    { title: "Privacy", class: "number", cell: editCell },
   ], (/** @type {OrgObject} */ object) => object.name);
 
   return () => framed("privacy", () => withInventory(() => {
@@ -81,7 +81,9 @@ export function privacy() {
       card({ title: "Old data" }, h("div.padded.fields", null,
         settingSelect("Keep old versions", "history_keep", KEEP, "Versions that ended longer ago are removed."),
         settingSelect("When a record is deleted", "deletes", DELETES,
-          "Fivetran's shape keeps and flags the row; the others remove it."))),
+          "By default the row is removed, except in Fivetran's shape."),
+        (setting("deletes").value === "soft" || setting("soft_delete_keep").value) &&
+          settingSelect("Keep flagged rows", "soft_delete_keep", KEEP, "Rows deleted longer ago are removed."))),
       actionBar("objects", "All of this is optional",
         button("Continue", linkTo("setup", "destination"), { kind: "primary" })),
     ];

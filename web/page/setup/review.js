@@ -1,6 +1,6 @@
 // The last step: what was chosen, what `check` makes of it, and putting it in force.
 
-import { card, loaded } from "../components/basics.js";
+import { banner, card, loaded } from "../components/basics.js";
 import { checkList } from "../components/checks.js";
 import { button } from "../components/controls.js";
 import { confirm, toast, toastError } from "../components/overlays.js";
@@ -12,7 +12,7 @@ import { refreshMirror, writerOwner } from "../lib/mirror.js";
 import { goTo, linkTo } from "../lib/router.js";
 import { conditionsIn } from "./conditions.js";
 import { ask, change, itemsOf, setting, task } from "./draft.js";
-import { forgetTyped } from "./form.js";
+import { forgetTyped, hasTyped } from "./form.js";
 import { actionBar, framed } from "./frame.js";
 
 /** @typedef {import("../lib/types.js").Check} Check */
@@ -20,6 +20,7 @@ import { actionBar, framed } from "./frame.js";
 
 const MOST_NAMES_SHOWN = 8;
 const CONSENTS = ["clear_excluded", "allow_mass_delete"];
+const EXPIRING = { history_keep: "Versions that ended", soft_delete_keep: "Flagged rows that were deleted" };
 
 /** @type {Record<string, string>} */
 const METHODS = { browser: "A person's sign-in", jwt: "JWT bearer" };
@@ -71,13 +72,13 @@ function losses({ changed, file_exists: existed }, checks) {
   const before = conditionsIn(setting("where").saved);
   const narrowed = [...conditionsIn(setting("where").value)]
     .filter(([key, { condition }]) => before.get(key)?.condition !== condition).map(([, { object }]) => object);
-  const keep = changed.includes("history_keep") && setting("history_keep").value;
+  const expiring = Object.entries(EXPIRING).filter(([name]) => changed.includes(name) && setting(name).value);
   const mayHoldData = existed || !checks.some(({ message }) => message.endsWith("holds no mirror yet"));
   return [
     ...checks.filter(consentFor).map(({ message }) => sentence(message)),
     ...mayHoldData && changed.includes("where") && narrowed.length
       ? [`Rows of ${narrowed.join(", ")} that fail the new filter are removed.`] : [],
-    ...mayHoldData && keep ? [`Versions that ended more than ${keep} ago are removed.`] : [],
+    ...mayHoldData ? expiring.map(([name, what]) => `${what} more than ${setting(name).value} ago are removed.`) : [],
   ];
 }
 
@@ -121,6 +122,16 @@ function checksCard(checked) {
         h("summary", null, `${counted(passed.length, "check")} passed`), checkList({ ok: true, checks: passed }))]));
 }
 
+/**
+ * @param {string} prefix Of what the step remembers.
+ * @param {string} step
+ */
+function unfinished(prefix, step) {
+  const hint = "What was typed there counts once you continue from it.";
+  return hasTyped(prefix) && banner("warn", { message: `The ${words(step)} step is not finished`, hint },
+    button("Finish it", linkTo("setup", step)));
+}
+
 export function review() {
   /** @type {import("./draft.js").Task<import("../lib/types.js").Checks>} */
   const checked = task(() => ask("check"));
@@ -157,6 +168,8 @@ export function review() {
     const isReady = checked.data?.checks.every((check) => check.result !== "failed" || consentFor(check));
     const label = writerOwner() === "nobody" ? "Save and start" : "Save and apply";
     return [
+      unfinished("login.", "connect"),
+      unfinished("to.", "destination"),
       card({ title: "Your mirror" }, summary(data)),
       checksCard(checked),
       actionBar("destination", checked.data && !isReady ? "Fix what failed, and check again" : "",

@@ -29,7 +29,7 @@ function step(path, title, open) {
   };
 }
 
-const unsaved = () => Boolean(draft.data?.changed.length) && h("span.badge.busy.wide-only", null, "Draft");
+const unsaved = () => Boolean(draft.data?.changed.length) && h("span.badge.busy.draft", null, "Draft");
 
 export const setup = [
   { ...step("/setup", "Set-up", connect), menu: { icon: "settings", badge: unsaved } },
