@@ -47,6 +47,7 @@ void sim_free(Sim *sim)
     sim_crash(sim, 0);
     sim_sink_close(&sim->sink);
     sim_org_free(&sim->org);
+    arena_free(&sim->arena);
     free(sim);
 }
 

@@ -28,6 +28,10 @@ typedef struct {
     uint64_t seed, random;
     EngineOptions options;
     const char *object_names[SIM_MAX_OBJECTS];
+    Arena arena;
+    const char *hash_patterns[SIM_FIELD_COUNT];
+    bool is_hashed[SIM_FIELD_COUNT];
+    bool was_asked_to_erase[SIM_MAX_OBJECTS][SIM_RECORDS];
     SimOrg org;
     SimSink sink;
     Engine *engine; /* NULL while it is down */
@@ -86,7 +90,7 @@ int64_t sim_count(Sim *sim, const char *sql);
 const Shape *sim_shape(const Sim *sim);
 
 typedef struct {
-    bool live[SIM_MAX_OBJECTS][SIM_RECORDS];
+    bool live[SIM_MAX_OBJECTS][SIM_RECORDS], erased[SIM_MAX_OBJECTS][SIM_RECORDS];
     const char *values[SIM_MAX_OBJECTS][SIM_RECORDS][SIM_FIELD_COUNT];
 } SimMirror;
 

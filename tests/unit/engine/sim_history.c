@@ -1,5 +1,6 @@
 #include "sim_history.h"
 
+#include "sim_privacy.h"
 #include "sinks/portable_sql.h"
 
 /* A version's cells. The fields are those that events keep current, and no column load amends. */
@@ -84,7 +85,8 @@ static bool shows(const Past *past, const char *const *version, size_t state)
     for (int field = 0; field < FIELDS; field++) {
         Raw value = sim_value(&past->sim->org.state, (SimField)field, record->values[field], past->arena);
 
-        if (!str_equal(str_of(version[FIRST_FIELD + field]), value.text))
+        if (!str_equal(str_of(version[FIRST_FIELD + field]),
+                       sim_privacy_stored_text(past->sim, (SimField)field, value, past->arena)))
             return false;
     }
     return true;

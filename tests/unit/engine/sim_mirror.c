@@ -1,6 +1,7 @@
 /* Reads the simulated mirror with plain SQL, and compares it with the org. */
 #include "sim.h"
 
+#include "sim_privacy.h"
 #include "sinks/portable_sql.h"
 
 int64_t sim_count(Sim *sim, const char *sql)
@@ -48,6 +49,8 @@ static bool read_table(Sim *sim, int object, SimField last_field, Arena *arena, 
         sql = arena_printf(arena, "%s WHERE NOT %s", sql, shape_fixed_column(sim_shape(sim), COLUMN_IS_DELETED)->name);
     if (!sink_query(sim->sink.real, PLAIN_QUERY(sql), arena, &rows, &err))
         return false;
+    for (int record = 0; record < SIM_RECORDS; record++)
+        mirror->erased[object][record] = sim_privacy_is_erased(sim, object, record);
     for (size_t i = 0; i < rows.row_count; i++) {
         const char *const *cells = rows.cells + i * rows.column_count;
         int record = cells[0][14] - '0';
@@ -75,15 +78,16 @@ const char *sim_mirror_differs(const Sim *sim, const SimMirror *mirror, const Si
             const SimRecord *record = &state->records[object][index];
             bool is_stored = mirror->live[object][index];
 
-            if (is_stored != (record->life == SIM_LIVE))
+            if (is_stored != (record->life == SIM_LIVE && !mirror->erased[object][index]))
                 return arena_printf(arena, "%s is %s", sim_id(object, index, arena), is_stored ? "extra" : "missing");
             for (SimField field = 0; is_stored && field < SIM_FIELD_COUNT; field++) {
                 const char *stored = mirror->values[object][index][field];
-                Raw expected = sim_value(state, field, record->values[field], arena);
+                Str expected =
+                    sim_privacy_stored_text(sim, field, sim_value(state, field, record->values[field], arena), arena);
 
-                if (is_compared(sim, field, last_field) && !str_equal(str_of(stored), expected.text))
+                if (is_compared(sim, field, last_field) && !str_equal(str_of(stored), expected))
                     return arena_printf(arena, "%s has %s = %s, not %s", sim_id(object, index, arena),
-                                        SIM_FIELD_NAMES[field], stored ? stored : "null", expected.text.data);
+                                        SIM_FIELD_NAMES[field], stored ? stored : "null", expected.data);
             }
         }
     }

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "sim_history.h"
+#include "sim_privacy.h"
 
 typedef enum {
     ACT_CRASH,
@@ -23,6 +24,7 @@ typedef enum {
     ACT_HANG_CALLS,
     ACT_SWITCH_TRANSPORT,
     ACT_BACKFILL,
+    ACT_ERASE,
     ACT_ANNOUNCED_COUNT,
     ACT_HIDE_FIELD = ACT_ANNOUNCED_COUNT,
     ACT_REPLACE_FIELD,
@@ -73,10 +75,13 @@ static void check_commit(void *context)
 
             if (is_live && story->was_removed[object][record] && !sim->org.ever_undeleted[object][record])
                 sim_fail(sim, "%s was revived", sim_id(object, record, &arena));
-            story->was_removed[object][record] |= story->was_live[object][record] && !is_live;
+            story->was_removed[object][record] |=
+                story->was_live[object][record] && !is_live && !mirror.erased[object][record];
             story->was_live[object][record] = is_live;
         }
     }
+    if (is_readable)
+        sim_privacy_check(sim);
     if (is_readable && story->checks_prefix)
         check_prefix(story, &mirror, &arena);
     arena_free(&arena);
@@ -171,6 +176,14 @@ static void refuse_subscriptions(Sim *sim, int size)
     sim_disconnect(sim);
 }
 
+static void erase_or_let_back(const Story *story)
+{
+    Sim *sim = story->sim;
+    int place = sim_random(sim, story->records_in_play);
+
+    sim_privacy_request(sim, place % sim->org.object_count, (place / sim->org.object_count + 1) % SIM_RECORDS);
+}
+
 static void perform(Story *story, Act act)
 {
     Sim *sim = story->sim;
@@ -223,6 +236,8 @@ static void perform(Story *story, Act act)
         sim->options.transport = sim->options.transport == TRANSPORT_PUBSUB ? TRANSPORT_COMETD : TRANSPORT_PUBSUB;
     if (act == ACT_BACKFILL)
         sim->backfills_owed = 1;
+    if (act == ACT_ERASE)
+        erase_or_let_back(story);
 }
 
 /* The few stories on PostgreSQL take the shapes in turn, so that none is missed. */
@@ -256,6 +271,9 @@ static Story story_draw(Sim *sim, StoryKind kind)
     sim->org.deletes_move_stamps = kind == STORY_ATOMIC || sim_random(sim, 5) > 0;
     sim->org.polled[1] = kind == STORY_ROUGH && sim_random(sim, 3) == 0;
     sim->options.shape = draw_shape(sim);
+    /* A diff on a hashed text takes a repair, which can run ahead of its transaction. */
+    if (kind != STORY_ATOMIC && sim_random(sim, 3) == 0)
+        sim_privacy_draw_hashing(sim);
     if (kind != STORY_ROUGH)
         sim->options.refresh_every = DAYS(1);
     if (kind == STORY_ANNOUNCED)
@@ -271,6 +289,7 @@ static bool is_at_rest(Story *story)
            sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read"
                           " WHERE kind NOT IN ('audit', 'poll', 'refresh', 'spot_check'))"
                           " + (SELECT count(*) FROM _sfmirror_repair) + (SELECT count(*) FROM _sfmirror_doubt)"
+                          " + (SELECT count(*) FROM _sfmirror_erase_request)"
                           " + (SELECT count(*) FROM _sfmirror_notice WHERE code = 'stream_refused')"
                           " + (SELECT count(*) FROM _sfmirror_object WHERE state <> 'live' OR blocked_by IS NOT NULL)"
                           " + (SELECT count(*) FROM _sfmirror_column WHERE state = 'loading')"
