@@ -75,6 +75,7 @@ static void put_object(Json *out, const ObjectRecord *object, const ObjectWork *
     json_put_int(out, "reads_queued", work->reads_queued);
     json_put_text(out, "versions_table", work->versions_table);
     json_put_int(out, "rows_in_doubt", work->rows_in_doubt);
+    json_put_int(out, "hashed_fields", work->hashed_fields);
     json_put_text(out, "reading", work->reading);
     put_int_if(out, "rows_read", work->rows_read, work->reading);
     put_int_if(out, "rows_total", work->rows_total, work->reading && work->rows_total >= 0);

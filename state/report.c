@@ -121,6 +121,22 @@ static bool load_old_columns(Sink *sink, MirrorReport *report, Err *err)
     return true;
 }
 
+static bool load_hashed_fields(Sink *sink, MirrorReport *report, Err *err)
+{
+    static const char sql[] = "SELECT object, count(hashed_with) FROM _sfmirror_column WHERE hashed_with IS NOT NULL "
+                              "AND state <> 'retired' GROUP BY object";
+    QueryResult rows = {0};
+    if (sink->format >= 2 && !select_rows(sink, sql, report, &rows, err))
+        return false;
+    for (size_t i = 0; i < rows.row_count; i++) {
+        const char **row = row_at(&rows, i);
+        ObjectWork *work = work_of(report, row[0]);
+        if (work)
+            work->hashed_fields = cell_number(row[1]);
+    }
+    return true;
+}
+
 static bool load_all(Sink *sink, ColumnsWanted columns, MirrorReport *report, Err *err)
 {
     if (!checkpoint_load(sink, SOURCE_ORG, &report->org, err) ||
@@ -132,6 +148,7 @@ static bool load_all(Sink *sink, ColumnsWanted columns, MirrorReport *report, Er
     report->work = arena_calloc(&report->arena, report->object_count, sizeof *report->work);
     return load_repairs(sink, report, err) && load_reads(sink, report, err) && load_rejections(sink, report, err) &&
            load_old_columns(sink, report, err) && load_histories(sink, report, err) &&
+           load_hashed_fields(sink, report, err) &&
            retired_data_load(sink, report->objects, report->object_count, &report->arena, &report->retired,
                              &report->retired_count, err) &&
            lake_records_load(sink, &report->arena, &report->lakes, &report->lake_count, err) &&

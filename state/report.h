@@ -16,6 +16,7 @@ typedef struct {
     int64_t rows_read, rows_total; /* of that read; the total is -1 while it is not known */
     const char *versions_table;    /* NULL unless its history is on */
     int64_t rows_in_doubt;
+    int64_t hashed_fields;
 } ObjectWork;
 
 /* One object's unresolved rejections. */

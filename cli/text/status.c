@@ -239,16 +239,24 @@ static void print_lake(const Status *status, const LakeRecord *lake, const Termi
     print_fact(terminal, "Lake", lake->last_error ? STYLE_WARNING : STYLE_PLAIN, line);
 }
 
-static void print_erased(const MirrorReport *report, const Terminal *terminal, Buf *line)
+static void print_count(const char *label, int64_t count, const char *noun, const Terminal *terminal, Buf *line)
 {
-    char count[COUNT_TEXT_SIZE];
-    int64_t erased = 0;
-    for (size_t i = 0; i < report->object_count; i++)
-        erased += report->objects[i].erased;
-    if (erased == 0)
+    char text[COUNT_TEXT_SIZE];
+    if (count == 0)
         return;
-    buf_printf(line, "%s record%s", count_format(erased, count), plural(erased));
-    print_fact(terminal, "Erased", STYLE_PLAIN, line);
+    buf_printf(line, "%s %s%s", count_format(count, text), noun, plural(count));
+    print_fact(terminal, label, STYLE_PLAIN, line);
+}
+
+static void print_privacy(const MirrorReport *report, const Terminal *terminal, Buf *line)
+{
+    int64_t hashed = 0, erased = 0;
+    for (size_t i = 0; i < report->object_count; i++) {
+        hashed += report->work[i].hashed_fields;
+        erased += report->objects[i].erased;
+    }
+    print_count("Hashed", hashed, "field", terminal, line);
+    print_count("Erased", erased, "record", terminal, line);
 }
 
 static void print_facts(const Status *status, const Terminal *terminal)
@@ -260,7 +268,7 @@ static void print_facts(const Status *status, const Terminal *terminal)
         print_run(status, terminal, &line);
         print_position(status, terminal, &line);
     }
-    print_erased(status->report, terminal, &line);
+    print_privacy(status->report, terminal, &line);
     for (size_t i = 0; i < status->report->lake_count; i++)
         print_lake(status, &status->report->lakes[i], terminal, &line);
     buf_free(&line);

@@ -70,6 +70,8 @@ def test_hashing_stored_values_and_changing_the_key_need_clear_excluded(sfmirror
     assert (row["birthdate"], row["name"]) == (hashed("1815-12-10"), None)
     assert_nowhere([EMAIL, "1815-12-10", "Secretname"], target, run)
 
+    assert sfmirror.run("status", "--json").json()["objects"][0]["hashed_fields"] == 3
+
     other = sfmirror.settings["hash_key"] = "another key, as long as needed"
     assert "another hash_key" in sfmirror.run("backfill", expect=2).stderr
     sfmirror.run("backfill", "--clear-excluded")
