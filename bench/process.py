@@ -51,6 +51,11 @@ class Process:
             if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self._child.pid}/status").read_text()):
                 self.peak_mb = int(peak[1]) / 1024
 
+    def cpu_seconds(self) -> float:
+        """So far, in all its threads."""
+        user, system = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def read_output(self) -> str:
         return os.pread(self._output.fileno(), 1 << 20, 0).decode(errors="replace")
 

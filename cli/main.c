@@ -10,6 +10,7 @@
 #include "check/target_name.h"
 #include "cli/command_line.h"
 #include "cli/commands/apply.h"
+#include "cli/commands/catalog.h"
 #include "cli/commands/check.h"
 #include "cli/commands/enable.h"
 #include "cli/commands/erase/erase.h"
@@ -32,8 +33,9 @@ static CommandRun *const runners[COMMAND_COUNT] = {
     [COMMAND_INIT] = cmd_init,     [COMMAND_LOGIN] = cmd_login,       [COMMAND_LOGOUT] = cmd_logout,
     [COMMAND_CHECK] = cmd_check,   [COMMAND_OBJECTS] = cmd_objects,   [COMMAND_ENABLE] = cmd_enable,
     [COMMAND_FOLLOW] = cmd_follow, [COMMAND_BACKFILL] = cmd_backfill, [COMMAND_STATUS] = cmd_status,
-    [COMMAND_VERIFY] = cmd_verify, [COMMAND_PUBLISH] = cmd_publish,   [COMMAND_TAIL] = cmd_tail,
-    [COMMAND_APPLY] = cmd_apply,   [COMMAND_ERASE] = cmd_erase,       [COMMAND_UI] = cmd_ui,
+    [COMMAND_VERIFY] = cmd_verify, [COMMAND_CATALOG] = cmd_catalog,   [COMMAND_PUBLISH] = cmd_publish,
+    [COMMAND_TAIL] = cmd_tail,     [COMMAND_APPLY] = cmd_apply,       [COMMAND_ERASE] = cmd_erase,
+    [COMMAND_UI] = cmd_ui,
 };
 
 /* Never freed: a signal may come at any moment. */

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "cli/progress_bar.h"
+#include "cli/progress_total.h"
 #include "cli/terminal.h"
 
 enum { DRAW_EVERY_MS = 100, LOG_EVERY_MS = 10000, MOST_BARS = 8, WIDEST_NAME = 24 };
@@ -17,6 +18,8 @@ struct Progress {
     size_t count, capacity;
     size_t lines_drawn;
     Millis drawn_at;
+    ProgressTotal total;
+    Millis total_logged_at;
 };
 
 static void draw_bars(Progress *progress, Buf *screen)
@@ -29,11 +32,18 @@ static void draw_bars(Progress *progress, Buf *screen)
     /* A line that filled the last column could wrap, and then the count of lines to erase would be wrong. */
     size_t width = terminal_of(stderr).width - 1;
     progress->drawn_at = clock_monotonic();
+    progress->lines_drawn = shown;
+    if (progress->total.pending > 0 && progress_total_is_of_several(&progress->total)) {
+        size_t start = screen->len;
+        progress_total_describe(screen, &progress->total, progress->drawn_at);
+        screen->len = screen->len - start > width ? start + width : screen->len;
+        buf_add_char(screen, '\n');
+        progress->lines_drawn++;
+    }
     for (size_t i = 0; i < shown; i++) {
         progress_bar_draw(screen, &progress->bars[i], progress->drawn_at, name_width, width);
         buf_add_char(screen, '\n');
     }
-    progress->lines_drawn = shown;
 }
 
 static void around_log_line(void *context, bool before)
@@ -129,7 +139,8 @@ void progress_finish(Progress *progress, const char *object)
 static void finish_all(Progress *progress)
 {
     pthread_mutex_lock(&progress->lock);
-    bool redraw = progress->draws && progress->count > 0;
+    bool redraw = progress->draws && progress->lines_drawn > 0;
+    progress->total = (ProgressTotal){0};
     for (size_t i = 0; i < progress->count; i++) {
         free(progress->bars[i].object);
         free(progress->bars[i].doing);
@@ -140,13 +151,37 @@ static void finish_all(Progress *progress)
         log_refresh();
 }
 
+static void update_total(Progress *progress, const Snapshot *snapshot)
+{
+    Millis now = clock_monotonic();
+    const ProgressTotal *total = &progress->total;
+    Buf line = {0};
+    pthread_mutex_lock(&progress->lock);
+    progress_total_update(&progress->total, snapshot, now);
+    bool is_shown = progress_total_is_of_several(total);
+    bool is_due = !progress->draws && now - time_later(progress->total_logged_at, total->began_at) >= LOG_EVERY_MS;
+    if (is_shown && (is_due || total->pending == 0)) {
+        progress->total_logged_at = now;
+        progress_total_describe(&line, total, now);
+    }
+    bool redraw = is_shown && progress->draws && now - progress->drawn_at >= DRAW_EVERY_MS;
+    pthread_mutex_unlock(&progress->lock);
+
+    if (line.len > 0)
+        log_info("%s", buf_text(&line));
+    else if (redraw)
+        log_refresh();
+    buf_free(&line);
+}
+
 void progress_observe(void *context, const Snapshot *snapshot)
 {
+    update_total(context, snapshot);
     if (snapshot->object_count == 0)
         finish_all(context);
     for (size_t i = 0; i < snapshot->object_count; i++) {
         const ObjectSnapshot *object = &snapshot->objects[i];
-        if (object->reading)
+        if (object->reading && (object->rows_read > 0 || snapshot->object_count <= MOST_BARS))
             progress_update(context, object->name, object->reading, object->rows_read, object->rows_total);
         else
             progress_finish(context, object->name);

@@ -18,5 +18,6 @@ void progress_update(Progress *progress, const char *object, const char *doing, 
 /* Removes the object's bar, if it has one. */
 void progress_finish(Progress *progress, const char *object);
 
-/* A SnapshotListener, whose context is the Progress: a bar for each object that is being read. */
+/* A SnapshotListener, whose context is the Progress: a bar for each object that is being read, under one line for
+ * all the loads. Among many objects, only those that have brought rows get a bar. */
 void progress_observe(void *context, const Snapshot *snapshot);

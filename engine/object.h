@@ -102,7 +102,7 @@ typedef struct {
 typedef enum { SCHEMA_SETTLED, SCHEMA_DUE, SCHEMA_BLOCKED } SchemaPhase;
 
 /* DDL that no row waits for. */
-typedef enum { UPKEEP_COMMENTS = 1, UPKEEP_INDEXES = 2, UPKEEP_ANALYZE = 4 } Upkeep;
+typedef enum { UPKEEP_COMMENTS = 1, UPKEEP_INDEXES = 2, UPKEEP_ANALYZE = 4, UPKEEP_TABLE_COMMENT = 8 } Upkeep;
 
 typedef struct {
     Describe *pending; /* what the table does not match yet */

@@ -12,8 +12,8 @@ typedef struct {
     ObjectState state;
     Millis lag; /* TIME_NONE if it is not known */
     uint64_t events[CHANGE_TYPE_COUNT];
-    int64_t audit_finds;
-    const char *reading;           /* the kind of the read in flight, such as "load"; or NULL */
+    int64_t audit_finds, row_count;
+    const char *reading;           /* the kind of the read under way, such as "load"; or NULL */
     int64_t rows_read, rows_total; /* of that read; the total is -1 while it is not known */
 } ObjectSnapshot;
 

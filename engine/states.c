@@ -187,6 +187,7 @@ void states_snapshot(const States *states, Arena *arena, Snapshot *snapshot)
                                   .state = object->record.state,
                                   .lag = object_lag(&object->record, states->loop->now.org),
                                   .audit_finds = object->record.audit_finds,
+                                  .row_count = object->record.row_count,
                                   .reading = task ? read_kind_name(task->kind) : NULL,
                                   .rows_read = task ? task->rows_read : 0,
                                   .rows_total = task ? task->rows_total : -1};

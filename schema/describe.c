@@ -141,6 +141,40 @@ static void add_per_user_field(Describe *describe, const char *name)
         (Field){.name = arena_strdup(&describe->arena, name), .type_name = "datetime", .type = TYPE_DATETIME};
 }
 
+static const char *copy_text(Arena *arena, const Json *json, const char *key)
+{
+    const char *text = json_text(json_get(json, key));
+    return text && *text ? arena_strdup(arena, text) : NULL;
+}
+
+static const char *join_references(Arena *arena, const Json *names)
+{
+    Buf list = {0};
+    json_each (name, names) {
+        if (json_text(name))
+            buf_printf(&list, "%s%s", list.len > 0 ? "," : "", json_text(name));
+    }
+    const char *joined = list.len > 0 ? arena_text(arena, buf_str(&list)) : NULL;
+    buf_free(&list);
+    return joined;
+}
+
+static void read_for_catalogue(Field *field, const Json *json, Arena *arena)
+{
+    const Json *entries = json_get(json, "picklistValues");
+    PicklistValue *picklist = json_first(entries) ? arena_calloc(arena, json_count(entries), sizeof *picklist) : NULL;
+    for (const Json *entry = json_first(entries); picklist && entry; entry = entry->next) {
+        const char *value = copy_text(arena, entry, "value");
+        if (value)
+            picklist[field->picklist_count++] =
+                (PicklistValue){value, copy_text(arena, entry, "label"), !says_false(entry, "active")};
+    }
+    field->picklist = picklist;
+    field->help = copy_text(arena, json, "inlineHelpText");
+    field->formula_text = copy_text(arena, json, "calculatedFormula");
+    field->reference_to = join_references(arena, json_get(json, "referenceTo"));
+}
+
 static void add_field(Describe *describe, const Json *json, const char *name, const char *type)
 {
     Arena *arena = &describe->arena;
@@ -157,11 +191,11 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
         .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL) ||
                    is_unannounced(describe, name) || is_set_by_salesforce(describe, json, name),
         .formula = formula,
-        .formula_text = formula ? arena_strdup(arena, json_text(json_get(json, "calculatedFormula"))) : NULL,
         .relationship = arena_strdup(arena, json_text(json_get(json, "relationshipName"))),
         .refers_to = arena_strdup(arena, json_text(json_first(json_get(json, "referenceTo")))),
         .required = says_false(json, "nillable") || strlist_has(LIST_OF(AUDIT_FIELDS), name),
     };
+    read_for_catalogue(&describe->fields[describe->field_count - 1], json, arena);
 }
 
 /* `seen` holds the fields so far by their folded names. */
@@ -210,6 +244,7 @@ static void choose_stamps(Describe *describe, const Map *seen)
 static bool read_object(Describe *describe, const Json *json, Err *err)
 {
     describe->name = arena_strdup(&describe->arena, json_text(json_get(json, "name")));
+    describe->label = copy_text(&describe->arena, json, "label");
     if (!name_check_object(str_of(describe->name), err))
         return false;
     const Json *fields = json_get(json, "fields");

@@ -12,6 +12,12 @@
 #define SYSTEM_STAMP_FIELD "SystemModstamp"
 
 typedef struct {
+    const char *value;
+    const char *label; /* may be NULL */
+    bool active;
+} PicklistValue;
+
+typedef struct {
     const char *name;
     const char *label;       /* may be NULL */
     const char *type_name;   /* Salesforce's, such as "currency" */
@@ -24,14 +30,20 @@ typedef struct {
     bool required; /* every record has a value */
 
     /* Only a describe's fields have these, and each may be NULL. */
-    const char *formula_text;
     const char *relationship, *refers_to; /* of a reference: its name in paths, and its first object */
+
+    /* For the catalogue. Each may be NULL. */
+    const char *help, *formula_text;
+    const char *reference_to;      /* API names, with commas */
+    const PicklistValue *picklist; /* only in a describe */
+    size_t picklist_count;
 } Field;
 
 typedef struct {
     Arena arena;
     const char *name;
     const char *key_prefix; /* the first three characters of its ids, or NULL */
+    const char *label;      /* may be NULL */
     Field *fields; /* those that are mirrored, other than Id and IsDeleted: no compound, base64 or per-user field */
     size_t field_count;
     Field *per_user_fields; /* LastViewedDate and LastReferencedDate, where it has them. They are never read */

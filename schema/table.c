@@ -15,7 +15,12 @@ static void copy_field(Table *table, size_t column, const Field *field)
     copy.type_name = arena_strdup(&table->arena, field->type_name);
     copy.compound = arena_strdup(&table->arena, field->compound);
     copy.hashed_with = arena_strdup(&table->arena, field->hashed_with);
-    copy.formula_text = copy.relationship = copy.refers_to = NULL;
+    copy.relationship = copy.refers_to = NULL;
+    copy.help = arena_strdup(&table->arena, field->help);
+    copy.formula_text = arena_strdup(&table->arena, field->formula_text);
+    copy.reference_to = arena_strdup(&table->arena, field->reference_to);
+    copy.picklist = NULL;
+    copy.picklist_count = 0;
     table->columns[column].field = copy;
     table->revision++;
 }

@@ -93,6 +93,12 @@ const Command commands[COMMAND_COUNT] = {
         .examples = {{"sfmirror erase 003D000000QV9n2IAD", "Erase one contact"},
                      {"sfmirror erase - < requests.csv", "Erase a list of records"},
                      {"sfmirror erase --undo 003D000000QV9n2IAD", "Mirror it again"}}},
+    [COMMAND_CATALOG] = {
+        .name = "catalog", .uses_target = true,
+        .summary = "Print the tables' labels, help and picklists, for dbt or as JSON",
+        .description = "Prints each mirrored table and column with its label, help text, lookup targets, formula and "
+                       "picklist values, as the org last described them. It reads only the target.",
+        .examples = {{"sfmirror catalog --format dbt > models/sources.yml", "Declare the mirror as a dbt source"}}},
     [COMMAND_PUBLISH] = {
         .name = "publish", .takes = TAKES_OBJECTS, .uses_target = true,
         .summary = "Publish the mirror as Delta Lake tables",

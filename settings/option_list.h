@@ -164,6 +164,8 @@ OPTION(all, SWITCH, NULL, .commands = OF(STATUS),
        .help = "List every object and finding, and group nothing.")
 OPTION(send_alert, SWITCH, NULL, .commands = OF(CHECK),
        .help = "Also post a test to `alert_url`.")
+OPTION(format, CHOICE, "dbt|json", .commands = OF(CATALOG), .fallback = "dbt",
+       .help = "`dbt` is a `sources.yml`, with descriptions, freshness and tests for the keys.")
 OPTION(max_lag, DURATION, "DURATION", .commands = OF(STATUS),
        .help = "Count more lag than this, or an unknown lag, as a problem.")
 OPTION(repair, SWITCH, NULL, .commands = OF(VERIFY),

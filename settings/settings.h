@@ -43,6 +43,9 @@ typedef enum { DELETES_HARD, DELETES_SOFT } Deletes;
 typedef enum { LOG_FORMAT_TEXT, LOG_FORMAT_JSON } LogFormat;
 typedef enum { CORE_DUMPS_OFF, CORE_DUMPS_ON } CoreDumps;
 
+/* The choices of --format. */
+typedef enum { CATALOG_DBT, CATALOG_JSON } CatalogFormat;
+
 void settings_free(Settings *settings);
 
 /* NULL if it is not set. */

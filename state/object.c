@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "state/catalogue/picklist.h"
 #include "state/record.h"
 #include "state/writer.h"
 
@@ -36,6 +37,7 @@ static const Member MEMBERS[] = {
     MEMBER(ObjectRecord, table_identity, MEMBER_TEXT),
     MEMBER_SINCE(2, ObjectRecord, row_filter, MEMBER_TEXT),
     MEMBER_SINCE(2, ObjectRecord, row_filter_is_new, MEMBER_BOOL),
+    MEMBER_SINCE(2, ObjectRecord, label, MEMBER_TEXT),
     MEMBER_SINCE(2, ObjectRecord, key_prefix, MEMBER_TEXT),
     MEMBER_SINCE(2, ObjectRecord, erased, MEMBER_NUMBER),
     MEMBER_SINCE(2, ObjectRecord, purged_at, MEMBER_TIME),
@@ -94,6 +96,9 @@ static void restore_column(Table *table, const char *const *cell)
         TYPED_BY,
         REQUIRED,
         LENGTH,
+        HELP,
+        REFERENCE_TO,
+        FORMULA,
         HASHED_WITH
     };
     Field field = {.name = cell[FIELD],
@@ -103,6 +108,9 @@ static void restore_column(Table *table, const char *const *cell)
                    .hashed_with = cell[HASHED_WITH],
                    .type = cell[HASHED_WITH] ? TYPE_TEXT : type_from_name(cell[TYPE]),
                    .length = (int)cell_number(cell[LENGTH]),
+                   .help = cell[HELP],
+                   .reference_to = cell[REFERENCE_TO],
+                   .formula_text = cell[FORMULA],
                    .derived = cell_bool(cell[DERIVED]),
                    .required = cell_bool(cell[REQUIRED])};
     size_t known = table_find(table, field.name);
@@ -128,7 +136,8 @@ static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
     const char *sql = arena_printf(arena,
                                    "SELECT field, column_name, label, field_type, compound, derived, state, cleared,"
                                    " old_copies, typed_by, %s FROM _sfmirror_column WHERE object = $1 ORDER BY ordinal",
-                                   sink->format >= 2 ? "required, length, hashed_with" : "NULL, NULL, NULL");
+                                   sink->format >= 2 ? "required, length, help, reference_to, formula, hashed_with"
+                                                     : "NULL, NULL, NULL, NULL, NULL, NULL");
     QueryResult rows = {0};
 
     if (!sink_query(sink, QUERY(sql, table->object), arena, &rows, err))
@@ -194,13 +203,14 @@ bool object_save(Sink *sink, const ObjectRecord *record, Err *err)
 
 bool columns_save(Sink *sink, const Table *table, Err *err)
 {
-    enum { PARAMS = 15 };
+    enum { PARAMS = 18 };
     Arena arena = {0};
     const char **params = arena_calloc(&arena, table->column_count * PARAMS, sizeof *params);
     size_t runs = 0;
 
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
+        const Field *told = column->state == COLUMN_CLEARED ? &(Field){0} : &column->field;
         const char *row[PARAMS] = {table->object,
                                    column->field.name,
                                    column->name,
@@ -215,6 +225,9 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
                                    param_number(&arena, column->typed_by),
                                    param_bool(column->field.required),
                                    param_number(&arena, column->field.length),
+                                   told->help,
+                                   told->reference_to,
+                                   told->formula_text,
                                    column->field.hashed_with};
 
         /* sfmirror's own columns stand for no field, and have the same names in every shape. */
@@ -223,10 +236,14 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
     }
 
     const char *insert = "INSERT INTO _sfmirror_column (object, field, column_name, field_type, state, ordinal, label,"
-                         " compound, derived, cleared, old_copies, typed_by, required, length, hashed_with)"
-                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
+                         " compound, derived, cleared, old_copies, typed_by, required, length, help,"
+                         " reference_to, formula, hashed_with)"
+                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)";
     bool ok = sql_run(sink, QUERY("DELETE FROM _sfmirror_column WHERE object = $1", table->object), err) &&
               sql_run(sink, &(Query){insert, params, PARAMS, runs}, err);
+    for (size_t i = FIRST_FIELD_COLUMN; ok && i < table->column_count; i++)
+        ok = table->columns[i].state != COLUMN_CLEARED ||
+             picklist_remove(sink, table->object, table->columns[i].field.name, err);
     arena_free(&arena);
     return ok;
 }

@@ -21,6 +21,7 @@ typedef struct {
     Table *table;
     bool polled;
     ObjectState state;
+    char *label;
     char *schema_id, *last_error, *blocked_by, *stamp_field, *table_identity;
     Millis synced_until, audited_until, trusted_after, loaded_at, audited_at, refreshed_at;
     Millis poll_every;

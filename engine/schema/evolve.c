@@ -5,6 +5,7 @@
 #include "engine/history/keeping.h"
 #include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
+#include "engine/schema/catalogue.h"
 #include "engine/schema/exclusions.h"
 #include "engine/schema/width.h"
 #include "engine/startup/stored_tables.h"
@@ -159,7 +160,7 @@ static bool run_ddl(Mirror *mirror, Object *object, Table *table, const Plan *pl
         if (!needs_ddl(&plan->steps[i]))
             continue;
 
-        Ddl replace = {DDL_REPLACE_COLUMN, table, adopt_field(object, table, &plan->steps[i]), NULL};
+        Ddl replace = {DDL_REPLACE_COLUMN, table, adopt_field(object, table, &plan->steps[i]), NULL, NULL};
         Column *column = &table->columns[replace.column];
         if (!strlist_has(facts.columns, column->name))
             continue;
@@ -292,7 +293,7 @@ bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe
     bool ok =
         plan_for_dropped(mirror, record->table, &plan, err) && evolve_apply(mirror, object, &plan, recoverable, err);
     plan_free(&plan);
-    return ok;
+    return ok && catalogue_keep(mirror, object, describe, err);
 }
 
 /* Indexes are cheaper to build after a first load than to keep up during it. */
@@ -304,24 +305,28 @@ static bool can_index(const Object *object)
 
 bool evolve_wants_upkeep(const Object *object)
 {
-    return object_has_table(object) && ((object->ddl.upkeep & (UPKEEP_COMMENTS | UPKEEP_ANALYZE)) || can_index(object));
+    return object_has_table(object) && ((object->ddl.upkeep & ~(unsigned)UPKEEP_INDEXES) || can_index(object));
 }
 
 static bool run_upkeep(Mirror *mirror, const Object *object, Err *err)
 {
     const Table *table = object->record.table;
 
+    if ((object->ddl.upkeep & (UPKEEP_COMMENTS | UPKEEP_TABLE_COMMENT)) && object->record.label &&
+        !sink_evolve(mirror->sink, &(Ddl){.kind = DDL_TABLE_COMMENT, .table = table, .label = object->record.label},
+                     err))
+        return false;
     for (size_t i = COLUMN_IS_DELETED; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
         if (!column_is_written(column))
             continue;
         if ((object->ddl.upkeep & UPKEEP_COMMENTS) && column->field.label &&
-            !sink_evolve(mirror->sink, &(Ddl){DDL_COMMENT, table, i, NULL}, err))
+            !sink_evolve(mirror->sink, &(Ddl){DDL_COMMENT, table, i, NULL, NULL}, err))
             return false;
         if (can_index(object) &&
             patterns_match(mirror->options->index, table->object, column->field.name, column->field.compound) &&
-            !sink_evolve(mirror->sink, &(Ddl){DDL_INDEX, table, i, NULL}, err))
+            !sink_evolve(mirror->sink, &(Ddl){DDL_INDEX, table, i, NULL, NULL}, err))
             return false;
     }
     return !(object->ddl.upkeep & UPKEEP_ANALYZE) ||

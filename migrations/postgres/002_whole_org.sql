@@ -123,3 +123,18 @@ GRANT SELECT (object) ON _sfmirror_doubt TO PUBLIC;
 -- The object's condition in `where`; and whether it has changed since the last finished load.
 ALTER TABLE _sfmirror_object ADD COLUMN row_filter text;
 ALTER TABLE _sfmirror_object ADD COLUMN row_filter_is_new boolean NOT NULL DEFAULT false;
+
+-- The catalogue, from each object's describe.
+ALTER TABLE _sfmirror_object ADD COLUMN label text;
+ALTER TABLE _sfmirror_column ADD COLUMN help text;
+ALTER TABLE _sfmirror_column ADD COLUMN reference_to text;
+ALTER TABLE _sfmirror_column ADD COLUMN formula text;
+CREATE TABLE _sfmirror_picklist (
+    object text NOT NULL,
+    field text NOT NULL,
+    value text NOT NULL,
+    label text,
+    active boolean NOT NULL,
+    position integer NOT NULL, -- from 1
+    PRIMARY KEY (object, field, position)
+);

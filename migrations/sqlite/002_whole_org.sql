@@ -116,3 +116,18 @@ CREATE TABLE _sfmirror_doubt (
 -- The object's condition in `where`; and whether it has changed since the last finished load.
 ALTER TABLE _sfmirror_object ADD COLUMN row_filter TEXT;
 ALTER TABLE _sfmirror_object ADD COLUMN row_filter_is_new INTEGER NOT NULL DEFAULT 0;
+
+-- The catalogue, from each object's describe.
+ALTER TABLE _sfmirror_object ADD COLUMN label TEXT;
+ALTER TABLE _sfmirror_column ADD COLUMN help TEXT;
+ALTER TABLE _sfmirror_column ADD COLUMN reference_to TEXT;
+ALTER TABLE _sfmirror_column ADD COLUMN formula TEXT;
+CREATE TABLE _sfmirror_picklist (
+    object TEXT NOT NULL,
+    field TEXT NOT NULL,
+    value TEXT NOT NULL,
+    label TEXT,
+    active INTEGER NOT NULL,
+    position INTEGER NOT NULL, -- from 1
+    PRIMARY KEY (object, field, position)
+);

@@ -180,6 +180,15 @@ static bool plan_comment(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script
     return true;
 }
 
+static bool plan_table_comment(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *err)
+{
+    StrList label;
+    if (!sql_column(&pg->sink, QUERY("SELECT quote_nullable($1::text)", ddl->label), arena, &label, err))
+        return false;
+    buf_printf(script, "COMMENT ON TABLE %s IS %s", sql_quoted(arena, ddl->table->name), label.items[0]);
+    return true;
+}
+
 static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *err)
 {
     switch (ddl->kind) {
@@ -189,6 +198,8 @@ static bool plan(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *e
         return plan_adoption(pg, ddl->table, arena, script, err);
     case DDL_HISTORY_VIEW: /* it runs its own statements, since it fails in its own ways */
         return postgres_ensure_history_view(pg, ddl, arena, err);
+    case DDL_TABLE_COMMENT:
+        return plan_table_comment(pg, ddl, arena, script, err);
     case DDL_COMMENT:
         return plan_comment(pg, ddl, arena, script, err);
     case DDL_INDEX:

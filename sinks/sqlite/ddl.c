@@ -148,6 +148,7 @@ static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
     case DDL_HISTORY_VIEW:
         return ensure_history_view(sink, ddl, arena, err);
     case DDL_COMMENT:
+    case DDL_TABLE_COMMENT:
     case DDL_REBUILD:
         break;
     }

@@ -139,3 +139,4 @@ def test_check_projects_the_day_and_names_the_costliest(sfmirror, org, target):
     calls, result = check(f"5m, {names[7]}=1m")
     assert (calls, result["result"]) == (1440 + 288 + 10 * 5, "warning")
     assert f"costliest: {names[7]} (" in result["message"] and "poll_every" in result["fix"]
+    assert "Tsak in `poll_every` matches no" in sfmirror.run("check", poll_every="Tsak=1m").stdout

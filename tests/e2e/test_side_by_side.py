@@ -30,6 +30,7 @@ def test_small_objects_finish_while_jobs_wait(sfmirror, org, target):
         org.bulk.startup_delay = 0
         backfill.wait()
     wait_for_mirror(target, org, large)
+    assert "loaded 31 objects, 93 rows, in " in backfill.stderr
     assert org.bulk.most_waiting <= 26
     assert len(org.bulk.jobs) == len(large)
 

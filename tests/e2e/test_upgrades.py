@@ -124,3 +124,14 @@ def test_a_monitor_with_the_released_grants_sees_all_of_status(released, sfmirro
     seen, whole = (sfmirror.run("status", "--json", target=each).json() for each in (url, target.url))
     assert [warning["code"] for warning in seen["warnings"]] == [warning["code"] for warning in whole["warnings"]]
     assert len(seen["objects"]) == len(whole["objects"]) > 0
+
+
+def test_the_catalogue_is_filled_in(released, sfmirror, org, target):
+    org.alter_field("Employee__c", "Level__c", help="Set by HR", picklist=("Junior", "Senior"))
+    released.run("backfill", objects="Employee__c")
+    assert "employee__c" in sfmirror.run("catalog").stdout
+    sfmirror.run("backfill", objects="Employee__c")
+    employee, = sfmirror.run("catalog", "--format", "json").json()["objects"]
+    level = next(column for column in employee["columns"] if column["field"] == "Level__c")
+    assert employee["label"] == org.describe("Employee__c")["label"]
+    assert (level["help"], [entry["value"] for entry in level["picklist"]]) == ("Set by HR", ["Junior", "Senior"])
