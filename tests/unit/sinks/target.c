@@ -132,7 +132,7 @@ void commit(void)
 void evolve(DdlKind kind, size_t column, const char *old_name)
 {
     begin();
-    expect_ok(sink_evolve(target.sink, &(Ddl){kind, target.table, column, old_name}, &target.err));
+    expect_ok(sink_evolve(target.sink, &(Ddl){kind, target.table, column, old_name, NULL}, &target.err));
     commit();
 }
 
