@@ -10,7 +10,7 @@
 #include "check/target_name.h"
 #include "cli/command_line.h"
 #include "cli/commands/apply.h"
-#include "cli/commands/catalog.h"
+#include "cli/commands/catalog/catalog.h"
 #include "cli/commands/check.h"
 #include "cli/commands/enable.h"
 #include "cli/commands/erase/erase.h"

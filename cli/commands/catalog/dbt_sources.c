@@ -1,4 +1,4 @@
-#include "cli/text/dbt_sources.h"
+#include "cli/commands/catalog/dbt_sources.h"
 
 /* A raw block ends at the word endraw, so that word is split between two blocks. */
 static void add_for_jinja(Buf *out, const char *text)

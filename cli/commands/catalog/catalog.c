@@ -1,7 +1,7 @@
-#include "cli/commands/catalog.h"
+#include "cli/commands/catalog/catalog.h"
 
 #include "base/json/document.h"
-#include "cli/text/dbt_sources.h"
+#include "cli/commands/catalog/dbt_sources.h"
 #include "sinks/open.h"
 
 static void put_column(Json *columns, const Column *column, PicklistRows picklist)
