@@ -53,8 +53,9 @@ OPTION(exclude, LIST, "PATTERNS", .example = "Contact.Birthdate, *.SSN__c", .che
                "text that joins it, and `exclude` beats `include`.")
 OPTION(where, CONDITIONS, "CONDITIONS", .example = "Account(BillingCountry = 'DE'), Case(IsClosed = false)",
        .help = "A SOQL condition by object. Only the records that the org says match it are stored.")
-OPTION(hash, LIST, "PATTERNS", .example = "Contact.Email, Lead.Email", .check = hashing_check_pattern,
-       .help = "Fields to store as a keyed hash, in the same form. Equal values hash alike, so they still join.")
+OPTION(hash, LIST, "PATTERNS", .check = hashing_check_pattern,
+       .help = "Fields to store as a keyed hash, in the same form. Equal values hash alike, so they still join. "
+               "It needs `hash_key`.")
 OPTION(hash_key, TEXT, "KEY", .secret = true, .has_file_form = true, .check = hashing_check_key,
        .help = "The key of those hashes: at least 16 bytes.")
 OPTION(index, LIST, "PATTERNS", .example = "*._synced_at, Case.AccountId", .check = pattern_check,
