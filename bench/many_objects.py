@@ -11,6 +11,7 @@ from org import Org, whole_org  # type: ignore[import]
 
 from .databases import Database
 from .process import BenchError, Process
+from .report import MEMORY_LIMIT_MB
 from .rig import Rig
 
 OBJECTS, MORE_OBJECTS = 300, 1000
@@ -79,18 +80,24 @@ def _idle_day(rig: Rig, database: Database, count: int) -> IdleDay:
             return IdleDay(calls, projected, cpu * times_a_day, follow.peak_mb)
 
 
+def _report(rig: Rig, database: Database, count: int, day: IdleDay, target: str, met: bool) -> None:
+    is_projected = abs(day.projected - day.calls) <= MOST_ERROR * day.calls
+    rig.report.add(f"An idle day with {count:,} objects", database.name,
+                   f"{day.calls:,} API calls, {day.cpu_seconds:.0f} s of CPU, {day.peak_mb:.0f} MB",
+                   f"{target}; projected within {MOST_ERROR:.0%}", met and is_projected,
+                   baseline=f"{day.projected:,} projected", ratio=day.calls / day.projected)
+
+
 def idle_day(rig: Rig) -> None:
+    share = MORE_OBJECTS / OBJECTS
     for database in rig.databases:
-        day, larger = _idle_day(rig, database, OBJECTS), _idle_day(rig, database, MORE_OBJECTS)
-        share = MORE_OBJECTS / OBJECTS
-        for count, measured, most_calls, most_cpu in ((OBJECTS, day, MOST_CALLS, float("inf")), (
-                MORE_OBJECTS, larger, round(day.calls * share), day.cpu_seconds * share * NOISE)):
-            is_projected = abs(measured.projected - measured.calls) <= MOST_ERROR * measured.calls
-            rig.report.add(f"An idle day with {count:,} objects", database.name,
-                           f"{measured.calls:,} API calls, {measured.cpu_seconds:.0f} s of CPU",
-                           f"at most {most_calls:,} calls; projected within {MOST_ERROR:.0%}",
-                           measured.calls <= most_calls and measured.cpu_seconds <= most_cpu and is_projected,
-                           measured.peak_mb, f"{measured.projected:,} projected", measured.calls / measured.projected)
+        day = _idle_day(rig, database, OBJECTS)
+        _report(rig, database, OBJECTS, day, f"at most {MOST_CALLS:,} calls and {MEMORY_LIMIT_MB} MB",
+                day.calls <= MOST_CALLS and day.peak_mb <= MEMORY_LIMIT_MB)
+        larger = _idle_day(rig, database, MORE_OBJECTS)
+        _report(rig, database, MORE_OBJECTS, larger, "no more than in proportion",
+                larger.calls <= day.calls * share and larger.peak_mb <= day.peak_mb * share
+                and larger.cpu_seconds <= day.cpu_seconds * share * NOISE)
 
 
 def slow_jobs(rig: Rig) -> None:
