@@ -52,7 +52,7 @@ typedef struct {
 /* Where a row was found, in the sink's own terms; 0 if it does not say. It is only a hint, and may be out of date. */
 typedef uint64_t RowAddress;
 
-/* Looks rows up by id. */
+/* Looks rows up by id; in a versions table, the newest of each. */
 typedef struct {
     const Table *table;
     const size_t *columns; /* the indexes of those wanted */
@@ -71,7 +71,8 @@ typedef enum {
 } WriteKind;
 
 /* WRITE_INSERT and WRITE_UPDATE both upsert: the belief only picks the fastest way. Absent values keep what is stored,
- * or are NULL in a new row. The sink sets _synced_at itself. Ids rarely repeat in one call; if so, the last wins. */
+ * or are NULL in a new row. The sink sets _synced_at itself. Ids rarely repeat in one call; if so, the last wins.
+ * In a versions table, WRITE_INSERT appends, and WRITE_UPDATE needs an address. */
 typedef struct {
     WriteKind kind;
     const Value *values; /* one for each of the table's columns; only the id for WRITE_DELETE */
