@@ -210,6 +210,9 @@ static void every_example_parses(void **state)
             char words[128];
             const char *start = example->line + strlen("sfmirror ");
             snprintf(words, sizeof words, "%.*s", (int)strcspn(start, ">"), start);
+            /* A shell would remove the quotes, and no example has a space inside them. */
+            for (char *quote; (quote = strchr(words, '\''));)
+                memmove(quote, quote + 1, strlen(quote));
             Loaded loaded;
             if (!scratch_load(&loaded, words, "", "") || loaded.invocation.command != &commands[i])
                 fail_msg("%s: %s", example->line, loaded.err.message);
