@@ -165,3 +165,38 @@ def test_changing_the_selection_reloads_the_writer_and_asks_before_removing(sfmi
         page.click("Remove and save")
         ui.wait_until(lambda: target.row("account", account).get("phone") is None and target.count("account") == 1)
         assert page.leave() == []
+
+
+def test_a_jwt_key_globs_a_pasted_url_and_discarding(blank, org, page):
+    settings = blank.directory / "sfmirror.ini"
+    settings.write_text("objects = C*\n")
+    with Ui(blank, jwt_audience=org.oauth.jwt_audience) as ui:
+        def chosen(name):
+            return ui.get("/api/setup")["settings"][name]["value"]
+
+        page.open(ui, "/setup")
+        page.click("JWT bearer")
+        type_app(page, org)
+        page.find("Private key").send_keys(str(org.oauth.jwt_key_file))
+        page.type("Username", org.username + ENTER)
+        page.click("Case")
+        page.click("Account")
+        ui.wait_until(lambda: (chosen("objects"), chosen("exclude_objects")) == ("C*, Account", "Case"))
+
+        page.click("Destination step")
+        page.click("PostgreSQL")
+        page.script("arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))",
+                    page.find("Host"), f"postgres://me:se%40same@127.0.0.1:{free_port()}/crm?sslmode=require")
+        page.click("Heroku Connect")
+        page.type("Folder or S3 address", "lake" + ENTER)
+        page.wait_for("Connection refused", ".failures")
+        assert (chosen("shape"), chosen("lake")) == ("heroku", str(blank.directory / "lake"))
+        assert re.fullmatch(r"postgresql://me:se%40same@127.0.0.1:\d+/crm\?sslmode=require",
+                            (blank.directory / "sfmirror.target").read_text())
+        assert "same" not in page.script("return JSON.stringify(sessionStorage)")
+
+        page.click("Discard…")
+        page.click("Discard")
+        page.wait_for("The changes were discarded")
+        assert list(blank.directory.glob("sfmirror.*")) == [settings] and settings.read_text() == "objects = C*\n"
+        assert page.leave() == []
