@@ -3,11 +3,12 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "salesforce/auth/sign_in.h"
 #include "salesforce/fault.h"
-#include "settings/option_value.h"
 #include "web/setup/choices.h"
+#include "web/setup/files.h"
 
 enum { WAIT_MINUTES = 15 };
 
@@ -51,38 +52,50 @@ static bool read_port(Request *request, int *port, Err *err)
     return true;
 }
 
-/* The file starts empty, which counts as no login. */
-static const Settings *prepare_draft(Request *request, Err *err)
+/* *fresh is a new file for the login, which counts as none while it is empty; or NULL if login_file is fixed. */
+static const Settings *prepare(Request *request, const char **fresh, Err *err)
 {
-    const Option *option = option_named("login_file");
     Draft *draft = draft_open(request, err);
-    bool ok =
-        draft && (draft_override(draft, option) || draft_set_file(draft, option, "", err)) && draft_keep(draft, err);
+    const Settings *settings = draft ? draft_settings(draft, err) : NULL;
+    if (settings && !draft_override(draft, option_named("login_file"))) {
+        *fresh = file_create_private(draft_path_of(draft, LOGIN_FILE_NAME), str_of(""), &request->arena, err);
+        settings = *fresh ? settings : NULL;
+    }
     draft_close(draft);
-    return ok ? request_settings(request, err) : NULL;
+    return settings;
+}
+
+static bool put_in_draft(Request *request, const char *login_file, Err *err)
+{
+    Draft *draft = draft_open(request, err);
+    if (draft)
+        draft_set(draft, option_named("login_file"), login_file);
+    bool ok = draft && draft_keep(draft, err);
+    draft_close(draft);
+    return ok;
 }
 
 Json *api_setup_sign_in(Request *request, Err *err)
 {
-    const char *secret = NULL;
+    const char *secret = NULL, *fresh = NULL;
     int port = 0;
     if (!choice_text(json_get(request->body, "client_secret"), &request->arena, &secret, err) ||
         !read_port(request, &port, err))
         return NULL;
-    const Settings *settings = prepare_draft(request, err);
+    const Settings *settings = prepare(request, &fresh, err);
     if (!settings)
         return NULL;
 
     OrgOptions org = settings_org_options(settings);
     org.client_secret = secret;
+    org.login_file = fresh ? fresh : org.login_file;
     SignIn *sign_in = sign_in_begin(&org, port, err);
-    Json *out = NULL;
-    if (sign_in && await_answer(sign_in, request, err) && sign_in_finish(sign_in, request->stop, err)) {
-        out = json_document_new();
-        json_put_text(out, "instance_url", sign_in_instance_url(sign_in));
-    }
+    bool ok = sign_in && await_answer(sign_in, request, err) && sign_in_finish(sign_in, request->stop, err) &&
+              (!fresh || put_in_draft(request, fresh, err));
     sign_in_free(sign_in);
-    return out;
+    if (!ok && fresh)
+        unlink(fresh);
+    return ok ? json_document_new() : NULL;
 }
 
 Json *api_setup_sign_in_paste(Request *request, Err *err)

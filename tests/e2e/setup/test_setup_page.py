@@ -114,6 +114,11 @@ def test_signing_in_survives_a_reload(blank, ui, org, page, how):
     type_app(page, org)
     page.type("Consumer secret", org.oauth.client_secret)
     page.type("Callback port", f"{port}{ENTER}")
+    if how == "paste":
+        page.click("Cancel")
+        page.find("Sign in")
+        assert not (blank.directory / "sfmirror.login").exists()
+        page.click("Sign in")
     page.find("Open Salesforce")
     page.driver.refresh()
 
@@ -143,7 +148,8 @@ def test_changing_the_selection_reloads_the_writer_and_asks_before_removing(sfmi
         page.open(ui, "/setup/destination")
         page.wait_for("SFMIRROR_TARGET sets target")
 
-        page.click("Objects step")
+        page.go("/objects")
+        page.click("Change the selection")
         page.click("Case")
         page.click("Review step")
         page.click("Save and apply")
@@ -180,8 +186,10 @@ def test_a_jwt_key_globs_a_pasted_url_and_discarding(blank, org, page):
         page.find("Private key").send_keys(str(org.oauth.jwt_key_file))
         page.type("Username", org.username + ENTER)
         page.click("Case")
+        page.click("Contact")
+        page.wait_for("Choose at least one object")
         page.click("Account")
-        ui.wait_until(lambda: (chosen("objects"), chosen("exclude_objects")) == ("C*, Account", "Case"))
+        ui.wait_until(lambda: (chosen("objects"), chosen("exclude_objects")) == ("C*, Account", "Case, Contact"))
 
         page.click("Destination step")
         page.click("PostgreSQL")

@@ -4,6 +4,7 @@ import { card, empty, heading } from "../components/basics.js";
 import { button, choices, searchBox } from "../components/controls.js";
 import { counted, matches } from "../lib/format.js";
 import { differs, isRunning, status, verifiedObjects } from "../lib/mirror.js";
+import { linkTo } from "../lib/router.js";
 import { verify } from "../parts/actions.js";
 import { objectTable, withMirror } from "../parts/objects.js";
 import { workCard } from "../parts/work.js";
@@ -34,6 +35,7 @@ export const objects = {
       const mirrored = status.error ? 0 : status.data?.objects.length;
       return [
         heading("Objects", mirrored ? `${counted(mirrored, "object")} in the mirror` : "What the mirror holds",
+          Boolean(mirrored) && button("Change the selection", linkTo("setup", "objects"), { icon: "settings" }),
           Boolean(mirrored) && button("Verify all", () => verify([]), { icon: "shield", busy: isRunning("verify") })),
         withMirror(list),
       ];

@@ -80,7 +80,7 @@ function treatmentCell(described, field, chosen) {
 
 /** @param {Field} field */
 function nameCell({ name, label, gives_away: part }) {
-  return [h("strong", null, name), " ", label !== name && h("span.muted", null, label),
+  return [h("strong", null, name), " ", label !== name && h("span.muted.label", null, label),
     part && h("div.muted.small", null, `Stored in the clear, it would give ${part} away.`)];
 }
 

@@ -46,7 +46,7 @@ export function framed(step, draw) {
   const isUnsaved = Boolean(data?.changed.length);
   return [
     heading("Set-up",
-      data && [isUnsaved ? "A draft, not yet saved to " : "Settings are kept in ",
+      data && [isUnsaved ? "Not yet saved to " : "Settings are kept in ",
         h("code", null, data.file)],
       isUnsaved && button("Discard…", discard, { kind: "plain" })),
     stepList(step),

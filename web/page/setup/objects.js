@@ -33,31 +33,41 @@ function isFixed({ name, mode, note }) {
 
 /**
  * Globs in the settings stay, so an object that one takes is left out through `exclude_objects`.
+ * @param {OrgObject[]} changed
+ */
+function send(changed) {
+  const namesOf = (/** @type {OrgObject[]} */ objects) => objects.map(({ name }) => name);
+  const added = changed.filter(({ selected }) => selected);
+  const removed = namesOf(changed.filter(({ selected }) => !selected));
+  const without = (/** @type {string} */ list, /** @type {string[]} */ names) =>
+    listWith(itemsOf(list), names, false)?.split(", ") ?? [];
+  const globs = itemsOf("objects").filter((item) => /[*?]/.test(item));
+  const lists = {
+    objects: listWith(without("objects", removed), namesOf(setting("objects").value ? added : selectedObjects()), true),
+    exclude_objects: listWith(without("exclude_objects", namesOf(added)),
+      removed.filter((name) => globTaking(globs, name)), true),
+    // `check` fails an object that could have change events and has none, unless `poll` says that this is meant.
+    poll: listWith(without("poll", removed), namesOf(added.filter(({ mode }) => mode === "poll")), true),
+    history: listWith(itemsOf("history"), removed, false),
+  };
+  chooseLists(Object.fromEntries(
+    Object.entries(lists).filter(([name]) => name === "exclude_objects" || !isOverridden(name))));
+  const where = withCondition(setting("where").value, removed, "");
+  if (where !== setting("where").value && !isOverridden("where")) choose({ where });
+}
+
+/** @type {WeakSet<OrgObject>} */
+const unsent = new WeakSet();
+
+/**
+ * Nothing is sent while nothing is selected, since an empty list would mean all that the channel carries.
  * @param {OrgObject[]} objects
  * @param {boolean} selected
  */
 function select(objects, selected) {
-  const names = objects.map(({ name }) => name);
-  objects.forEach((object) => Object.assign(object, { selected, note: null }));
+  objects.forEach((object) => unsent.add(Object.assign(object, { selected, note: null })));
   redraw();
-  const all = selectedObjects().map(({ name }) => name);
-  // An empty list would mean everything that the channel carries.
-  if (all.length === 0) return;
-  const globs = itemsOf("objects").filter((item) => /[*?]/.test(item));
-  const known = new Map(inventory.data?.objects.map((object) => [object.name.toLowerCase(), object]));
-  const isWanted = (/** @type {string} */ item) => known.get(item.toLowerCase())?.selected ?? true;
-  const kept = itemsOf("objects").filter(isWanted);
-  // `check` fails an object that could have change events and has none, unless `poll` says that this is meant.
-  const polled = objects.filter(({ mode }) => selected && mode === "poll").map(({ name }) => name);
-  const excluded = itemsOf("exclude_objects");
-  chooseLists({
-    objects: listWith(kept, setting("objects").value ? selected ? names : [] : all, true),
-    exclude_objects: listWith(excluded, selected ? names : names.filter((name) => globTaking(globs, name)), !selected),
-    ...!isOverridden("poll") && { poll: listWith(itemsOf("poll").filter(isWanted), polled, true) },
-    ...!isOverridden("history") && { history: listWith(itemsOf("history").filter(isWanted), [], true) },
-  });
-  const where = withCondition(setting("where").value, selected ? [] : names, "");
-  if (where !== setting("where").value && !isOverridden("where")) choose({ where });
+  if (selectedObjects().length > 0) send(inventory.data?.objects.filter((object) => unsent.delete(object)) ?? []);
 }
 
 /** @param {OrgObject} object */
@@ -78,7 +88,7 @@ function nameCell(object) {
   return h("label.pick", null,
     checkbox(object.name, object.selected, (selected) => select([object], selected), isFixed(object)),
     h("span", null, h("strong", null, object.name), " ",
-      object.label !== object.name && h("span.muted", null, object.label),
+      object.label !== object.name && h("span.muted.label", null, object.label),
       remark && h("div.muted.small", null, sentence(remark))));
 }
 
@@ -95,7 +105,7 @@ function totals(selected) {
   const sum = (/** @type {"rows" | "calls_per_day"} */ key) =>
     selected.reduce((total, object) => total + (object[key] ?? 0), 0);
   return `${counted(selected.length, "object")} · ${compact(sum("rows"))} rows · ` +
-    `about ${count(sum("calls_per_day"))} API calls on an idle day`;
+    `about ${count(sum("calls_per_day"))} API calls a day`;
 }
 
 export function objects() {
