@@ -18,6 +18,7 @@ enum { ALIGNMENT = 8, SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 1024 * 1024 };
 struct ArenaBlock {
     ArenaBlock *older;
     size_t size;
+    size_t resets; /* of the arena, so far */
     char bytes[];
 };
 
@@ -29,17 +30,21 @@ static void start_block(Arena *arena, ArenaBlock *block)
     ASAN_POISON_MEMORY_REGION(block->bytes, block->size);
 }
 
-/* Blocks grow with the arena, so that a small arena stays small and a large one has few of them. */
+/* Blocks grow with the arena, so that a small arena stays small and a large one has few of them. One that is reset
+ * doubles, until a single block holds a whole round. Any other may be one of thousands, and so keeps little spare. */
 static void add_block(Arena *arena, size_t needed)
 {
+    size_t resets = arena->blocks ? arena->blocks->resets : 0;
+    size_t wanted = resets > 0 ? arena->used + needed : arena->used / 8;
     size_t size = SMALLEST_BLOCK;
-    while (size < LARGEST_BLOCK && size < arena->used + needed)
+    while (size < LARGEST_BLOCK && size < wanted)
         size *= 2;
     if (size < needed)
         size = needed;
     ArenaBlock *block = xmalloc(size_add(sizeof *block, size));
     block->older = arena->blocks;
     block->size = size;
+    block->resets = resets;
     start_block(arena, block);
 }
 
@@ -107,6 +112,7 @@ void arena_reset(Arena *arena)
     }
     free_blocks(newest->older);
     newest->older = NULL;
+    newest->resets++;
     start_block(arena, newest);
     arena->used = 0;
 }

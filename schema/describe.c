@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/map.h"
+#include "base/name_map.h"
 #include "schema/filter.h"
 #include "schema/name.h"
 
@@ -198,21 +198,20 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
     read_for_catalogue(&describe->fields[describe->field_count - 1], json, arena);
 }
 
-/* `seen` holds the fields so far by their folded names. */
-static bool read_field(Describe *describe, const Json *json, Map *seen, Err *err)
+/* `seen` holds the fields so far. */
+static bool read_field(Describe *describe, const Json *json, NameMap *seen, Err *err)
 {
     const char *name = json_text(json_get(json, "name"));
     const char *type = json_text(json_get(json, "type"));
     if (!name)
-        return err_set(err, ERR_INPUT, "field number %zu has no name", seen->count + 1);
+        return err_set(err, ERR_INPUT, "field number %zu has no name", seen->map.count + 1);
     if (!name_check_field(str_of(name), err))
         return false;
     if (!type)
         return err_set(err, ERR_INPUT, "the field %s has no type", name);
-    Str key = name_folded(name, &describe->arena);
-    if (map_get(seen, key))
+    if (name_map_get(seen, name))
         return err_set(err, ERR_INPUT, "the field %s is listed twice", name);
-    map_put(seen, key, (void *)json);
+    name_map_put(seen, name, json);
     if (describe_is_mirrored_name(name) && !strlist_has(LIST_OF(UNMIRRORED_TYPES), type))
         add_field(describe, json, name, type);
     else if (describe_is_per_user_name(name))
@@ -226,13 +225,13 @@ static bool is_filterable_time(const Json *field)
            !says_false(field, "filterable");
 }
 
-static void choose_stamps(Describe *describe, const Map *seen)
+static void choose_stamps(Describe *describe, const NameMap *seen)
 {
     const char **names = arena_calloc(&describe->arena, COUNT_OF(STAMPS), sizeof *names);
     size_t count = 0;
 
     for (size_t i = 0; i < COUNT_OF(STAMPS); i++) {
-        const Json *field = map_get(seen, name_folded(STAMPS[i].name, &describe->arena));
+        const Json *field = name_map_get(seen, STAMPS[i].name);
 
         if (is_filterable_time(field) && !(describe->updateable && STAMPS[i].misses_updates))
             names[count++] = STAMPS[i].name;
@@ -252,14 +251,14 @@ static bool read_object(Describe *describe, const Json *json, Err *err)
     describe->per_user_fields = arena_calloc(&describe->arena, COUNT_OF(PER_USER_NAMES), sizeof(Field));
     describe->key_prefix = arena_strdup(&describe->arena, json_text(json_get(json, "keyPrefix")));
     describe->updateable = !says_false(json, "updateable");
-    Map seen = {0};
+    NameMap seen = {0};
     bool ok = true;
     for (const Json *field = json_first(fields); ok && field; field = field->next)
         ok = read_field(describe, field, &seen, err);
     describe->queryable = !says_false(json, "queryable");
-    describe->has_is_deleted = map_get(&seen, name_folded("IsDeleted", &describe->arena)) != NULL;
+    describe->has_is_deleted = name_map_get(&seen, "IsDeleted") != NULL;
     choose_stamps(describe, &seen);
-    map_free(&seen);
+    name_map_free(&seen);
     return ok || err_wrap(err, "in the describe of %s", describe->name);
 }
 

@@ -6,6 +6,68 @@
 
 #include "schema/name.h"
 
+/* A whole org has tens of thousands of columns, so the index holds no keys and the array of columns little spare room.
+ * It is two hash tables with linear probing, side by side. An entry is a column's index plus one, or 0 if it is free.
+ */
+typedef enum { BY_FIELD, BY_NAME, KEY_KIND_COUNT } KeyKind;
+
+struct ColumnSlot {
+    uint32_t entries[KEY_KIND_COUNT];
+};
+
+enum { FEWEST_SLOTS = 32, SPARE_COLUMNS = 8 };
+
+static const char *key_of(const Column *column, KeyKind kind)
+{
+    return kind == BY_FIELD ? column->field.name : column->name;
+}
+
+/* FNV-1a, blind to the bit that tells a letter's case. */
+static size_t hash_any_case(const char *key)
+{
+    uint32_t hash = 2166136261U;
+
+    for (; *key; key++)
+        hash = (hash ^ ((unsigned char)*key | 0x20U)) * 16777619U;
+    return hash ^ (hash >> 16);
+}
+
+/* The key's entry, or the free one where it belongs. */
+static uint32_t *find_entry(const Table *table, KeyKind kind, const char *key)
+{
+    for (size_t place = hash_any_case(key);; place++) {
+        uint32_t *entry = &table->slots[place & (table->slot_count - 1)].entries[kind];
+        const char *held = *entry ? key_of(&table->columns[*entry - 1], kind) : NULL;
+
+        if (!held || text_equal(held, key) || (kind == BY_FIELD && str_is_any_case(str_of(held), key)))
+            return entry;
+    }
+}
+
+static size_t find_column(const Table *table, KeyKind kind, const char *key)
+{
+    uint32_t entry = key && table->slots ? *find_entry(table, kind, key) : 0;
+
+    return entry ? entry - 1 : NO_COLUMN;
+}
+
+static void index_column(Table *table, size_t column)
+{
+    for (KeyKind kind = BY_FIELD; kind < KEY_KIND_COUNT; kind++)
+        *find_entry(table, kind, key_of(&table->columns[column], kind)) = (uint32_t)column + 1;
+}
+
+static void index_afresh(Table *table)
+{
+    table->slot_count = FEWEST_SLOTS;
+    while (table->slot_count < 2 * table->column_count)
+        table->slot_count *= 2;
+    free(table->slots);
+    table->slots = xcalloc(table->slot_count, sizeof *table->slots);
+    for (size_t i = 0; i < table->column_count; i++)
+        index_column(table, i);
+}
+
 static void copy_field(Table *table, size_t column, const Field *field)
 {
     Field copy = *field;
@@ -25,28 +87,25 @@ static void copy_field(Table *table, size_t column, const Field *field)
     table->revision++;
 }
 
-static void name_column(Table *table, size_t column, const char *name)
-{
-    size_t *index = arena_alloc(&table->arena, sizeof *index);
-
-    *index = column;
-    table->columns[column].name = arena_strdup(&table->arena, name);
-    map_put(&table->by_name, str_of(table->columns[column].name), index);
-}
-
 static size_t append(Table *table, const Field *field, const char *name, SqlType sql_type)
 {
-    size_t *index = arena_alloc(&table->arena, sizeof *index);
+    size_t index = table->column_count;
 
     assert(table_find(table, field->name) == NO_COLUMN);
-    *index = table->column_count++;
-    table->columns = xgrow(table->columns, &table->column_capacity, table->column_count, sizeof(Column));
-    table->columns[*index] =
-        (Column){.sql_type = sql_type, .state = COLUMN_LIVE, .is_blank = describe_is_per_user_name(field->name)};
-    copy_field(table, *index, field);
-    name_column(table, *index, name);
-    map_put(&table->by_field, name_folded(field->name, &table->arena), index);
-    return *index;
+    if (index == table->column_capacity) {
+        table->column_capacity += SPARE_COLUMNS + index / 16;
+        table->columns = xrealloc(table->columns, size_multiply(table->column_capacity, sizeof(Column)));
+    }
+    table->columns[table->column_count++] = (Column){.name = arena_strdup(&table->arena, name),
+                                                     .sql_type = sql_type,
+                                                     .state = COLUMN_LIVE,
+                                                     .is_blank = describe_is_per_user_name(field->name)};
+    copy_field(table, index, field);
+    if (table->slot_count < 2 * table->column_count)
+        index_afresh(table);
+    else
+        index_column(table, index);
+    return index;
 }
 
 Table *table_restore(const Shape *shape, const char *object, const char *name)
@@ -96,8 +155,7 @@ void table_free(Table *table)
 {
     if (!table)
         return;
-    map_free(&table->by_field);
-    map_free(&table->by_name);
+    free(table->slots);
     arena_free(&table->arena);
     free(table->columns);
     free(table);
@@ -139,12 +197,16 @@ static bool is_taken(const Table *table, const char *name)
 
 size_t table_add(Table *table, const Field *field)
 {
+    Arena scratch = {0};
     const char *name = NULL;
 
     /* Two fields can be given one name. The one that came first keeps it. */
     for (int attempt = 1; !name || is_taken(table, name); attempt++)
-        name = shape_column_name(table->shape, field->name, attempt, &table->arena);
-    return append(table, field, name, shape_sql_type(table->shape, field));
+        name = shape_column_name(table->shape, field->name, attempt, &scratch);
+
+    size_t column = append(table, field, name, shape_sql_type(table->shape, field));
+    arena_free(&scratch);
+    return column;
 }
 
 size_t table_restore_column(Table *table, const Field *field, const char *name)
@@ -154,7 +216,10 @@ size_t table_restore_column(Table *table, const Field *field, const char *name)
     if (column == NO_COLUMN)
         return append(table, field, name, shape_sql_type(table->shape, field));
     assert(column < FIRST_FIELD_COLUMN);
-    name_column(table, column, name);
+    if (!text_equal(table->columns[column].name, name)) {
+        table->columns[column].name = arena_strdup(&table->arena, name);
+        index_afresh(table);
+    }
     return column;
 }
 
@@ -167,17 +232,10 @@ void table_set_field(Table *table, size_t column, const Field *field)
 
 size_t table_find(const Table *table, const char *field)
 {
-    Arena arena = {0};
-    const size_t *index = map_get(&table->by_field, name_folded(field, &arena));
-
-    arena_free(&arena);
-    return index ? *index : NO_COLUMN;
+    return find_column(table, BY_FIELD, field);
 }
 
 size_t table_find_by_name(const Table *table, const char *name)
 {
-    const size_t *index = map_get(&table->by_name, str_of(name));
-
-    /* The map still holds the shape's name for a fixed column that was restored under another. */
-    return index && text_equal(table->columns[*index].name, name) ? *index : NO_COLUMN;
+    return find_column(table, BY_NAME, name);
 }

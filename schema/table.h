@@ -30,6 +30,8 @@ typedef struct {
     int typed_by;   /* 0 if a describe gave the type; else 1 + the ordinal of the newest event schema that agreed */
 } Column;
 
+typedef struct ColumnSlot ColumnSlot;
+
 typedef struct {
     Arena arena;
     const Shape *shape;
@@ -39,8 +41,9 @@ typedef struct {
     size_t column_count, column_capacity;
     Companions companions; /* the shape's */
     size_t version_column; /* in a versions table, the second part of the key; else 0 */
-    Map by_field, by_name; /* from API names in lower case, and from names in SQL, to indexes */
-    unsigned revision;     /* rises when a column is added or its field changes */
+    ColumnSlot *slots;     /* table.c's index of the columns */
+    size_t slot_count;
+    unsigned revision; /* rises when a column is added or its field changes */
 } Table;
 
 /* A table with only the fixed columns, named by the default shape. */
