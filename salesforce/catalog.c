@@ -131,36 +131,32 @@ static bool round_send(OrgClient *client, Round *round, CompositeHandler handler
                              err);
 }
 
-static void take_describe(void *context, const CompositeReply *reply)
+static void take_describe(void *context, size_t index, Str body)
 {
-    DescribeOrder *order = ((Round *)context)->orders[reply->index];
+    DescribeOrder *order = ((Round *)context)->orders[index];
     Err ignored;
-    Describe *describe = reply->body ? describe_parse(reply->body, &ignored) : NULL;
+    Json *json = rest_parse(body, &ignored);
+    Describe *describe = json ? describe_parse(json, &ignored) : NULL;
 
+    json_free(json);
     if (describe && describe->queryable && str_is_any_case(str_of(describe->name), order->object))
         order->describe = describe;
     else
         describe_free(describe);
 }
 
-static void take_event_schema(void *context, const CompositeReply *reply)
+static void take_event_schema(void *context, size_t index, Str body)
 {
     Round *round = context;
     Arena arena = {0};
-    Buf text = {0};
     Err ignored;
+    AvroSchema *schema = avro_schema_parse(body, &ignored);
 
-    if (!reply->body)
-        return;
-    json_add_value(&text, reply->body);
-
-    AvroSchema *schema = avro_schema_parse(buf_str(&text), &ignored);
     if (schema) {
-        mark_uncarried(round->orders[reply->index]->describe, schema, &arena);
-        round->answered[reply->index] = true;
+        mark_uncarried(round->orders[index]->describe, schema, &arena);
+        round->answered[index] = true;
         avro_schema_free(schema);
     }
-    buf_free(&text);
     arena_free(&arena);
 }
 

@@ -8,10 +8,10 @@
 #include "salesforce/rest_query.h"
 
 typedef struct {
-    Org *org;
     CompositeHandler handler;
     void *context;
     size_t first_index, count;
+    size_t most_bytes; /* 0 for the usual limit */
     bool answered[COMPOSITE_MAX_REQUESTS];
 } Composite;
 
@@ -20,35 +20,28 @@ static bool fail_mismatched(Err *err)
     return org_fail(err, ORG_PASSING, "Salesforce's composite reply does not answer each request once");
 }
 
-static void explain(Org *org, long status, const Json *body, CompositeReply *reply)
-{
-    HttpReply refused = {.status = status};
-
-    if (body)
-        json_add_value(&refused.body, body);
-    rest_explain(org, &refused, &reply->failure, &reply->refusal);
-    buf_free(&refused.body);
-}
-
-static bool take_reply(void *context, const Json *entry, Err *err)
+static bool take_reply(void *context, Str reply, Err *err)
 {
     Composite *composite = context;
-    Str reference = str_of(json_text(json_get(entry, "referenceId")));
-    const Json *body = json_get(entry, "body");
+    Str body = {0}, reference = {0}, status_text = {0}, key, value;
+    JsonWalk walk = json_walk(reply);
     int64_t number = 0, status = 0;
 
-    if (!str_take(&reference, 'r') || !str_to_int64(reference, &number) || (uint64_t)number >= composite->count ||
-        composite->answered[number] || !json_int64(json_get(entry, "httpStatusCode"), &status) ||
-        (status / 100 == 2 && !body))
+    while (json_walk_next(&walk, &key, &value)) {
+        if (str_is(key, "body"))
+            body = value;
+        else if (str_is(key, "referenceId"))
+            reference = value;
+        else if (str_is(key, "httpStatusCode"))
+            status_text = value;
+    }
+    if (walk.broken || !str_take(&reference, '"') || !str_take(&reference, 'r') ||
+        !str_to_int64((Str){reference.data, reference.len - 1}, &number) || (uint64_t)number >= composite->count ||
+        composite->answered[number] || !str_to_int64(status_text, &status))
         return fail_mismatched(err);
     composite->answered[number] = true;
-
-    CompositeReply reply = {.index = composite->first_index + (size_t)number, .failure.status = (long)status};
-    if (status / 100 == 2)
-        reply.body = body;
-    else
-        explain(composite->org, (long)status, body, &reply);
-    composite->handler(composite->context, &reply);
+    if (status == 200 && body.len > 0)
+        composite->handler(composite->context, composite->first_index + (size_t)number, body);
     return true;
 }
 
@@ -68,12 +61,14 @@ static void add_requests(Buf *body, const char *version, const char *const *path
 
 static bool send_part(OrgClient *client, StrList paths, Composite composite, RestFailure *failure, Err *err)
 {
-    RecordStream replies = {.handler = take_reply, .context = &composite, .key = "compositeResponse"};
+    RecordStream replies = {.text_handler = take_reply,
+                            .context = &composite,
+                            .key = "compositeResponse",
+                            .most_bytes = composite.most_bytes};
     Buf body = {0};
 
     assert(composite.count > 0 && composite.count <= COMPOSITE_MAX_REQUESTS);
-    composite.org = client_org(client);
-    add_requests(&body, org_api_version(composite.org), paths.items + composite.first_index, composite.count);
+    add_requests(&body, org_api_version(client_org(client)), paths.items + composite.first_index, composite.count);
 
     RestCall call = {.path = "composite",
                      .body = buf_text(&body),
@@ -89,11 +84,12 @@ static bool send_part(OrgClient *client, StrList paths, Composite composite, Res
     return ok;
 }
 
-bool composite_get(OrgClient *client, StrList paths, CompositeHandler handler, void *context, RestFailure *failure,
+bool composite_get(OrgClient *client, StrList paths, size_t most_bytes, CompositeHandler handler, void *context,
                    Err *err)
 {
-    return send_part(client, paths, (Composite){.handler = handler, .context = context, .count = paths.count}, failure,
-                     err);
+    Composite whole = {.handler = handler, .context = context, .count = paths.count, .most_bytes = most_bytes};
+
+    return send_part(client, paths, whole, NULL, err);
 }
 
 bool composite_try_all(OrgClient *client, StrList paths, size_t per_call, CompositeHandler handler, void *context,

@@ -6,19 +6,13 @@
 
 enum { COMPOSITE_MAX_REQUESTS = 25, COMPOSITE_MAX_QUERIES = 5 };
 
-typedef struct {
-    size_t index;     /* of its path */
-    const Json *body; /* NULL if the org refused this request */
-    RestFailure failure;
-    Err refusal; /* both as rest_send would give them */
-} CompositeReply;
+/* Gets the body of a request that succeeded, unparsed, and at most once. It runs while the reply arrives, so it must
+ * make no call with the client. */
+typedef void (*CompositeHandler)(void *context, size_t index, Str body);
 
-/* It runs while the reply arrives, so it must not use the client. */
-typedef void (*CompositeHandler)(void *context, const CompositeReply *reply);
-
-/* `paths` are relative, as in RestCall. Succeeds only if the handler has had each reply exactly once; after a failure
- * it may have had some. `failure` is optional. */
-bool composite_get(OrgClient *client, StrList paths, CompositeHandler handler, void *context, RestFailure *failure,
+/* One call. `paths` are relative, as in RestCall. It fails at a body of over `most_bytes`, and unless each request has
+ * had its answer; the handler may have had some by then. */
+bool composite_get(OrgClient *client, StrList paths, size_t most_bytes, CompositeHandler handler, void *context,
                    Err *err);
 
 /* Any number of requests, so many to a call, for a caller that makes by itself whichever request is left unanswered.

@@ -44,6 +44,16 @@ static void enter_records(RecordStream *stream)
     json_free(head);
 }
 
+static bool hand_over(RecordStream *stream, Str text, Err *err)
+{
+    if (stream->text_handler)
+        return stream->text_handler(stream->context, text, err);
+    Json *record = rest_parse(text, err);
+    bool ok = record && stream->handler(stream->context, record, err);
+    json_free(record);
+    return ok;
+}
+
 /* Each of these two consumes the start of *rest. */
 static void take_envelope(RecordStream *stream, Str *rest)
 {
@@ -65,10 +75,8 @@ static bool take_record(RecordStream *stream, Str *rest, bool *needs_more, Err *
     if (result != JSON_SCAN_DONE || length == 0)
         return fail_malformed(err);
 
-    Json *record = rest_parse((Str){rest->data, length}, err);
     stream->count++;
-    bool ok = record && stream->handler(stream->context, record, err);
-    json_free(record);
+    bool ok = hand_over(stream, (Str){rest->data, length}, err);
     stream->record_scan = (JsonScan){0};
     *rest = (Str){rest->data + length, rest->len - length};
     return ok;
@@ -77,9 +85,10 @@ static bool take_record(RecordStream *stream, Str *rest, bool *needs_more, Err *
 bool record_stream_feed(void *context, Str chunk, Err *err)
 {
     RecordStream *stream = context;
-    assert(stream->handler);
-    if (stream->pending.len + stream->envelope.len + chunk.len > HTTP_MAX_BUFFERED_BYTES)
-        return org_fail(err, ORG_PASSING, "a record is over the limit of %d MB", HTTP_MAX_BUFFERED_BYTES >> 20);
+    size_t most_bytes = stream->most_bytes ? stream->most_bytes : HTTP_MAX_BUFFERED_BYTES;
+    assert(stream->handler || stream->text_handler);
+    if (stream->pending.len + stream->envelope.len + chunk.len > most_bytes)
+        return org_fail(err, ORG_PASSING, "a record is over the limit of %zu MB", most_bytes >> 20);
     buf_add(&stream->pending, chunk.data, chunk.len);
 
     Str rest = buf_str(&stream->pending);

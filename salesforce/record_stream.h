@@ -8,13 +8,17 @@
 /* To end the stream, it sets err and returns false. */
 typedef bool (*RecordHandler)(void *context, const Json *record, Err *err);
 
+typedef bool (*RecordTextHandler)(void *context, Str record, Err *err);
+
 typedef enum { BEFORE_RECORDS, AMONG_RECORDS, AFTER_RECORDS } RecordPlace;
 
-/* Set the handler and its context, and zero the rest. */
+/* Set one of the handlers and its context, and zero the rest. */
 typedef struct {
     RecordHandler handler;
+    RecordTextHandler text_handler; /* gets each record unparsed */
     void *context;
     const char *key;    /* of the array, if it is not "records" */
+    size_t most_bytes;  /* of a record, if not the usual limit of a reply */
     int64_t count;      /* records so far */
     int64_t early_size; /* totalSize, if it came before the records; else 0 */
 

@@ -5,15 +5,17 @@
 #include "salesforce/read/record_id.h"
 #include "salesforce/soql.h"
 
-static void note_readable(void *context, const CompositeReply *reply)
+static void note_readable(void *context, size_t index, Str body)
 {
     bool *readable = context;
-    const Json *records = json_get(reply->body, "records");
     char id[ID_SIZE];
     Err ignored;
+    Json *reply = rest_parse(body, &ignored);
+    const Json *records = json_get(reply, "records");
 
-    readable[reply->index] =
+    readable[index] =
         json_is_array(records) && (!json_first(records) || record_id_of(json_first(records), id, &ignored));
+    json_free(reply);
 }
 
 static bool try_together(OrgClient *client, StrList objects, bool *readable, Err *err)
