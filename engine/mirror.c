@@ -219,19 +219,29 @@ static bool save_and_commit(Mirror *mirror, Err *err)
     return true;
 }
 
-bool mirror_commit(Mirror *mirror, Err *err)
+static bool commit_with(Mirror *mirror, Object *const *objects, size_t count, Err *err)
 {
     if (!mirror->in_transaction)
         return true;
-    for (size_t i = 0; i < mirror->object_count; i++) {
-        object_assert_sound(mirror->objects[i]);
-        if (!object_store(mirror->objects[i], mirror->sink, err))
+    for (size_t i = 0; i < count; i++) {
+        object_assert_sound(objects[i]);
+        if (!object_store(objects[i], mirror->sink, err))
             return false;
     }
     if (mirror->rejections_changed && !rejections_count_unresolved(mirror->sink, &mirror->unresolved, err))
         return false;
     mirror->rejections_changed = false;
     return notices_save(mirror->notices, mirror->sink, err) && save_and_commit(mirror, err);
+}
+
+bool mirror_commit(Mirror *mirror, Err *err)
+{
+    return commit_with(mirror, mirror->objects, mirror->object_count, err);
+}
+
+bool mirror_commit_object(Mirror *mirror, Object *object, Err *err)
+{
+    return commit_with(mirror, &object, 1, err);
 }
 
 void mirror_rollback(Mirror *mirror)

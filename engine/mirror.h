@@ -84,6 +84,9 @@ bool mirror_begin_prompt(Mirror *mirror, Err *err);
 bool mirror_commit(Mirror *mirror, Err *err);
 void mirror_rollback(Mirror *mirror);
 
+/* A commit of a transaction that has changed no other object, which spares looking at each of them. */
+bool mirror_commit_object(Mirror *mirror, Object *object, Err *err);
+
 /* Both inside a transaction. */
 void mirror_set_state(Mirror *mirror, RunState state);
 void mirror_note_error(Mirror *mirror, const Err *failure);

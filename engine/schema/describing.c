@@ -257,8 +257,9 @@ static bool keep_up(Describing *describing, Object *object, Err *err)
 {
     bool recoverable = false;
 
+    /* Unless it had been held up, there is nothing more to store. */
     if (evolve_upkeep(describing->mirror, object, &recoverable, err))
-        return finish_ddl(describing, object, err);
+        return (object->ddl.retry.failures == 0 && !object->record.blocked_by) || finish_ddl(describing, object, err);
 
     Err failure = *err;
     return recoverable && wait_for_ddl(describing, object, &failure, err);

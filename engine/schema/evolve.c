@@ -230,7 +230,7 @@ static bool apply_ddl_steps(Mirror *mirror, Object *object, const Plan *plan, bo
 
         object->record.table = table;
         table = before;
-        ok = record_ddl(mirror, object, plan, old_names, &arena, err) && mirror_commit(mirror, err);
+        ok = record_ddl(mirror, object, plan, old_names, &arena, err) && mirror_commit_object(mirror, object, err);
     }
     table_free(table);
     arena_free(&arena);
@@ -343,5 +343,5 @@ bool evolve_upkeep(Mirror *mirror, Object *object, bool *recoverable, Err *err)
         return give_way(mirror, recoverable, err);
     }
     object->ddl.upkeep &= can_index(object) ? 0 : UPKEEP_INDEXES;
-    return mirror_commit(mirror, err);
+    return mirror_commit_object(mirror, object, err);
 }

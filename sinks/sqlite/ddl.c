@@ -133,6 +133,17 @@ static bool ensure_history_view(Sink *sink, const Ddl *ddl, Arena *arena, Err *e
            sqlite_script(sink, arena_printf(arena, "DROP VIEW IF EXISTS %s; %s", view, create), err);
 }
 
+/* Each ANALYZE reads the statistics of every table anew, and those of a small one would only mislead once it grew. */
+static bool analyze(Sink *sink, const Table *table, Arena *arena, Err *err)
+{
+    enum { FEWEST_ROWS = 1000 };
+    const char *name = sql_quoted(arena, table->name);
+    const char *count = arena_printf(arena, "SELECT count(*) FROM (SELECT 1 FROM main.%s LIMIT %d)", name, FEWEST_ROWS);
+    int64_t rows = 0;
+    return sql_number(sink, PLAIN_QUERY(count), &rows, err) &&
+           (rows < FEWEST_ROWS || sqlite_script(sink, arena_printf(arena, "ANALYZE main.%s", name), err));
+}
+
 static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
 {
     switch (ddl->kind) {
@@ -144,7 +155,7 @@ static bool evolve(Sink *sink, const Ddl *ddl, Arena *arena, Err *err)
     case DDL_INDEX:
         return ensure_index(sink, ddl->table, ddl->column, arena, err);
     case DDL_ANALYZE:
-        return sqlite_script(sink, arena_printf(arena, "ANALYZE main.%s", sql_quoted(arena, ddl->table->name)), err);
+        return analyze(sink, ddl->table, arena, err);
     case DDL_HISTORY_VIEW:
         return ensure_history_view(sink, ddl, arena, err);
     case DDL_COMMENT:
