@@ -19,10 +19,11 @@ static bool duration_parameter(const Request *request, const char *name, Millis 
 static Json *read_status(Reading *reading, Err *err)
 {
     Millis max_lag = TIME_NEVER;
+    const Shape *shape = settings_shape(request_settings(reading->request, err));
     MirrorReport report = {0};
     Json *out = NULL;
     if (duration_parameter(reading->request, "max_lag", &max_lag, err) &&
-        mirror_report_load(reading->sink, &report, err)) {
+        writer_load_shape(reading->sink, shape, &shape, err) && mirror_report_load_brief(reading->sink, &report, err)) {
         Status status = status_judge(&report, reading->label, clock_wall(), max_lag);
         out = status_document(&status);
         status_free(&status);
@@ -145,6 +146,7 @@ static void put_columns(Json *list, const Table *table)
         Json *out = json_put_object(list, NULL);
         json_put_text(out, "field", column->field.name);
         json_put_text(out, "label", column->field.label);
+        json_put_text(out, "help", column->field.help);
         json_put_text(out, "column_name", column->name);
         json_put_text(out, "field_type", column->field.type_name);
         json_put_text(out, "state",
@@ -165,6 +167,7 @@ static Json *read_table(Reading *reading, Err *err)
         return NULL;
     Json *out = json_document_new();
     json_put_text(out, "object", object->table->object);
+    json_put_text(out, "label", object->label);
     json_put_text(out, "table_name", object->table->name);
     put_columns(json_put_array(out, "columns"), object->table);
     Json *list = json_put_array(out, "schema_changes");

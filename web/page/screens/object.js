@@ -19,10 +19,10 @@ import { workCard } from "../parts/work.js";
 /** @typedef {import("../lib/types.js").VerifiedObject} VerifiedObject */
 /** @typedef {import("../lib/types.js").Verification} Verification */
 /**
- * @typedef {{field: string, label: string?, column_name: string, field_type: string, state: string, hashed: boolean}}
- *   StoredColumn
+ * @typedef {{field: string, label: string?, help: string?, column_name: string, field_type: string, state: string,
+ *   hashed: boolean}} StoredColumn
  * @typedef {{field: string, change: string, old_column: string?, applied_at: string}} SchemaChange
- * @typedef {{columns: StoredColumn[], schema_changes: SchemaChange[]}} StoredTable
+ * @typedef {{label: string?, columns: StoredColumn[], schema_changes: SchemaChange[]}} StoredTable
  */
 
 const COLUMNS_AT_FIRST = 12;
@@ -35,7 +35,12 @@ const COLUMNS = [
     cell: (row) => [row.field, " ", row.hashed && badge("quiet", "Hashed"),
       row.state !== "live" && badge(row.state === "loading" ? "busy" : "quiet", words(row.state))],
   },
-  { title: "Label", class: "muted wide-only", sortBy: (row) => row.label ?? "", cell: (row) => row.label },
+  {
+    title: "Label",
+    class: "muted wide-only",
+    sortBy: (row) => row.label ?? "",
+    cell: (row) => [row.label, row.help && h("p.small", null, row.help)],
+  },
   { title: "Column", class: "mono wide-only", cell: (row) => row.column_name },
   { title: "Type", class: "muted", sortBy: (row) => row.field_type, cell: (row) => row.field_type },
 ];
@@ -102,10 +107,14 @@ function verificationNote(object) {
     button("Repair…", () => repair([object.object]), { kind: "primary", disabled: isRunning("verify") }));
 }
 
-/** @param {VerifiedObject} object */
-function top(object) {
+/**
+ * @param {VerifiedObject} object
+ * @param {string | null | undefined} label
+ */
+function top(object, label) {
   const name = object.object;
-  return heading(h("span.row", null, name, stateBadge(object)), ["Table ", h("code", null, object.table_name)],
+  return heading(h("span.row", null, name, stateBadge(object)),
+    [label && label !== name ? `${label}, in the table ` : "Table ", h("code", null, object.table_name)],
     object.state !== "retired" && [
       button("Load again…", () => loadAgain([name]), { icon: "reload", busy: isRunning("backfill") }),
       button("Verify", () => verify([name]), { icon: "shield", busy: isRunning("verify") })]);
@@ -127,7 +136,8 @@ export const object = {
 
     /** @param {StoredTable} data */
     function columns(data) {
-      const rows = data.columns.filter((row) => matches(search, row.field, row.label, row.column_name, row.field_type));
+      const rows = data.columns.filter(
+        (row) => matches(search, row.field, row.label, row.help, row.column_name, row.field_type));
       return rows.length ? drawColumns(rows) : empty({ icon: "search", title: "No column matches" });
     }
 
@@ -139,7 +149,7 @@ export const object = {
         [mirror.problems, mirror.warnings].map((list) => list.filter((finding) => finding.object === shown.object));
       const found = shown.verification;
       return [
-        top(shown),
+        top(shown, stored.data?.label),
         problems.length + warnings.length > 0 &&
           card({ title: "Needs attention" }, drawFindings("bad", problems), drawFindings("warn", warnings)),
         summary(shown),
