@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/backoff.h"
+#include "sim_settings.h"
 
 #define START_OF_TIME 1798200000000LL
 
@@ -110,11 +111,11 @@ bool sim_stream_is_drained(const Sim *sim)
 
 static bool start_engine(Sim *sim, Err *err)
 {
-    OrgFacts org_facts = {.org_id = "00D000000000001EAA", .count = (size_t)sim->org.object_count, .complete = true};
+    OrgFacts org_facts = {.org_id = "00D000000000001EAA", .count = sim->options.objects.count, .complete = true};
 
     org_facts.wants_subscribe = org_facts.channel_is_known = true;
     org_facts.objects = arena_calloc(&org_facts.arena, org_facts.count, sizeof *org_facts.objects);
-    for (int i = 0; i < sim->org.object_count; i++)
+    for (int i = 0; i < (int)org_facts.count; i++)
         org_facts.objects[i] = (ObjectFacts){.name = SIM_OBJECT_NAMES[i],
                                              .on_channel = !sim->org.polled[i],
                                              .describe = sim_describe(&sim->org.state, i)};
@@ -143,11 +144,23 @@ static bool run_round(Sim *sim, Err *err)
     return true;
 }
 
+/* The next engine starts in the same tick. */
+static bool reload(Sim *sim, Err *err)
+{
+    if (sim->reload == SIM_RELOAD_NONE || (sim->engine && !engine_may_hand_over(sim->engine)))
+        return true;
+    if (sim->engine && !engine_hand_over(sim->engine, sim_now(sim), err))
+        return false;
+    sim_crash(sim, 0);
+    sim_settings_reload(sim);
+    return true;
+}
+
 static bool run_engine(Sim *sim, Err *err)
 {
     int rounds = 0;
 
-    if (!sim->engine && !start_engine(sim, err))
+    if (!reload(sim, err) || (!sim->engine && !start_engine(sim, err)))
         return false;
     do {
         if (!run_round(sim, err))

@@ -24,6 +24,17 @@ typedef struct {
     long heard;
 } SimJob;
 
+/* What is to change in the settings, as soon as the engine may hand over. */
+typedef enum {
+    SIM_RELOAD_NONE,
+    SIM_RELOAD_SAME,
+    SIM_RELOAD_FILTERS,
+    SIM_RELOAD_HISTORY,     /* on if it is off, and off if it is on */
+    SIM_RELOAD_DROP_OBJECT, /* the last */
+    SIM_RELOAD_ALL_OBJECTS,
+    SIM_RELOAD_COUNT,
+} SimReload;
+
 typedef struct {
     uint64_t seed, random;
     EngineOptions options;
@@ -32,6 +43,9 @@ typedef struct {
     const char *hash_patterns[SIM_FIELD_COUNT];
     bool is_hashed[SIM_FIELD_COUNT];
     bool was_asked_to_erase[SIM_MAX_OBJECTS][SIM_RECORDS];
+    SimField last_filtered_field; /* that a condition may name */
+    bool was_filtered[SIM_MAX_OBJECTS], were_filters_changed;
+    SimReload reload;
     SimOrg org;
     SimSink sink;
     Engine *engine; /* NULL while it is down */

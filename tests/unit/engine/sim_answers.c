@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/backoff.h"
+#include "sim_settings.h"
 
 void sim_job_end(SimJob *job)
 {
@@ -139,7 +140,7 @@ static int index_of(const char *name, const char *const *names, int count)
 
 static bool is_selected(const ReadSpec *read, const SimRecord *record, const char *id)
 {
-    if (record->life != SIM_LIVE && record->life != SIM_IN_BIN)
+    if ((record->life != SIM_LIVE && record->life != SIM_IN_BIN) || !sim_condition_holds(read->condition, record))
         return false;
     if (read->ids.count > 0)
         return strlist_has(read->ids, id);

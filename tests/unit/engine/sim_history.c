@@ -1,6 +1,8 @@
 #include "sim_history.h"
 
+#include "base/log.h"
 #include "sim_privacy.h"
+#include "sim_settings.h"
 #include "sinks/portable_sql.h"
 
 /* A version's cells. The fields are those that events keep current, and no column load amends. */
@@ -26,7 +28,8 @@ static const SimRecord *state_at(const Past *past, size_t index)
 
 static bool is_from_read(const char *const *version)
 {
-    return text_equal(version[CHANGE], "load") || text_equal(version[CHANGE], "read");
+    return text_equal(version[CHANGE], "load") || text_equal(version[CHANGE], "read") ||
+           text_equal(version[CHANGE], "leave");
 }
 
 static void check_joined(const Past *past)
@@ -80,6 +83,10 @@ static bool shows(const Past *past, const char *const *version, size_t state)
 {
     const SimRecord *record = state_at(past, state);
 
+    /* A record that a filter turns out may be deleted by then, or not. */
+    if (cell_bool(version[IS_DELETED]) && text_equal(version[CHANGE], "leave"))
+        return past->sim->was_filtered[past->object] && record->life != SIM_UNBORN &&
+               (past->sim->were_filters_changed || !sim_settings_admit(past->sim, past->object, record));
     if (cell_bool(version[IS_DELETED]) || record->life != SIM_LIVE)
         return cell_bool(version[IS_DELETED]) && record->life > SIM_LIVE;
     for (int field = 0; field < FIELDS; field++) {
@@ -166,6 +173,17 @@ static Past past_of(Sim *sim, int place, Arena *arena)
     return past;
 }
 
+static void log_past(const Past *past)
+{
+    for (size_t i = 0; i < past->versions.row_count; i++) {
+        const char *line = past->id;
+
+        for (size_t cell = 0; cell < past->versions.column_count; cell++)
+            line = arena_printf(past->arena, "%s | %s", line, str_of(version_at(past, i)[cell]).data);
+        log_debug("%s", line);
+    }
+}
+
 void sim_history_check(Sim *sim)
 {
     Arena arena = {0};
@@ -173,6 +191,7 @@ void sim_history_check(Sim *sim)
     for (int place = 0; place < sim->org.object_count * SIM_RECORDS; place++) {
         Past past = past_of(sim, place, &arena);
 
+        log_past(&past);
         check_joined(&past);
         check_open_version(&past);
         check_true(&past);

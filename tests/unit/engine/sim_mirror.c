@@ -2,6 +2,7 @@
 #include "sim.h"
 
 #include "sim_privacy.h"
+#include "sim_settings.h"
 #include "sinks/portable_sql.h"
 
 int64_t sim_count(Sim *sim, const char *sql)
@@ -78,7 +79,8 @@ const char *sim_mirror_differs(const Sim *sim, const SimMirror *mirror, const Si
             const SimRecord *record = &state->records[object][index];
             bool is_stored = mirror->live[object][index];
 
-            if (is_stored != (record->life == SIM_LIVE && !mirror->erased[object][index]))
+            if (is_stored !=
+                (record->life == SIM_LIVE && !mirror->erased[object][index] && sim_settings_admit(sim, object, record)))
                 return arena_printf(arena, "%s is %s", sim_id(object, index, arena), is_stored ? "extra" : "missing");
             for (SimField field = 0; is_stored && field < SIM_FIELD_COUNT; field++) {
                 const char *stored = mirror->values[object][index][field];

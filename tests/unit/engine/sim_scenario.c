@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "sim_history.h"
 #include "sim_privacy.h"
+#include "sim_settings.h"
 
 typedef enum {
     ACT_CRASH,
@@ -25,6 +26,7 @@ typedef enum {
     ACT_SWITCH_TRANSPORT,
     ACT_BACKFILL,
     ACT_ERASE,
+    ACT_RELOAD,
     ACT_ANNOUNCED_COUNT,
     ACT_HIDE_FIELD = ACT_ANNOUNCED_COUNT,
     ACT_REPLACE_FIELD,
@@ -72,16 +74,19 @@ static void check_commit(void *context)
     for (int object = 0; is_readable && object < sim->org.object_count; object++) {
         for (int record = 0; record < SIM_RECORDS; record++) {
             bool is_live = mirror.live[object][record];
+            bool may_have_left = sim->was_filtered[object] && sim->org.state.records[object][record].life == SIM_LIVE;
 
             if (is_live && story->was_removed[object][record] && !sim->org.ever_undeleted[object][record])
                 sim_fail(sim, "%s was revived", sim_id(object, record, &arena));
             story->was_removed[object][record] |=
-                story->was_live[object][record] && !is_live && !mirror.erased[object][record];
+                story->was_live[object][record] && !is_live && !mirror.erased[object][record] && !may_have_left;
             story->was_live[object][record] = is_live;
         }
     }
-    if (is_readable)
+    if (is_readable) {
         sim_privacy_check(sim);
+        sim_settings_check_stored(sim, &mirror, &arena);
+    }
     if (is_readable && story->checks_prefix)
         check_prefix(story, &mirror, &arena);
     arena_free(&arena);
@@ -238,6 +243,8 @@ static void perform(Story *story, Act act)
         sim->backfills_owed = 1;
     if (act == ACT_ERASE)
         erase_or_let_back(story);
+    if (act == ACT_RELOAD)
+        sim->reload = (SimReload)(1 + size % (SIM_RELOAD_COUNT - 1));
 }
 
 /* The few stories on PostgreSQL take the shapes in turn, so that none is missed. */
@@ -274,6 +281,10 @@ static Story story_draw(Sim *sim, StoryKind kind)
     /* A diff on a hashed text takes a repair, which can run ahead of its transaction. */
     if (kind != STORY_ATOMIC && sim_random(sim, 3) == 0)
         sim_privacy_draw_hashing(sim);
+    /* So can a row that waits for the org's verdict. */
+    sim->last_filtered_field = kind == STORY_ROUGH ? SIM_FORMULA : SIM_NOTE;
+    if (kind != STORY_ATOMIC && sim_random(sim, 2) == 0)
+        sim_settings_draw_filters(sim, sim->last_filtered_field);
     if (kind != STORY_ROUGH)
         sim->options.refresh_every = DAYS(1);
     if (kind == STORY_ANNOUNCED)
@@ -285,11 +296,11 @@ static bool is_at_rest(Story *story)
 {
     Sim *sim = story->sim;
 
-    return sim_stream_is_drained(sim) && sim->tick >= sim->stalled_until &&
+    return sim_stream_is_drained(sim) && sim->tick >= sim->stalled_until && sim->reload == SIM_RELOAD_NONE &&
            sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read"
                           " WHERE kind NOT IN ('audit', 'poll', 'refresh', 'spot_check'))"
                           " + (SELECT count(*) FROM _sfmirror_repair) + (SELECT count(*) FROM _sfmirror_doubt)"
-                          " + (SELECT count(*) FROM _sfmirror_erase_request)"
+                          " + (SELECT count(*) FROM _sfmirror_erase_request WHERE refusal IS NULL)"
                           " + (SELECT count(*) FROM _sfmirror_notice WHERE code = 'stream_refused')"
                           " + (SELECT count(*) FROM _sfmirror_object WHERE state <> 'live' OR blocked_by IS NOT NULL)"
                           " + (SELECT count(*) FROM _sfmirror_column WHERE state = 'loading')"
@@ -351,6 +362,8 @@ static void settle(Story *story)
     int calm = 0;
 
     for (; difference && !sim->failure[0] && sim->tick < LAST_TICK; sim_step(sim)) {
+        if (sim->reload == SIM_RELOAD_NONE && sim->options.objects.count < (size_t)sim->org.object_count)
+            sim->reload = SIM_RELOAD_ALL_OBJECTS;
         /* CometD names no position until an event comes. */
         if (sim->options.transport == TRANSPORT_COMETD && sim_stream_is_drained(sim) && sim->tick % 32 == 0 &&
             sim_count(sim, "SELECT count(*) FROM _sfmirror_checkpoint WHERE replay_id IS NULL") > 0)

@@ -1,5 +1,5 @@
-/* Seeded stories against the real engine. SFMIRROR_SEEDS=N plays more of them; SFMIRROR_SEED=N plays one, with its log.
- */
+/* Seeded stories against the real engine. SFMIRROR_SEEDS=N plays more of them, from SFMIRROR_FIRST_SEED on;
+ * SFMIRROR_SEED=N plays one, with its log. */
 #include "tests/unit/base/check.h"
 
 #include "base/log.h"
@@ -17,10 +17,11 @@ static long number_from(const char *variable, long otherwise)
 static void play_seeds(long count, const char *url)
 {
     long only = number_from("SFMIRROR_SEED", -1);
+    long first = only < 0 ? number_from("SFMIRROR_FIRST_SEED", 0) : only;
     long failures = 0;
 
     log_configure(only < 0 ? LOG_OFF : LOG_DEBUG, false);
-    for (long seed = only < 0 ? 0 : only; seed < (only < 0 ? count : only + 1); seed++) {
+    for (long seed = first; seed < first + (only < 0 ? count : 1); seed++) {
         Sim *sim = sim_new((uint64_t)seed, 2, url);
 
         /* The kinds of story are odd in number, so each is played both ways. */
