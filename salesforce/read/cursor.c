@@ -55,6 +55,8 @@ static ReadCursor parse_place(Str rest, const ReadSpec *spec, Arena *arena)
     if (count <= WORD_PATH || !str_is(words[WORD_DIGEST], digest_of(spec, arena)) ||
         !str_to_int64(words[WORD_ROWS], &cursor.rows) || cursor.rows < 0)
         return (ReadCursor){0};
+    if (rest.len > 0 || (count > WORD_LOCATOR && words[WORD_LOCATOR].len == 0))
+        return (ReadCursor){0};
     cursor.path = url_path_on_instance(arena_text(arena, words[WORD_PATH]), "");
     cursor.locator = count > WORD_LOCATOR ? arena_text(arena, words[WORD_LOCATOR]) : NULL;
     for (size_t kind = 0; cursor.path && kind < COUNT_OF(KIND_NAMES); kind++) {

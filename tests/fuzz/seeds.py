@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 SCHEMA = Path(__file__).with_name("event.avsc").read_bytes()
+ID = "001000000000001AAA"
 AVRO = (b"\x0eAccount\x02\x24001000000000001AAA\x00\x02\x02k\x02\x00\x04\x080x0A\x0c2-0x03\x00"
         b"\x02\x02x\x02\x02\x02y\x00\x00\x02\x02\x00\x00\x00\x00")
 
@@ -43,6 +44,52 @@ def lake_files() -> list[bytes]:
     return [json.dumps(manifest).encode(), json.dumps(commit).encode(), b"%020d.json" % 7, b"<Key>a&amp;&#x42;</Key>"]
 
 
+def replies() -> dict[str, list[bytes]]:
+    """Of the org, and of an S3 server."""
+    record = {"attributes": {"type": "Account"}, "Id": ID, "Name": 'a "]}', "Size": 1.25e7, "At": None}
+    fields = [{"name": "Id", "type": "id"}, {"name": "Home", "type": "address"},
+              {"name": "HomeCity", "type": "string", "length": 40, "compoundFieldName": "Home"},
+              {"name": "Kind__c", "type": "picklist", "picklistValues": [{"value": "a", "active": True}]},
+              {"name": "OwnerId", "type": "reference", "referenceTo": ["User"], "relationshipName": "Owner"},
+              {"name": "SystemModstamp", "type": "datetime", "filterable": True, "calculated": False}]
+    connect = {"channel": "/meta/connect", "successful": False, "error": "403::Unknown client", "clientId": "c",
+               "advice": {"interval": 0, "timeout": 110000, "reconnect": "none"}}
+    values = {
+        "cometd_reply": [[{"channel": "/data/ChangeEvents", "data": {"event": {"replayId": 7}}}, connect]],
+        "describe": [{"name": "Account", "keyPrefix": "001", "queryable": True, "fields": fields}],
+        "record_stream": [{"totalSize": 2, "records": [record, record], "done": True}, [record]],
+    }
+    return {name: [json.dumps(value).encode() for value in examples] for name, examples in values.items()} | {
+        "csv_rows": [b'"Id","Name","Size","At"\n"%s","a ""b""\r\nc","1.5E3","2026-12-25T08:15:30.000Z"\n' % ID.encode(),
+                     b'At,size,Name,Id\r\n,,,%s' % ID[:15].encode()],
+        "pubsub_message": [b"\n\x0f\n\x09\n\x01i\x12\x01s\x1a\x01p\x12\x02\x00\x07\x12\x02\x00\x07\x20\x05",
+                           b"\n\x02{}\x12\x01s", b"\x12\x02\x00\x09\x20\x01"],
+        "s3_listing": [b"<R><Contents><Key>a&amp;&#x42;&#67;</Key></Contents><Contents><Key>b</Key></Contents></R>"],
+    }
+
+
+def texts() -> dict[str, list[bytes]]:
+    """What people type, and what is stored as text."""
+    query = "/services/data/v62.0/query/01g-2000"
+    examples = {
+        "callback": ["http://localhost/OauthRedirect?code=a%3D+&state=right#x", "?error=e&error_description=d"],
+        "codec": ["00ff", "aGk=", "a-_b", "%41%zz"],
+        "cursor": [f"rest # 5 {query}", f"bulk # 5 {query}  x",
+                   "bulk # 0 /services/data/v62.0/jobs/query/750 locator",
+                   f"by-id # {ID[:15]} 001000000000009 rest # 0 {query}",
+                   "by-time:SystemModstamp # 000000000000001 000000000000009 start"],
+        "id_list": [f"# Asked for\n{ID}\n'{ID[:15]}'", f'Title\n\nName;"Id"\r\n"a;b";{ID}\r\n', f"[{ID}, {ID}]"],
+        "row_filter": [r"Account(Name = 'a\')' AND (Owner.Name != null)), Case(IsClosed = false)"],
+        "settings_file": ["# A mirror\nurl = https://example.test\nobjects = Account, *__c\nsettle = 1.5s\n"
+                          "poll_every = 5m, Case=1h\nexclude = Contact.Email\napi_reserve = 20%\n"
+                          "where = Case(IsClosed = false)\nindex = Case.Subject\nlisten = 127.0.0.1:9\n"],
+        "url": ["https://example.test" + query, query, "http://127.0.0.1:80/", "http://[::1]:9", "example.test:7443"],
+        "value": ["2026-12-25T08:15:30.250+01:00", "2026W527T0815Z", "2026-359", "08:15:30,5", "-1.250e+7", "true",
+                  "1.5h", ID[:15], '["a", 1]', "1798200000000", "\u00c5s"],
+    }
+    return {name: [text.encode() for text in inputs] for name, inputs in examples.items()}
+
+
 def main() -> None:
     folder = Path(sys.argv[1])
     files = recorded_files()
@@ -58,7 +105,7 @@ def main() -> None:
         "heroku_mapping": [(Path(__file__).parents[2] / "examples" / "heroku-mapping.json").read_bytes()],
         "json": files + [rb'["\ud83d\ude00\u0000", 1e-7, true]'],
         "settings_edit": [b"a #b\0# url = x\r\n[s]\n URL: 'u'\rtarget = t\ntarget_file =", b"\0url = u\n"],
-    }
+    } | replies() | texts()
     for target, inputs in seeds.items():
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, data in enumerate(inputs):
