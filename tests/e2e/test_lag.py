@@ -22,11 +22,11 @@ def test_it_advances_on_a_quiet_org_and_stands_still_on_a_stalled_one(sfmirror, 
         follow.wait_until(lambda: synced_until(target) >= quiet_hour)
 
         org.bus.hold()
+        last = org.create("Account", Name="The last to arrive")
         account = org.create("Account", Name="Held back")
-        # A keepalive counts for the time of its arrival, so one that is on its way must land before the clock moves.
-        for _ in range(2):
-            polled_until = of_object(target, "Case", "synced_until")
-            follow.wait_until(lambda: of_object(target, "Case", "synced_until") > polled_until)
+        # A keepalive counts for the time of its arrival. Any on its way comes before this event, and none after.
+        org.bus.hold(after=1)
+        follow.wait_until(lambda: target.row("account", last))
         stalled_hour = pass_an_hour()
         pass_an_hour()
         polled_hour = pass_an_hour()
