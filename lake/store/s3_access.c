@@ -1,9 +1,10 @@
 /* The bucket's address and the key. */
 #include "lake/store/s3_access.h"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <stdlib.h>
+
+#include "base/loopback.h"
 
 enum { LONGEST_BUCKET = 63, LONGEST_PREFIX = 700, LONGEST_VARIABLE = 8192 };
 
@@ -66,15 +67,6 @@ static const char *url_part(CURLU *url, CURLUPart which, Arena *arena)
     return copy;
 }
 
-static bool is_loopback(const char *host)
-{
-    unsigned char address[4];
-
-    if (inet_pton(AF_INET, host, address) == 1)
-        return address[0] == 127;
-    return str_is_any_case(str_of(host), "localhost") || text_equal(host, "[::1]");
-}
-
 /* With libcurl's parser, so that what is checked is what is dialled. */
 static bool use_endpoint(const char *endpoint, Arena *arena, S3Access *access, Err *err)
 {
@@ -90,7 +82,7 @@ static bool use_endpoint(const char *endpoint, Arena *arena, S3Access *access, E
 
     if (!parsed || !host || !is_bare)
         return err_set(err, ERR_USAGE, "AWS_ENDPOINT_URL must be of the form https://HOST or https://HOST:PORT");
-    if (!text_equal(scheme, "https") && !(text_equal(scheme, "http") && is_loopback(host))) {
+    if (!text_equal(scheme, "https") && !(text_equal(scheme, "http") && host_is_loopback(host))) {
         err_record(err, ERR_USAGE, 0, "AWS_ENDPOINT_URL must start with https://, not %s://", scheme);
         return err_hint(err, "http:// is accepted only for a loopback address, such as 127.0.0.1");
     }

@@ -1,13 +1,12 @@
 /* Checks URLs, with libcurl's parser, so that what is checked is what is dialled. */
 #include "salesforce/http/url.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/curl.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/buf.h"
+#include "base/loopback.h"
 
 typedef struct {
     char *scheme, *user, *host, *port;
@@ -40,14 +39,6 @@ static void url_parts_free(UrlParts *parts)
     curl_free(parts->user);
     curl_free(parts->host);
     curl_free(parts->port);
-}
-
-static bool host_is_loopback(const char *host)
-{
-    unsigned char address[4];
-    if (inet_pton(AF_INET, host, address) == 1)
-        return address[0] == 127;
-    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
 }
 
 bool url_is_loopback(const char *url)
