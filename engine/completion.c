@@ -130,6 +130,8 @@ bool completion_decide(Completion *completion, Err *err)
     if (follows &&
         !(catch_up_if_unsure(completion, &queued, err) && recheck_before_leaving(completion->mirror, &queued, err)))
         return false;
+    if (!queued && !history_settle_before_leaving(completion->mirror, &queued, err))
+        return false;
     if (!queued)
         completion->stage = STAGE_DONE;
     return true;

@@ -2,9 +2,10 @@
 
 #include "engine/history/versions_table.h"
 
-static StartupStepKind step_for_wanted(const StoredObject *stored)
+static StartupStepKind step_for_wanted(const StoredObject *stored, const EngineOptions *options)
 {
-    if (stored->damage)
+    /* What another tool left may be out of date and lack fields, so it is no state that the record had. */
+    if (stored->damage || stored_object_is_adopted(stored, options))
         return STARTUP_REVIEW_HISTORY;
     if (!stored->history.is_on)
         return STARTUP_START_HISTORY;
@@ -25,7 +26,7 @@ void plan_history(StartupPlan *plan, const EngineOptions *options, const StoredO
                               versions_table_name(&stored->history, table, &plan->arena), &stored->versions_facts,
                               &reason))
         startup_plan_add_problem(plan, PROBLEM_NAME_TAKEN, table->object, NULL, &reason);
-    startup_plan_add_step(
-        plan,
-        (StartupStep){.kind = step_for_wanted(stored), .object = table->object, .detail = stored->versions_damage});
+    startup_plan_add_step(plan, (StartupStep){.kind = step_for_wanted(stored, options),
+                                              .object = table->object,
+                                              .detail = stored->versions_damage});
 }

@@ -97,6 +97,29 @@ static bool save_doubts(Recording *recording, Err *err)
     return doubts_save(recording->mirror->sink, object_name(recording->object), recording->to_save, err);
 }
 
+/* Whether the row's stored values were whole and just as a read had left them: a true state, whatever is in doubt. */
+static bool is_as_read(const Recording *recording, Str id, const Value *stored)
+{
+    const Table *table = recording->object->record.table;
+    const Doubt *doubt = map_get(&recording->doubts, id);
+
+    if (!doubt || doubt->state != DOUBT_TRUE_STATE || doubt->ahead_until == TIME_NONE || !stored ||
+        value_is_true(stored[COLUMN_IS_DELETED]) || stored[COLUMN_TRANSACTION_KEY].kind == VALUE_SET)
+        return false;
+    for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
+        if (column_is_written(&table->columns[i]) && stored[i].kind == VALUE_ABSENT)
+            return false;
+    return true;
+}
+
+/* The row is changing before its doubt has ended. A record that has no version yet would lose the state in which it was
+ * found, and with a delete its whole past. */
+static void keep_first_state(Chain *chain, const Value *stored)
+{
+    if (!chain->latest)
+        (void)chain_catch_up(chain, &(RowImage){.values = stored, .is_live = true}, false);
+}
+
 /* Whether the row was a state that the record had when the trail's first event came. */
 static bool starts_true(const Recording *recording, const PendingRow *row, const Doubt *doubt)
 {
@@ -172,6 +195,8 @@ static bool record_events(Recording *recording, Chains *chains, Err *err)
         Chain chain = chain_of(chains, row->id);
         bool is_current = false;
 
+        if (is_as_read(recording, row->id, row->trail->start.values))
+            keep_first_state(&chain, row->trail->start.values);
         doubt.ahead_until = time_later(doubt.ahead_until, recording->object->versions.record.lagging_until);
         if (!follow_trail(recording, &chain, row, &doubt, &is_current, err))
             return false;
@@ -258,6 +283,37 @@ static bool amend(Mirror *mirror, Object *object, PendingRow *const *rows, size_
     return layout && versions_amend(mirror->sink, layout, table, columns, ids, id_count, err);
 }
 
+static bool keep_first_states(const Recording *recording, Err *err)
+{
+    const Value **states = arena_alloc(recording->arena, recording->count * sizeof(Value *));
+    Str *ids = arena_alloc(recording->arena, recording->count * sizeof *ids);
+    size_t count = 0;
+    Chains chains = {0};
+
+    for (size_t i = 0; i < recording->count; i++) {
+        const PendingRow *row = recording->rows[i];
+        bool is_forgotten = row->is_purged && !row->has_left;
+
+        if (row->finding == FINDING_CHANGE && row->outcome > OUTCOME_TOMBSTONED && !is_forgotten &&
+            is_as_read(recording, row->id, row->stored)) {
+            states[count] = row->stored;
+            ids[count++] = row->id;
+        }
+    }
+    if (count == 0)
+        return true;
+
+    bool ok = chains_open(&chains, recording->mirror, recording->object, ids, count, recording->arena, err);
+    for (size_t i = 0; ok && i < count; i++) {
+        Chain chain = chain_of(&chains, ids[i]);
+
+        keep_first_state(&chain, states[i]);
+    }
+    ok = ok && chains_write(&chains, err);
+    chains_free(&chains);
+    return ok;
+}
+
 bool history_record_reads(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena, Err *err)
 {
     Recording recording = recording_start(mirror, object, count, arena);
@@ -267,7 +323,8 @@ bool history_record_reads(Mirror *mirror, Object *object, PendingRow *const *row
             (rows[i]->outcome != OUTCOME_UNCHANGED || rows[i]->touched))
             recording_add(&recording, rows[i]);
 
-    bool ok = amend(mirror, object, rows, count, arena, err) && find_doubts(&recording, err);
+    bool ok = find_doubts(&recording, err) && keep_first_states(&recording, err) &&
+              amend(mirror, object, rows, count, arena, err);
     for (size_t i = 0; ok && i < recording.count; i++)
         keep_doubt(&recording, doubt_after_read(&recording, recording.rows[i]));
     ok = ok && save_doubts(&recording, err);

@@ -3,7 +3,9 @@
  * Only events give a version at once, and only to a row that is not in doubt. Every other change leaves an entry in
  * _sfmirror_doubt, which settling.h turns into a version when the doubt ends. So a row with no entry equals its open
  * version. A row is in doubt while its repair or its object's load or catch-up is queued, and after a read has changed
- * it, until the stream has passed the time of that read: an older event would make a state that never existed. */
+ * it, until the stream has passed the time of that read: an older event would make a state that never existed.
+ * A record with no version yet is the exception: the state in which a read found it is kept before anything replaces
+ * it. */
 #pragma once
 
 #include "engine/rows/pending_write.h"

@@ -14,14 +14,14 @@
 /* How long past the last doubt an idle run waits for the stream to pass it. */
 #define WAIT_WHEN_IDLE SECONDS(1)
 
-enum { BATCHES_IN_A_TICK = 16 };
+enum { BATCHES_IN_A_TICK = 16, DOUBTS_AT_A_STOP = 10000 };
 
 /* One pass over an object's doubts. */
 typedef struct {
     Mirror *mirror;
     Object *object;
     Millis horizon; /* doubts that last until before this are over */
-    bool is_eager;  /* rows whose doubt is not over get their versions too */
+    bool is_eager;  /* rows whose doubt is not over get their versions, or their repairs, too */
 } Pass;
 
 typedef struct {
@@ -116,13 +116,12 @@ static bool settle_batch(const Pass *pass, Doubts due, Arena *arena, Err *err)
 
         if (is_true)
             true_states.items[true_states.count++] = *doubt;
-        if (!is_over(pass, doubt))
-            continue;
-        if (is_true)
-            ended.ids[ended.count++] = doubt->id;
-        else if (mirror_has_org(mirror))
+        if (!is_true && mirror_has_org(mirror) && (pass->is_eager || is_over(pass, doubt)))
             unsure.ids[unsure.count++] = doubt->id;
-        if (is_true && !was_passed_by_event(pass, doubt))
+        if (!is_true || !is_over(pass, doubt))
+            continue;
+        ended.ids[ended.count++] = doubt->id;
+        if (!was_passed_by_event(pass, doubt))
             history->lagging_until = time_later(history->lagging_until, doubt->ahead_until);
     }
     return (true_states.count == 0 || give_versions(pass, true_states, arena, err)) &&
@@ -198,6 +197,37 @@ bool history_settle_all_now(Mirror *mirror, Err *err)
     for (size_t i = 0; i < mirror->object_count; i++)
         if (object_is_active(mirror->objects[i]) && !history_settle_now(mirror, mirror->objects[i], err))
             return false;
+    return true;
+}
+
+bool history_settle_before_leaving(Mirror *mirror, bool *queued, Err *err)
+{
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        Object *object = mirror->objects[i];
+        bool was_repairing = object->repairs.waiting;
+
+        if (!object_is_active(object) || !may_settle(mirror, object))
+            continue;
+        if (!mirror_begin_prompt(mirror, err) || !history_settle_now(mirror, object, err))
+            return false;
+        *queued |= object->repairs.waiting && !was_repairing;
+    }
+    return true;
+}
+
+bool history_settle_at_stop(Mirror *mirror, Err *err)
+{
+    int64_t room = DOUBTS_AT_A_STOP;
+
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        Object *object = mirror->objects[i];
+
+        if (!object_is_active(object) || !may_settle(mirror, object) || object->versions.doubts.count > room)
+            continue;
+        room -= object->versions.doubts.count;
+        if (!history_settle_now(mirror, object, err))
+            return false;
+    }
     return true;
 }
 
