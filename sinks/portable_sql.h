@@ -12,6 +12,10 @@
 /* The ids in $2, for use after IN. */
 #define LISTED_IDS "(SELECT value FROM json_each($2))"
 
+/* Follows a mirrored table's id where it is compared with another table's. An adopted column may have a collation of
+ * its own, as Heroku Connect's has, and PostgreSQL will not choose between two. */
+#define BYTEWISE " COLLATE BINARY"
+
 bool sql_run(Sink *sink, const Query *query, Err *err);
 
 /* The first cell as a number; 0 if it is NULL or there is no row. */

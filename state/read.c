@@ -113,13 +113,14 @@ bool read_marks_clear(Sink *sink, const char *object, Err *err)
 bool read_count_absent(Sink *sink, const Table *table, int64_t *count, Err *err)
 {
     Arena arena = {0};
-    const char *sql = sql_about(&arena,
-                                "SELECT count(*) FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE"
-                                " AND kept.{id} IS NOT NULL AND NOT EXISTS"
-                                " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id})"
-                                " AND NOT EXISTS (SELECT 1 FROM _sfmirror_touched AS touched"
-                                " WHERE touched.object = $1 AND touched.id = kept.{id})",
-                                table);
+    const char *sql =
+        sql_about(&arena,
+                  "SELECT count(*) FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE"
+                  " AND kept.{id} IS NOT NULL AND NOT EXISTS"
+                  " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id}" BYTEWISE ")"
+                  " AND NOT EXISTS (SELECT 1 FROM _sfmirror_touched AS touched"
+                  " WHERE touched.object = $1 AND touched.id = kept.{id}" BYTEWISE ")",
+                  table);
     bool ok = sql_number(sink, QUERY(sql, table->object), count, err);
 
     arena_free(&arena);

@@ -51,7 +51,8 @@ bool repairs_add_unseen(Sink *sink, const Table *table, const char *reason, Err 
     return queue_rows(sink, table, reason,
                       "SELECT kept.{id} AS id FROM {table} AS kept WHERE kept.{deleted} IS NOT TRUE"
                       " AND kept.{id} IS NOT NULL AND NOT EXISTS"
-                      " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id})",
+                      " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = kept.{id}" BYTEWISE
+                      ")",
                       err);
 }
 
@@ -59,7 +60,7 @@ bool repairs_add_touched(Sink *sink, const Table *table, const char *reason, Err
 {
     return queue_rows(
         sink, table, reason,
-        "SELECT touched.id FROM _sfmirror_touched AS touched JOIN {table} AS kept ON kept.{id} = touched.id"
+        "SELECT touched.id FROM _sfmirror_touched AS touched JOIN {table} AS kept ON touched.id = kept.{id}" BYTEWISE
         " WHERE touched.object = $1",
         err);
 }

@@ -2,17 +2,26 @@
 #include "sinks/postgres/query.h"
 
 #include "sinks/cells.h"
+#include "sinks/portable_sql.h"
 #include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/session.h"
 
-static void translate(const char *sql, Buf *out)
+static void add_replacing(Buf *out, const char *sql, const char *portable, const char *ours)
 {
-    static const char portable[] = "json_each(";
     for (const char *found; (found = strstr(sql, portable)); sql = found + strlen(portable)) {
         buf_add(out, sql, (size_t)(found - sql));
-        buf_add_text(out, "json_array_elements_text(");
+        buf_add_text(out, ours);
     }
     buf_add_text(out, sql);
+}
+
+static void translate(const char *sql, Buf *out)
+{
+    Buf half = {0};
+
+    add_replacing(&half, sql, "json_each(", "json_array_elements_text(");
+    add_replacing(out, buf_text(&half), BYTEWISE, " COLLATE \"C\"");
+    buf_free(&half);
 }
 
 /* The best order of a join changes as its tables grow, so such a statement is planned each time. */

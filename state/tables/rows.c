@@ -50,11 +50,11 @@ bool rows_count_live_among(Sink *sink, const Table *table, const Str *ids, size_
 bool rows_live_unseen_among(Sink *sink, const Table *table, const Str *ids, size_t count, Arena *arena, StrList *found,
                             Err *err)
 {
-    const char *sql = sql_about(arena,
-                                "SELECT t.{id} FROM {table} AS t WHERE t.{id} IN " LISTED_IDS
-                                " AND t.{deleted} IS NOT TRUE AND NOT EXISTS"
-                                " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = t.{id})",
-                                table);
+    const char *sql = sql_about(
+        arena,
+        "SELECT t.{id} FROM {table} AS t WHERE t.{id} IN " LISTED_IDS " AND t.{deleted} IS NOT TRUE AND NOT EXISTS"
+        " (SELECT 1 FROM _sfmirror_seen AS seen WHERE seen.object = $1 AND seen.id = t.{id}" BYTEWISE ")",
+        table);
 
     return sql_column(sink, QUERY(sql, table->object, param_ids(arena, ids, count)), arena, found, err);
 }
@@ -120,7 +120,7 @@ bool rows_flagged_before(Sink *sink, const Table *table, Millis before, const ch
 {
     const char *sql = sql_about(arena,
                                 "SELECT t.{id} FROM {table} AS t"
-                                " LEFT JOIN _sfmirror_deleted AS d ON d.object = $1 AND d.id = t.{id}"
+                                " LEFT JOIN _sfmirror_deleted AS d ON d.object = $1 AND d.id = t.{id}" BYTEWISE
                                 " WHERE t.{deleted} AND coalesce(d.deleted_at, t.{synced_at}) < $2 AND t.{id} > $3"
                                 " ORDER BY 1 LIMIT $4",
                                 table);

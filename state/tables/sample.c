@@ -27,7 +27,7 @@ static void add_rows(Buf *sql, const Stretch *stretch)
     sql_add_about(sql,
                   " FROM (SELECT * FROM {table} AS k WHERE k.{id} > $1 AND k.{id} <= $2 ORDER BY k.{id} LIMIT $5) AS t"
                   " WHERE t.{deleted} IS NOT TRUE AND (t.{commit_at} < $3) IS NOT FALSE"
-                  " AND t.{id} NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
+                  " AND t.{id}" BYTEWISE " NOT IN (SELECT r.id FROM _sfmirror_rejected AS r"
                   " WHERE r.object = $4 AND r.id IS NOT NULL AND r.resolved_at IS NULL)",
                   stretch->table);
     if (stretch->stamp_column == NO_COLUMN)
