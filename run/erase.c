@@ -33,6 +33,8 @@ static bool locate(Run *run, EraseTally *tally, Err *err)
         run->located.records[i].object = arena_strdup(&run->arena, run->located.records[i].object);
         tally->erased += erased_ids_have(&mirror.erased, options->ids[i]);
     }
+    if (ok && options->action == ERASE_RECORD)
+        erasure_warn_of_what_stays(&mirror, run->located.records, options->count);
     tally->with_rows = run->located.with_rows;
     mirror_close(&mirror);
     return ok;

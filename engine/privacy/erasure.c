@@ -206,6 +206,30 @@ static bool carry_out_all(Mirror *mirror, EraseRequest *requests, size_t count, 
     return true;
 }
 
+static bool names_its_records(const Table *history)
+{
+    size_t parent = field_history_parent_column(history);
+
+    return parent != NO_COLUMN && column_is_written(&history->columns[parent]);
+}
+
+void erasure_warn_of_what_stays(const Mirror *mirror, const RecordRef *records, size_t count)
+{
+    for (size_t i = 0; i < mirror->object_count; i++) {
+        const Object *history = mirror->objects[i];
+        size_t at = 0;
+
+        if (!object_has_table(history) || names_its_records(history->record.table))
+            continue;
+        while (at < count && !field_history_is_of(object_name(history), records[at].object))
+            at++;
+        if (at < count)
+            log_warn("rows of %s may keep these records' values, because the id of their %s is not mirrored; "
+                     "include that field, run `sfmirror backfill`, and erase them again",
+                     object_name(history), records[at].object);
+    }
+}
+
 bool erasure_take_requests(Mirror *mirror, Err *err)
 {
     Arena arena = {0};

@@ -4,6 +4,10 @@
 #pragma once
 
 #include "engine/mirror.h"
+#include "state/privacy/erased.h"
 
 /* Carries out and answers the requests that wait. If there are any, it leaves a transaction open that is due. */
 bool erasure_take_requests(Mirror *mirror, Err *err);
+
+/* Logs each field-history table of these records' objects in which their rows cannot be told from the others. */
+void erasure_warn_of_what_stays(const Mirror *mirror, const RecordRef *records, size_t count);

@@ -3,7 +3,7 @@
 #include "schema/privacy/hashing.h"
 
 /* Why the settings no longer allow a column's stored values. */
-typedef enum { CAUSE_EXCLUDED, CAUSE_HASHED, CAUSE_OTHER_KEY, CAUSE_COUNT } Cause;
+typedef enum { CAUSE_EXCLUDED, CAUSE_HASHED, CAUSE_OTHER_KEY, CAUSE_NO_KEY, CAUSE_COUNT } Cause;
 
 static const struct {
     const char *state, *forecast, *other_fix;
@@ -15,6 +15,10 @@ static const struct {
                       STARTUP_CLEAR_TO_HASH},
     [CAUSE_OTHER_KEY] = {" hashed with another hash_key", "hashed with another hash_key", "set the key that it had",
                          STARTUP_CLEAR_TO_HASH},
+    /* A run that was merely not given its settings would store the values in the clear, which cannot be taken back. */
+    [CAUSE_NO_KEY] = {" hashed, and a run with no hash_key would store the clear values",
+                      "hashed with a hash_key that is not set", "set hash and hash_key as they were",
+                      STARTUP_CLEAR_TO_HASH},
 };
 
 static bool is_disallowed(const FieldFilter *filter, const Table *table, const Column *column, Cause cause)
@@ -24,7 +28,8 @@ static bool is_disallowed(const FieldFilter *filter, const Table *table, const C
 
     HashingChange change = hashing_change_of(filter, table->object, column);
     return (cause == CAUSE_HASHED && change == HASHING_IS_NEW) ||
-           (cause == CAUSE_OTHER_KEY && change == HASHING_HAS_OTHER_KEY);
+           (cause == CAUSE_OTHER_KEY && change == HASHING_HAS_OTHER_KEY) ||
+           (cause == CAUSE_NO_KEY && change == HASHING_HAS_ENDED && filter->hash_key.bytes.len == 0);
 }
 
 static StrList disallowed_fields(const FieldFilter *filter, const Table *table, Cause cause, Arena *arena)

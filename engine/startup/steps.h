@@ -16,7 +16,7 @@ typedef enum {
 
     /* Of an object, whether or not this run mirrors it. */
     STARTUP_CLEAR_EXCLUDED, /* erase the values of `fields` */
-    STARTUP_CLEAR_TO_HASH,  /* the same; their columns then come back like any others, hashed */
+    STARTUP_CLEAR_TO_HASH,  /* the same; their columns then come back like any others */
     STARTUP_REMOVE_FLAGGED, /* the rows that soft deletes kept */
     STARTUP_RETIRE,
     STARTUP_REMAKE_TABLE,  /* `detail` completes "the table ..." */
@@ -30,7 +30,7 @@ typedef enum {
     STARTUP_START_HISTORY,
     STARTUP_RESUME_HISTORY,
     STARTUP_REMAKE_VERSIONS, /* `detail` completes "the versions table ..." */
-    STARTUP_REVIEW_HISTORY,  /* its own table was damaged, so all rows are compared with their versions once loaded */
+    STARTUP_REVIEW_HISTORY,  /* its table was damaged or is adopted, so rows are compared with versions once loaded */
     STARTUP_STOP_HISTORY,
     STARTUP_REFILTER, /* its condition in `where` has changed, so it counts as never loaded */
     STARTUP_STREAM,
