@@ -69,8 +69,9 @@ static const char *related_object(const Describe *describe, Str relationship, Ar
     for (size_t i = 0; describe && i < describe->field_count; i++) {
         const Field *field = &describe->fields[i];
 
-        if (field->relationship && field->refers_to && str_is_any_case(relationship, field->relationship))
-            return field->refers_to;
+        if (field_notes(field).relationship && field_notes(field).refers_to &&
+            str_is_any_case(relationship, field_notes(field).relationship))
+            return field_notes(field).refers_to;
     }
     return str_ends_with(relationship, "__r")
                ? arena_printf(arena, "%.*sc", (int)relationship.len - 1, relationship.data)
@@ -120,7 +121,7 @@ static size_t token_length(const char *at)
 
 static void check_formula(Checker *checker, const Describe *describe, const Field *formula)
 {
-    for (const char *at = formula->formula_text; *at; at += token_length(at))
+    for (const char *at = field_notes(formula).formula_text; *at; at += token_length(at))
         if (ascii_is_letter(*at) && check_path(checker, describe, formula, (Str){at, token_length(at)}))
             return;
 }
@@ -130,7 +131,8 @@ static void check_object(Checker *checker, const Describe *describe)
     for (size_t i = 0; i < describe->field_count; i++) {
         const Field *field = &describe->fields[i];
 
-        if (field->formula_text && !concealment_of(&checker->engine.filter, describe->name, describe, field))
+        if (field_notes(field).formula_text &&
+            !concealment_of(&checker->engine.filter, describe->name, describe, field))
             check_formula(checker, describe, field);
     }
     for (size_t i = 0; i < checker->org_facts.count; i++) {

@@ -57,6 +57,20 @@ static const struct {
     {"LoginTime", false},      {"EventDate", true},         {"VerificationTime", true},
 };
 
+FieldNotes field_notes(const Field *field)
+{
+    return field->notes ? *field->notes : (FieldNotes){0};
+}
+
+const FieldNotes *field_notes_keep(FieldNotes notes, Arena *arena)
+{
+    if (!notes.help && !notes.formula_text && !notes.reference_to && !notes.relationship && !notes.picklist)
+        return NULL;
+    FieldNotes *kept = arena_alloc(arena, sizeof *kept);
+    *kept = notes;
+    return kept;
+}
+
 FieldType field_source_type(const Field *field)
 {
     return field->hashed_with ? type_from_name(field->type_name) : field->type;
@@ -159,20 +173,23 @@ static const char *join_references(Arena *arena, const Json *names)
     return joined;
 }
 
-static void read_for_catalogue(Field *field, const Json *json, Arena *arena)
+static const FieldNotes *read_notes(const Json *json, Arena *arena)
 {
+    FieldNotes notes = {.help = copy_text(arena, json, "inlineHelpText"),
+                        .formula_text = copy_text(arena, json, "calculatedFormula"),
+                        .reference_to = join_references(arena, json_get(json, "referenceTo")),
+                        .relationship = copy_text(arena, json, "relationshipName"),
+                        .refers_to = arena_strdup(arena, json_text(json_first(json_get(json, "referenceTo"))))};
     const Json *entries = json_get(json, "picklistValues");
     PicklistValue *picklist = json_first(entries) ? arena_calloc(arena, json_count(entries), sizeof *picklist) : NULL;
     for (const Json *entry = json_first(entries); picklist && entry; entry = entry->next) {
         const char *value = copy_text(arena, entry, "value");
         if (value)
-            picklist[field->picklist_count++] =
+            picklist[notes.picklist_count++] =
                 (PicklistValue){value, copy_text(arena, entry, "label"), !says_false(entry, "active")};
     }
-    field->picklist = picklist;
-    field->help = copy_text(arena, json, "inlineHelpText");
-    field->formula_text = copy_text(arena, json, "calculatedFormula");
-    field->reference_to = join_references(arena, json_get(json, "referenceTo"));
+    notes.picklist = picklist;
+    return field_notes_keep(notes, arena);
 }
 
 static void add_field(Describe *describe, const Json *json, const char *name, const char *type)
@@ -191,11 +208,9 @@ static void add_field(Describe *describe, const Json *json, const char *name, co
         .derived = formula || patterns_match(LIST_OF(KNOWN_UNCARRIED), describe->name, name, NULL) ||
                    is_unannounced(describe, name) || is_set_by_salesforce(describe, json, name),
         .formula = formula,
-        .relationship = arena_strdup(arena, json_text(json_get(json, "relationshipName"))),
-        .refers_to = arena_strdup(arena, json_text(json_first(json_get(json, "referenceTo")))),
+        .notes = read_notes(json, arena),
         .required = says_false(json, "nillable") || strlist_has(LIST_OF(AUDIT_FIELDS), name),
     };
-    read_for_catalogue(&describe->fields[describe->field_count - 1], json, arena);
 }
 
 /* `seen` holds the fields so far. */

@@ -17,6 +17,17 @@ typedef struct {
     bool active;
 } PicklistValue;
 
+/* What the catalogue and `check` tell of a field. Each may be NULL. */
+typedef struct {
+    const char *help, *formula_text;
+    const char *reference_to; /* API names, with commas */
+
+    /* Only a describe's fields have these. */
+    const char *relationship, *refers_to; /* of a reference: its name in paths, and its first object */
+    const PicklistValue *picklist;
+    size_t picklist_count;
+} FieldNotes;
+
 typedef struct {
     const char *name;
     const char *label;       /* may be NULL */
@@ -28,15 +39,7 @@ typedef struct {
     bool derived;  /* events do not keep it current: SystemModstamp, formulas, LastActivityDate and the like */
     bool formula;  /* derived whatever an event schema says; known only from a describe */
     bool required; /* every record has a value */
-
-    /* Only a describe's fields have these, and each may be NULL. */
-    const char *relationship, *refers_to; /* of a reference: its name in paths, and its first object */
-
-    /* For the catalogue. Each may be NULL. */
-    const char *help, *formula_text;
-    const char *reference_to;      /* API names, with commas */
-    const PicklistValue *picklist; /* only in a describe */
-    size_t picklist_count;
+    const FieldNotes *notes; /* NULL if it has none, as most do: read them with field_notes */
 } Field;
 
 typedef struct {
@@ -55,6 +58,11 @@ typedef struct {
     StrList stamps;
     const char *stamp_field; /* the first of them, or NULL */
 } Describe;
+
+FieldNotes field_notes(const Field *field);
+
+/* For Field.notes: a copy that borrows the texts, or NULL if they say nothing. */
+const FieldNotes *field_notes_keep(FieldNotes notes, Arena *arena);
 
 /* The type of its values in the org, even if they are stored hashed. */
 FieldType field_source_type(const Field *field);

@@ -31,8 +31,9 @@ static bool is_same_field(const Field *a, const Field *b)
 {
     return text_equal(a->name, b->name) && text_equal(a->label, b->label) && text_equal(a->type_name, b->type_name) &&
            text_equal(a->compound, b->compound) && a->derived == b->derived && a->required == b->required &&
-           a->length == b->length && text_equal(a->help, b->help) && text_equal(a->formula_text, b->formula_text) &&
-           text_equal(a->reference_to, b->reference_to);
+           a->length == b->length && text_equal(field_notes(a).help, field_notes(b).help) &&
+           text_equal(field_notes(a).formula_text, field_notes(b).formula_text) &&
+           text_equal(field_notes(a).reference_to, field_notes(b).reference_to);
 }
 
 bool plan_needs_new_column(const Column *column, const Field *field)

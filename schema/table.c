@@ -57,10 +57,15 @@ static void index_column(Table *table, size_t column)
         *find_entry(table, kind, key_of(&table->columns[column], kind)) = (uint32_t)column + 1;
 }
 
+static bool is_crowded(const Table *table)
+{
+    return table->column_count > table->slot_count / 4 * 3;
+}
+
 static void index_afresh(Table *table)
 {
     table->slot_count = FEWEST_SLOTS;
-    while (table->slot_count < 2 * table->column_count)
+    while (is_crowded(table))
         table->slot_count *= 2;
     free(table->slots);
     table->slots = xcalloc(table->slot_count, sizeof *table->slots);
@@ -71,20 +76,27 @@ static void index_afresh(Table *table)
 static void copy_field(Table *table, size_t column, const Field *field)
 {
     Field copy = *field;
+    FieldNotes notes = field_notes(field);
 
     copy.name = arena_strdup(&table->arena, field->name);
     copy.label = arena_strdup(&table->arena, field->label);
     copy.type_name = arena_strdup(&table->arena, field->type_name);
     copy.compound = arena_strdup(&table->arena, field->compound);
     copy.hashed_with = arena_strdup(&table->arena, field->hashed_with);
-    copy.relationship = copy.refers_to = NULL;
-    copy.help = arena_strdup(&table->arena, field->help);
-    copy.formula_text = arena_strdup(&table->arena, field->formula_text);
-    copy.reference_to = arena_strdup(&table->arena, field->reference_to);
-    copy.picklist = NULL;
-    copy.picklist_count = 0;
+    copy.notes = field_notes_keep((FieldNotes){.help = arena_strdup(&table->arena, notes.help),
+                                               .formula_text = arena_strdup(&table->arena, notes.formula_text),
+                                               .reference_to = arena_strdup(&table->arena, notes.reference_to)},
+                                  &table->arena);
     table->columns[column].field = copy;
     table->revision++;
+}
+
+void table_reserve(Table *table, size_t column_count)
+{
+    if (column_count <= table->column_capacity)
+        return;
+    table->column_capacity = column_count;
+    table->columns = xrealloc(table->columns, size_multiply(column_count, sizeof(Column)));
 }
 
 static size_t append(Table *table, const Field *field, const char *name, SqlType sql_type)
@@ -92,16 +104,14 @@ static size_t append(Table *table, const Field *field, const char *name, SqlType
     size_t index = table->column_count;
 
     assert(table_find(table, field->name) == NO_COLUMN);
-    if (index == table->column_capacity) {
-        table->column_capacity += SPARE_COLUMNS + index / 16;
-        table->columns = xrealloc(table->columns, size_multiply(table->column_capacity, sizeof(Column)));
-    }
+    if (index == table->column_capacity)
+        table_reserve(table, index + SPARE_COLUMNS + index / 16);
     table->columns[table->column_count++] = (Column){.name = arena_strdup(&table->arena, name),
                                                      .sql_type = sql_type,
                                                      .state = COLUMN_LIVE,
                                                      .is_blank = describe_is_per_user_name(field->name)};
     copy_field(table, index, field);
-    if (table->slot_count < 2 * table->column_count)
+    if (is_crowded(table))
         index_afresh(table);
     else
         index_column(table, index);
@@ -138,6 +148,7 @@ Table *table_clone(const Table *table)
 {
     Table *clone = table_restore(table->shape, table->object, table->name);
 
+    table_reserve(clone, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         Column copy = table->columns[i];
 

@@ -55,6 +55,9 @@ Table *table_restore(const Shape *shape, const char *object, const char *name);
 Table *table_clone(const Table *table);
 void table_free(Table *table);
 
+/* Makes room for so many columns in all, so that adding them leaves none spare. Pointers to columns become invalid. */
+void table_reserve(Table *table, size_t column_count);
+
 /* Copies the field into a new live column, which the shape names, and returns its index. Pointers to columns become
  * invalid. */
 size_t table_add(Table *table, const Field *field);

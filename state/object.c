@@ -101,6 +101,7 @@ static void restore_column(Table *table, const char *const *cell)
         FORMULA,
         HASHED_WITH
     };
+    FieldNotes notes = {.help = cell[HELP], .reference_to = cell[REFERENCE_TO], .formula_text = cell[FORMULA]};
     Field field = {.name = cell[FIELD],
                    .label = cell[LABEL],
                    .type_name = cell[TYPE],
@@ -108,9 +109,7 @@ static void restore_column(Table *table, const char *const *cell)
                    .hashed_with = cell[HASHED_WITH],
                    .type = cell[HASHED_WITH] ? TYPE_TEXT : type_from_name(cell[TYPE]),
                    .length = (int)cell_number(cell[LENGTH]),
-                   .help = cell[HELP],
-                   .reference_to = cell[REFERENCE_TO],
-                   .formula_text = cell[FORMULA],
+                   .notes = &notes,
                    .derived = cell_bool(cell[DERIVED]),
                    .required = cell_bool(cell[REQUIRED])};
     size_t known = table_find(table, field.name);
@@ -142,6 +141,7 @@ static bool columns_load(Sink *sink, Table *table, Arena *arena, Err *err)
 
     if (!sink_query(sink, QUERY(sql, table->object), arena, &rows, err))
         return false;
+    table_reserve(table, rows.row_count + FIRST_FIELD_COLUMN - FIRST_OWN_COLUMN);
     for (size_t i = 0; i < rows.row_count; i++)
         restore_column(table, rows.cells + i * rows.column_count);
     return true;
@@ -210,7 +210,7 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
 
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
-        const Field *told = column->state == COLUMN_CLEARED ? &(Field){0} : &column->field;
+        FieldNotes told = column->state == COLUMN_CLEARED ? (FieldNotes){0} : field_notes(&column->field);
         const char *row[PARAMS] = {table->object,
                                    column->field.name,
                                    column->name,
@@ -225,9 +225,9 @@ bool columns_save(Sink *sink, const Table *table, Err *err)
                                    param_number(&arena, column->typed_by),
                                    param_bool(column->field.required),
                                    param_number(&arena, column->field.length),
-                                   told->help,
-                                   told->reference_to,
-                                   told->formula_text,
+                                   told.help,
+                                   told.reference_to,
+                                   told.formula_text,
                                    column->field.hashed_with};
 
         /* sfmirror's own columns stand for no field, and have the same names in every shape. */

@@ -21,11 +21,13 @@ bool catalogue_keep(Mirror *mirror, Object *object, const Describe *describe, Er
         object->ddl.upkeep |= UPKEEP_TABLE_COMMENT;
     }
     for (const Field *field = describe->fields; field < describe->fields + describe->field_count; field++) {
-        if (field->picklist_count == 0 || !is_mirrored(object->record.table, field->name))
+        FieldNotes notes = field_notes(field);
+
+        if (notes.picklist_count == 0 || !is_mirrored(object->record.table, field->name))
             continue;
-        rows.items = xgrow(rows.items, &capacity, rows.count + field->picklist_count, sizeof *rows.items);
-        for (size_t i = 0; i < field->picklist_count; i++)
-            rows.items[rows.count++] = (PicklistRow){field->name, field->picklist[i]};
+        rows.items = xgrow(rows.items, &capacity, rows.count + notes.picklist_count, sizeof *rows.items);
+        for (size_t i = 0; i < notes.picklist_count; i++)
+            rows.items[rows.count++] = (PicklistRow){field->name, notes.picklist[i]};
     }
 
     bool ok = mirror_begin(mirror, err) && picklists_save(mirror->sink, object_name(object), rows, err);

@@ -224,6 +224,9 @@ static bool apply_ddl_steps(Mirror *mirror, Object *object, const Plan *plan, bo
     Arena arena = {0};
     Table *table = table_clone(object->record.table);
     const char **old_names = arena_calloc(&arena, plan->count, sizeof *old_names);
+
+    table_reserve(table, table->column_count + plan_count(plan, STEP_ADD));
+
     bool ok = run_ddl(mirror, object, table, plan, old_names, &arena, err) || give_way(mirror, recoverable, err);
     if (ok) {
         Table *before = object->record.table;

@@ -103,13 +103,32 @@ static bool inspect_versions(Mirror *mirror, Arena *arena, StoredObject *stored,
     return ok;
 }
 
+/* The facts of a whole org's tables are held at once, so they borrow the names that the table has already. */
+static bool inspect_table(Sink *sink, const ObjectRecord *record, Arena *arena, TableFacts *facts, Err *err)
+{
+    const Table *table = record->table;
+    Arena scratch = {0};
+    bool ok = sink_inspect(sink, table->name, record->table_identity, &scratch, facts, err);
+    const char **names = (const char **)arena_calloc(arena, facts->columns.count, sizeof *names);
+
+    for (size_t i = 0; ok && i < facts->columns.count; i++) {
+        size_t column = table_find_by_name(table, facts->columns.items[i]);
+
+        names[i] = column == NO_COLUMN ? arena_strdup(arena, facts->columns.items[i]) : table->columns[column].name;
+    }
+    facts->columns.items = names;
+    facts->identity = arena_strdup(arena, facts->identity);
+    arena_free(&scratch);
+    return ok;
+}
+
 bool stored_object_inspect(Mirror *mirror, const Object *object, Arena *arena, StoredObject *stored, Err *err)
 {
     const ObjectRecord *record = &object->record;
     bool emptied = false;
 
     *stored = recorded(object);
-    if (!sink_inspect(mirror->sink, record->table->name, record->table_identity, arena, &stored->facts, err) ||
+    if (!inspect_table(mirror->sink, record, arena, &stored->facts, err) ||
         !inspect_versions(mirror, arena, stored, err))
         return false;
     if (stored->contents == STORED_NOTHING)

@@ -82,6 +82,7 @@ static void *work(void *context)
     SinkOptions target = dry_run->access->options->sink;
 
     target.cancel = dry_run->cancel;
+    release_freed_memory(); /* what other threads have freed is of no use to this one */
 
     Sink *sink = sink_open(&target, SINK_READER, &dry_run->failure);
     dry_run->outcome = sink ? try_start(dry_run, sink, &dry_run->failure) : DRY_RUN_FAILED;

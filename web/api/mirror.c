@@ -146,7 +146,7 @@ static void put_columns(Json *list, const Table *table)
         Json *out = json_put_object(list, NULL);
         json_put_text(out, "field", column->field.name);
         json_put_text(out, "label", column->field.label);
-        json_put_text(out, "help", column->field.help);
+        json_put_text(out, "help", field_notes(&column->field).help);
         json_put_text(out, "column_name", column->name);
         json_put_text(out, "field_type", column->field.type_name);
         json_put_text(out, "state",

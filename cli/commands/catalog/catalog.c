@@ -12,9 +12,9 @@ static void put_column(Json *columns, const Column *column, PicklistRows picklis
     json_put_text(out, "column_name", column->name);
     json_put_text(out, "field_type", column->field.type_name);
     json_put_text(out, "label", column->field.label);
-    json_put_text(out, "help", column->field.help);
-    json_put_text(out, "reference_to", column->field.reference_to);
-    json_put_text(out, "formula", column->field.formula_text);
+    json_put_text(out, "help", field_notes(&column->field).help);
+    json_put_text(out, "reference_to", field_notes(&column->field).reference_to);
+    json_put_text(out, "formula", field_notes(&column->field).formula_text);
 
     Json *entries = json_put_array(out, "picklist");
     for (size_t i = 0; i < picklist.count; i++) {

@@ -56,15 +56,16 @@ static void add_text_line(Buf *out, const char *key, const char *text)
 
 static void describe_field(Buf *text, const Field *field, PicklistRows picklist)
 {
+    FieldNotes notes = field_notes(field);
     size_t listed = 0;
 
     buf_add_text(text, field->label ? field->label : field->name);
-    if (field->help)
-        buf_printf(text, "\n\n%s", field->help);
-    if (field->reference_to)
-        buf_printf(text, "\n\nRefers to: %s", field->reference_to);
-    if (field->formula_text)
-        buf_printf(text, "\n\nFormula: %s", field->formula_text);
+    if (notes.help)
+        buf_printf(text, "\n\n%s", notes.help);
+    if (notes.reference_to)
+        buf_printf(text, "\n\nRefers to: %s", notes.reference_to);
+    if (notes.formula_text)
+        buf_printf(text, "\n\nFormula: %s", notes.formula_text);
     for (size_t i = 0; i < picklist.count; i++)
         if (picklist.items[i].entry.active)
             buf_printf(text, "%s%s", listed++ == 0 ? "\n\nValues: " : ", ", picklist.items[i].entry.value);
