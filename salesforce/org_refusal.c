@@ -47,6 +47,7 @@ static const Rule CALL_RULES[] = {
     {410, NULL, NULL, ORG_LASTING, "this API version is retired: remove api_version, or set a newer one"},
     {420, NULL, NULL, ORG_PASSING, "if this lasts, check that url is the org's current My Domain URL"},
     {429, NULL, NULL, ORG_BUSY, ""},
+    {501, NULL, NULL, ORG_LASTING, ""},
 };
 
 static const Rule LOGIN_RULES[] = {

@@ -64,7 +64,7 @@ void rest_explain(Org *org, HttpReply *reply, RestFailure *failure, Err *err)
 
 bool rest_was_refused(const RestFailure *failure, const Err *err)
 {
-    return failure->status / 100 == 4 && err->kind == ERR_ORG &&
+    return (failure->status / 100 == 4 || failure->status == 501) && err->kind == ERR_ORG &&
            (err->fault == ORG_LASTING || err->fault == ORG_BAD_OBJECT || err->fault == ORG_BAD_FIELD);
 }
 

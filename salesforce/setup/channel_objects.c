@@ -184,7 +184,7 @@ static bool find_members(Lookup *lookup, Names *objects, bool *exact, Err *err)
     Json *members = query_members(lookup, &failure, err);
     *exact = members != NULL;
     if (!members)
-        return rest_was_refused(&failure, err) || failure.status == 501;
+        return rest_was_refused(&failure, err);
     bool ok = (strcmp(lookup->name, STANDARD_CHANNEL) == 0 || find_channel_id(lookup, err)) &&
               add_members(lookup, members, objects, exact, err);
     json_free(members);
