@@ -34,7 +34,9 @@ static Json *read_status(Reading *reading, Err *err)
 
 Json *api_status(Request *request, Err *err)
 {
-    return reading_run(request, read_status, err);
+    /* A mistyped parameter is refused before the target is opened, whatever state that is in. */
+    Millis max_lag;
+    return duration_parameter(request, "max_lag", &max_lag, err) ? reading_run(request, read_status, err) : NULL;
 }
 
 static void put_sample(Json *out, const TrendSample *sample)
