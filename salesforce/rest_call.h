@@ -37,7 +37,8 @@ Json *rest_parse(Str body, Err *err);
 /* Turns a reply that is not 2xx into an ERR_ORG with its OrgFault, for those who call http_send themselves. */
 void rest_explain(Org *org, HttpReply *reply, RestFailure *failure, Err *err);
 
-/* The org answered, and said no to this request alone: a 4xx that is not about the login, a limit or being busy. */
+/* The org answered, and said no to this request alone: a 501, or a 4xx that is not about the login, a limit or
+ * being busy. */
 bool rest_was_refused(const RestFailure *failure, const Err *err);
 
 /* The org's share of a Sforce-Limit-Info header, which may be NULL. Its max is 0 if the header does not say. */
