@@ -321,8 +321,11 @@ static bool connect_to_file(Sqlite *lite, Err *err)
     sqlite3_progress_handler(lite->db, STEPS_BETWEEN_CHECKS, on_progress, lite);
     /* A fetch may name the id twice. */
     lite->sink.max_columns = (size_t)sqlite3_limit(lite->db, SQLITE_LIMIT_COLUMN, -1) - 1;
-    return sqlite_script(&lite->sink,
-                         "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; PRAGMA analysis_limit = 1000; "
+    /* A reader goes through its pages once, and may be one of several in the writer's process. */
+    const char *cache = lite->role == SINK_READER ? "PRAGMA cache_size = -1024" : "PRAGMA cache_size = -8192";
+    return sqlite_script(&lite->sink, cache, err) &&
+           sqlite_script(&lite->sink,
+                         "PRAGMA synchronous = FULL; PRAGMA analysis_limit = 1000; "
                          "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON",
                          err) &&
            (lite->role == SINK_GUEST || sqlite_script(&lite->sink, "PRAGMA query_only = ON", err));
