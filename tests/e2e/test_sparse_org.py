@@ -7,7 +7,8 @@ from org import Field, SObject, whole_org
 
 OPTIONAL = "|".join([
     r"/limits/recordCount", r"/limits$", r"^POST \S+/composite", r"/eventSchema", r"/oauth2/userinfo", r"/tooling/",
-    r"/jobs/query", r"COUNT\(\)", r"FROM (UserPermissionAccess|PermissionSetAssignment|ObjectPermissions|TenantSecret)"])
+    r"/jobs/query", r"COUNT\(\)",
+    r"FROM (UserPermissionAccess|PermissionSetAssignment|ObjectPermissions|TenantSecret)"])
 
 
 @pytest.fixture
