@@ -250,7 +250,9 @@ static bool is_kept_out(PendingRow *row, const Entry *entry)
         return false;
     if (entry->scope == ENTRY_NEEDS_VERDICT) {
         row->repair = AWAITS_VERDICT;
-        if (row->trail && row->state == ROW_LIVE)
+        /* An earlier part of the transaction may have deleted it, which then was no state that it was left in. */
+        if (row->trail &&
+            (row->state == ROW_LIVE || text_equal(row->version.transaction_key, entry->version.transaction_key)))
             trail_distrust(row->trail, TRAIL_LACKING);
     }
     return row->state != ROW_LIVE || (row->repair == AWAITS_VERDICT && entry->type != CHANGE_DELETE);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "engine/filters/repeats.h"
 #include "engine/reads/tasks.h"
 #include "engine/stream/applier.h"
 
@@ -33,6 +34,7 @@ struct Position {
 
     StreamStart first_start; /* while nothing is received */
     Received received;
+    RepeatWatch repeats;
     Keepalive keepalive;
     Millis arrived_at; /* Salesforce's time at the first event or replay id since there was none */
     bool is_lost;
@@ -123,8 +125,12 @@ static bool take_event(Position *position, const Event *event, Err *err)
 
     if (change.object && !describing_meet(position->describing, &change, &object, err))
         return false;
-    if (understood)
+    if (understood) {
+        if (repeat_watch_suspects(&position->repeats, &change, position->mirror->checkpoint.commit_at) && object &&
+            object->record.row_filter)
+            repeat_reduce_to_gap(&change);
         return assembler_add(&position->assembler, position->mirror, object, &change, err);
+    }
     /* A bad event of an object that is not mirrored is no loss, but its time is not to be believed. */
     if (change.object && !object) {
         change.commit_at = TIME_NONE;

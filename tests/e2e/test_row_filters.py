@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness.following import (QUICK_AUDITS, findings, following, no_reads, on_sqlite, on_two_pairs, prefer_bulk,
-                               tombstones)
+from harness.following import (QUICK_AUDITS, findings, following, following_again, no_reads, on_sqlite, on_two_pairs,
+                               prefer_bulk, tombstones)
 from harness.streaming import READS, owes_nothing
 from org import catalog
 
@@ -263,3 +263,23 @@ def test_a_mistyped_object_stores_nothing_and_an_unrelated_one_is_a_warning(sfmi
     (f"Account(Name = '{'x' * 1992}')", "limit of 2000 bytes"), (f"Account(Name = '{'x' * 1991}')", "only the org")])
 def test_a_bad_setting_is_refused_with_its_cause_and_apply_refuses_a_good_one(sfmirror, where, cause):
     assert cause in sfmirror.run("apply", "-", stdin="", where=where, expect=2).stderr
+
+
+@on_sqlite
+@pytest.mark.parametrize("restarts", [False, True])
+def test_an_event_that_was_kept_out_does_no_harm_if_it_comes_again(sfmirror, org, target, accounts, restarts):
+    with following(sfmirror, org, target) as follow:
+        with org.transaction() as old:
+            old.update(accounts[2], Name="Older")
+            old.delete(accounts[3])
+        org.undelete(accounts[3])
+        org.update(accounts[2:], Name="Newer", BillingCountry="DE")
+        settle(follow, target, set(accounts))
+        if not restarts:
+            org.bus.duplicate(*old.events)
+            follow.wait_for_rest()
+    if restarts:
+        org.bus.duplicate(*old.events)
+        with following_again(sfmirror, org, target) as follow:
+            follow.wait_for_rest()
+    assert [target.row("account", account)["name"] for account in accounts[2:]] == ["Newer", "Newer"]

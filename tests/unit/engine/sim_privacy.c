@@ -79,8 +79,13 @@ void sim_privacy_check(Sim *sim)
         const char *table = shape_table_name(sim_shape(sim), SIM_OBJECT_NAMES[object], 1, &arena);
         check_absent(sim, table, key, id, &arena);
         check_absent(sim, "_sfmirror_rejected", "id", id, &arena);
-        if (sim->options.history.count > 0)
-            check_absent(sim, arena_printf(&arena, "%s__versions", table), key, id, &arena);
+
+        /* Also while history is off. */
+        const char *versions = arena_printf(&arena, "%s__versions", table);
+        TableFacts facts = {0};
+        Err err;
+        if (sink_inspect(sim->sink.real, versions, NULL, &arena, &facts, &err) && facts.columns.count > 0)
+            check_absent(sim, versions, key, id, &arena);
     }
     arena_free(&arena);
 }
