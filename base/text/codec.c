@@ -103,7 +103,7 @@ void percent_decode(Buf *out, Str text)
 static void digest(const char *algorithm, Str bytes, unsigned char *out)
 {
     if (!EVP_Q_digest(NULL, algorithm, "-fips", bytes.data, bytes.len, out, NULL))
-        out_of("OpenSSL providers for a digest");
+        out_of("memory, or of OpenSSL providers for a digest");
 }
 
 void sha256_hex(Str bytes, char out[SHA256_HEX_SIZE])
@@ -118,7 +118,7 @@ void hmac_sha256_hex(Str key, Str bytes, char out[SHA256_HEX_SIZE])
     unsigned char hash[SHA256_HEX_SIZE / 2];
     if (!EVP_Q_mac(NULL, "HMAC", NULL, "SHA256", NULL, key.data, key.len, (const unsigned char *)bytes.data, bytes.len,
                    hash, sizeof hash, NULL))
-        out_of("OpenSSL providers for a keyed hash");
+        out_of("memory, or of OpenSSL providers for a keyed hash");
     write_hex(out, hash, sizeof hash);
 }
 

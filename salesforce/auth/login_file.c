@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/json/document.h"
+#include "base/log.h"
 #include "base/text/text.h"
 #include "salesforce/fault.h"
 #include "salesforce/http/url.h"
@@ -270,6 +271,22 @@ bool login_file_reserve(LoginFile *file, Err *err)
     return ok || fail_to_write(file->path, err);
 }
 
+/* The text may hold the only valid token, so one failure is not the end. Spaces that cannot be cut off do no harm. */
+static bool fill_draft(const LoginFile *file, Str text)
+{
+    enum { MOST_TRIES = 3 };
+
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        errno = ENOSPC; /* a short write sets none */
+        if (pwrite(file->draft_fd, text.data, text.len, 0) != (ssize_t)text.len)
+            continue;
+        if (ftruncate(file->draft_fd, (off_t)text.len) != 0)
+            log_debug("the login file keeps its padding: %s", strerror(errno));
+        return true;
+    }
+    return false;
+}
+
 static bool write_text(LoginFile *file, Str text, Err *err)
 {
     if (text.len > LOGIN_FILE_MAX_BYTES)
@@ -277,10 +294,7 @@ static bool write_text(LoginFile *file, Str text, Err *err)
                        LOGIN_FILE_MAX_BYTES / 1024);
     if (!login_file_reserve(file, err))
         return false;
-    errno = ENOSPC; /* a short write sets none */
-    bool ok = pwrite(file->draft_fd, text.data, text.len, 0) == (ssize_t)text.len &&
-              ftruncate(file->draft_fd, (off_t)text.len) == 0 && publish_draft(file);
-    return ok || fail_to_write(file->path, err);
+    return (fill_draft(file, text) && publish_draft(file)) || fail_to_write(file->path, err);
 }
 
 bool login_file_write(LoginFile *file, const StoredLogin *login, Err *err)

@@ -21,7 +21,9 @@ static bool exchange(Org *org, LoginFile *file, StoredLogin *stored, Err *err)
     bool ok = oauth_refresh(org, stored, &grant, err);
     if (ok || grant.refresh_token) {
         oauth_update_stored(stored, &grant);
-        ok = login_file_write(file, stored, err) && ok;
+        if (!login_file_write(file, stored, err))
+            ok = err_hint(
+                err, "mend the disk; the org has renewed the login, so if it is then refused, run `sfmirror login`");
     }
     grant_free(&grant);
     return ok;
