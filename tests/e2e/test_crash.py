@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness import assert_mirror_equals_org, wait_until
+from harness.shards import SHARD
 from harness.streaming import owes_nothing, start_streaming, wait_for_events
 
 KILLS = 15
@@ -35,7 +36,7 @@ def assert_whole(target):
 
 
 def test_fifteen_kills_under_load(sfmirror, org, target, transport):
-    chance, pairs = random.Random(15), []
+    chance, pairs = random.Random(15 + SHARD), []
     org.pubsub.reply_size = org.cometd.reply_size = 7
     sfmirror.settings["objects"] = "Account,Case"
     start_streaming(sfmirror, org, target).stop()
