@@ -30,8 +30,8 @@ const char *change_type_name(ChangeType type);
 typedef struct {
     const char *path; /* Phone, or BillingAddress.City for a compound's part; each name in it is an API name */
     FieldType type;   /* as the event's schema declares it, or TYPE_UNKNOWN */
-    Raw value;        /* a date or time whose type is declared is canonical text */
     bool is_hash;     /* `tail` has hashed the value already */
+    Raw value;        /* a date or time whose type is declared is canonical text */
 } ChangeField;
 
 typedef struct {

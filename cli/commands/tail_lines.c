@@ -114,7 +114,7 @@ static bool keep_cleared_parts(TailLines *lines, const Projection *projection, c
             continue;
         is_compound = true;
         if (projection_keeps(projection, part->name, part->compound))
-            keep(lines, (ChangeField){part->name, part->type, cleared->value, false});
+            keep(lines, (ChangeField){part->name, part->type, false, cleared->value});
     }
     return is_compound;
 }

@@ -9,8 +9,8 @@
 
 typedef struct {
     const char *name;
-    bool streamed;
     int64_t rows; /* negative if not known; it is then taken to be small */
+    bool streamed;
 
     /* Zeroes describe the usual object. */
     bool has_no_stamp;

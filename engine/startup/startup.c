@@ -116,6 +116,14 @@ static bool evolve(const StartupParts *parts, Object *object, ObjectFacts *objec
     return adoption_report_unsent(parts->mirror, object, err) && describing_evolve(parts->describing, object, err);
 }
 
+static bool refilter(Mirror *mirror, Object *object, Err *err)
+{
+    assert(object);
+    log_info("the condition of %s in `where` has changed, so it is loaded again", object_name(object));
+    object->record.row_filter_is_new = true;
+    return tasks_forget_load(mirror, object, err);
+}
+
 static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFacts *org_facts, Err *err)
 {
     Mirror *mirror = parts->mirror;
@@ -165,9 +173,7 @@ static bool carry_out(const StartupParts *parts, const StartupStep *step, OrgFac
     case STARTUP_CLEAR_ADOPTED:
         return adoption_clear_columns(mirror, object, step->fields, err);
     case STARTUP_REFILTER:
-        log_info("the condition of %s in `where` has changed, so it is loaded again", step->object);
-        object->record.row_filter_is_new = true;
-        return tasks_forget_load(mirror, object, err);
+        return refilter(mirror, object, err);
     case STARTUP_STREAM:
     case STARTUP_POLL:
         return activation_start(mirror, object, step->kind == STARTUP_POLL, err);

@@ -208,7 +208,7 @@ static bool read_raw(Decoder *decoder, const AvroSlot *slot, const AvroType *avr
 static inline void add_null_if(Decoder *decoder, const AvroSlot *slot, bool listed)
 {
     if (listed && slot->is_leaf)
-        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, {RAW_NULL, {"", 0}}, false};
+        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, false, {RAW_NULL, {"", 0}}};
 }
 
 static inline bool is_named(const Decoder *decoder, const AvroSlot *slot)
@@ -220,7 +220,7 @@ static void read_value(Decoder *decoder, const AvroSlot *slot, const AvroType *a
 {
     Raw raw;
     if (slot->is_leaf && read_raw(decoder, slot, avro, &raw))
-        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, raw, false};
+        decoder->fields[decoder->field_count++] = (ChangeField){slot->path, slot->type, false, raw};
     else
         avro_skip(&decoder->reader, avro);
 }

@@ -109,7 +109,7 @@ static Raw raw_of(const Member *member, Arena *arena)
 static void add_field(Listing *listing, const Member *member)
 {
     ChangeField *field = &listing->fields[listing->count++];
-    *field = (ChangeField){member->path, member->type, raw_of(member, listing->arena), member->is_hash};
+    *field = (ChangeField){member->path, member->type, member->is_hash, raw_of(member, listing->arena)};
     listing->has_diff |= field->value.kind == RAW_DIFF;
 }
 

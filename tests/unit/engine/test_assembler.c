@@ -34,7 +34,7 @@ static int tear_down(void **state)
 static void add(Bench *bench, const char *key, int64_t sequence, const char *replay_id, Str note)
 {
     const char *ids[] = {"001000000000001AAA"};
-    ChangeField field = {"Note__c", TYPE_TEXT, {RAW_TEXT, note}, false};
+    ChangeField field = {"Note__c", TYPE_TEXT, false, {RAW_TEXT, note}};
     Change change = {.type = CHANGE_UPDATE,
                      .ids = ids,
                      .id_count = 1,
