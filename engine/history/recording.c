@@ -94,7 +94,8 @@ static void keep_doubt(Recording *recording, Doubt doubt)
 
 static bool save_doubts(Recording *recording, Err *err)
 {
-    return doubts_save(recording->mirror->sink, object_name(recording->object), recording->to_save, err);
+    return (recording->doubts.count == 0 ? doubts_add : doubts_save)(
+        recording->mirror->sink, object_name(recording->object), recording->to_save, err);
 }
 
 /* Whether the row's stored values were whole and just as a read had left them: a true state, whatever is in doubt. */
@@ -187,9 +188,9 @@ static DoubtState state_after_events(const Recording *recording, const PendingRo
     return row->version.commit_at <= doubt->ahead_until ? DOUBT_MIXED : DOUBT_TRUE_STATE;
 }
 
-static bool record_events(Recording *recording, Chains *chains, Err *err)
+static bool record_events(Recording *recording, Chains *chains, size_t from, size_t until, Err *err)
 {
-    for (size_t i = 0; i < recording->count; i++) {
+    for (size_t i = from; i < until; i++) {
         const PendingRow *row = recording->rows[i];
         Doubt doubt = doubt_of(recording, row->id);
         Chain chain = chain_of(chains, row->id);
@@ -208,25 +209,40 @@ static bool record_events(Recording *recording, Chains *chains, Err *err)
         doubt.has_left &= row->state != ROW_LIVE;
         keep_doubt(recording, doubt);
     }
-    return chains_write(chains, err) && save_doubts(recording, err);
+    return chains_write(chains, err);
+}
+
+static bool record_events_in_parts(Recording *recording, Err *err)
+{
+    size_t most = versions_at_a_time(recording->mirror->sink);
+    Arena arena = {0};
+    bool ok = true;
+
+    for (size_t from = 0, count; ok && from < recording->count; from += count) {
+        Chains chains = {0};
+
+        count = recording->count - from < most ? recording->count - from : most;
+        ok = chains_open(&chains, recording->mirror, recording->object, recording->ids + from, count, &arena, err) &&
+             record_events(recording, &chains, from, from + count, err);
+        chains_free(&chains);
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+    return ok;
 }
 
 bool history_record_events(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena,
                            Err *err)
 {
     Recording recording = recording_start(mirror, object, count, arena);
-    Chains chains = {0};
 
     for (size_t i = 0; i < count; i++)
         if (rows[i]->trail && rows[i]->outcome != OUTCOME_HELD &&
             (rows[i]->outcome != OUTCOME_UNCHANGED || rows[i]->trail->trust == TRAIL_LACKING))
             recording_add(&recording, rows[i]);
 
-    bool ok =
-        recording.count == 0 || (find_doubts(&recording, err) && find_repairs(&recording, err) &&
-                                 chains_open(&chains, mirror, object, recording.ids, recording.count, arena, err) &&
-                                 record_events(&recording, &chains, err));
-    chains_free(&chains);
+    bool ok = find_doubts(&recording, err) && find_repairs(&recording, err) &&
+              record_events_in_parts(&recording, err) && save_doubts(&recording, err);
     recording_free(&recording);
     return ok;
 }

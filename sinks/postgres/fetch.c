@@ -101,9 +101,47 @@ bool postgres_prefetch(Sink *sink, Fetch *fetch, Err *err)
     return ok && send_select(pg, fetch, &slot->result, err);
 }
 
+static Fetch piece_from(const Fetch *fetch, size_t from)
+{
+    enum { PIECE_IDS = 256 }; /* enough that the statement is sent at once */
+    Fetch piece = *fetch;
+    piece.ids += from;
+    piece.rows += from;
+    piece.addresses += from;
+    piece.id_count = fetch->id_count - from < PIECE_IDS ? fetch->id_count - from : PIECE_IDS;
+    return piece;
+}
+
+/* Versions are read whole, which takes the client nearly as long as the server. So the server finds one piece while
+ * the one before is converted. */
+static bool fetch_in_pieces(Postgres *pg, Fetch *fetch, Arena *arena, Err *err)
+{
+    Fetch answered = {0};
+    PGresult *answer = NULL;
+    bool ok = true;
+    for (size_t from = 0; ok && from < fetch->id_count; from += answered.id_count) {
+        Fetch piece = piece_from(fetch, from);
+        PGresult *next = NULL;
+        ok = send_select(pg, &piece, &next, err);
+        if (ok && answer)
+            place_rows(&answered, answer, arena);
+        ok = ok && wire_sync(&pg->wire, err);
+        PQclear(answer);
+        answer = next;
+        answered = piece;
+    }
+    if (ok)
+        place_rows(&answered, answer, arena);
+    PQclear(answer);
+    return ok;
+}
+
 bool postgres_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 {
     Postgres *pg = postgres_of(sink);
+    if (table_holds_versions(fetch->table) && !fetch->ticket)
+        return fetch_in_pieces(pg, fetch, arena, err);
+
     Prefetch *slot = slot_of(pg, fetch->ticket);
     PGresult *found = NULL;
     bool ok = !fetch->ticket || slot->ticket != fetch->ticket || take_answer(pg, slot, &found, err);

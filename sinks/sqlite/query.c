@@ -5,6 +5,7 @@
 
 #include "base/text/text.h"
 #include "sinks/cells.h"
+#include "sinks/portable_sql.h"
 #include "sinks/sql.h"
 #include "sinks/sqlite/connection.h"
 
@@ -117,16 +118,20 @@ static sqlite3_stmt *enter_statement(Sqlite *lite, const char *sql, Err *err)
 /* Any column can hold anything that a user put there. What is not text is given as printable text. */
 static Value read_value(sqlite3_stmt *statement, int column, Arena *arena)
 {
-    int type = sqlite3_column_type(statement, column);
+    /* A connection has no mutex, so its values need no protecting. */
+    sqlite3_value *cell = sqlite3_column_value(statement, column);
+    int type = sqlite3_value_type(cell);
     if (type == SQLITE_NULL)
         return value_null();
+    if (type == SQLITE_INTEGER)
+        return value_from_int64(sqlite3_value_int64(cell), arena);
     if (type == SQLITE_FLOAT) {
-        Str number = number_from_double(sqlite3_column_double(statement, column), arena);
+        Str number = number_from_double(sqlite3_value_double(cell), arena);
         if (number.len > 0)
             return value_of((Str){arena_text(arena, number), number.len});
     }
-    const char *data = (const char *)sqlite3_column_text(statement, column);
-    Str text = {data ? data : "", data ? (size_t)sqlite3_column_bytes(statement, column) : 0};
+    const char *data = (const char *)sqlite3_value_text(cell);
+    Str text = {data ? data : "", data ? (size_t)sqlite3_value_bytes(cell) : 0};
     if (utf8_valid_length(text) == text.len && !memchr(text.data, 0, text.len))
         return value_of((Str){arena_text(arena, text), text.len});
 
@@ -181,14 +186,48 @@ bool sqlite_query(Sink *sink, const Query *query, Arena *arena, QueryResult *res
     return ok;
 }
 
+static Value *read_row(sqlite3_stmt *statement, const Fetch *fetch, Arena *arena)
+{
+    Value *row = arena_calloc(arena, fetch->table->column_count, sizeof(Value));
+    for (size_t i = 0; i < fetch->column_count; i++)
+        row[fetch->columns[i]] = read_value(statement, (int)i + 1, arena);
+    return row;
+}
+
+/* One statement for all, because SQLite allocates and frees a buffer for each column at each run, and a version is
+ * read whole. Its address is its rowid. */
+static bool fetch_versions(Sqlite *lite, Fetch *fetch, Arena *arena, Err *err)
+{
+    lite->scratch.len = 0;
+    buf_add_text(&lite->scratch, "SELECT wanted.key");
+    for (size_t i = 0; i < fetch->column_count; i++) {
+        buf_add_text(&lite->scratch, ", t.");
+        sql_add_name(&lite->scratch, fetch->table->columns[fetch->columns[i]].name);
+    }
+    sql_add_about(&lite->scratch,
+                  ", t._rowid_ FROM json_each(?) AS wanted CROSS JOIN {table} AS t ON t._rowid_ = (SELECT v._rowid_"
+                  " FROM {table} AS v WHERE v.{id} = wanted.value ORDER BY v._version DESC LIMIT 1)",
+                  fetch->table);
+    sqlite3_stmt *statement = enter_statement(lite, buf_text(&lite->scratch), err);
+    if (!statement)
+        return false;
+
+    int code = sqlite3_bind_text(statement, 1, param_ids(arena, fetch->ids, fetch->id_count), -1, SQLITE_STATIC);
+    while ((code == SQLITE_OK || code == SQLITE_ROW) && (code = sqlite3_step(statement)) == SQLITE_ROW) {
+        size_t index = (size_t)sqlite3_column_int64(statement, 0);
+        fetch->rows[index] = read_row(statement, fetch, arena);
+        fetch->addresses[index] = (RowAddress)sqlite3_column_int64(statement, (int)fetch->column_count + 1);
+    }
+    bool ok = code == SQLITE_DONE || sqlite_fail(lite, err);
+    sqlite3_reset(statement);
+    return ok;
+}
+
 static bool fetch_row(Sqlite *lite, sqlite3_stmt *statement, Fetch *fetch, size_t index, Arena *arena, Err *err)
 {
     sqlite3_bind_text(statement, 1, fetch->ids[index].data, (int)fetch->ids[index].len, SQLITE_STATIC);
     int code = sqlite3_step(statement);
-    Value *row = code == SQLITE_ROW ? arena_calloc(arena, fetch->table->column_count, sizeof(Value)) : NULL;
-    for (size_t i = 0; row && i < fetch->column_count; i++)
-        row[fetch->columns[i]] = read_value(statement, (int)i + 1, arena);
-    fetch->rows[index] = row;
+    fetch->rows[index] = code == SQLITE_ROW ? read_row(statement, fetch, arena) : NULL;
     bool ok = code == SQLITE_ROW || code == SQLITE_DONE || sqlite_fail(lite, err);
     sqlite3_reset(statement);
     return ok;
@@ -197,11 +236,11 @@ static bool fetch_row(Sqlite *lite, sqlite3_stmt *statement, Fetch *fetch, size_
 bool sqlite_fetch(Sink *sink, Fetch *fetch, Arena *arena, Err *err)
 {
     Sqlite *lite = sqlite_of(sink);
+    if (table_holds_versions(fetch->table))
+        return fetch_versions(lite, fetch, arena, err);
     lite->scratch.len = 0;
     sql_add_select(&lite->scratch, fetch, "");
     sql_add_about(&lite->scratch, " WHERE t.{id} = ?", fetch->table);
-    if (table_holds_versions(fetch->table))
-        buf_add_text(&lite->scratch, " ORDER BY t._version DESC LIMIT 1");
     sqlite3_stmt *statement = enter_statement(lite, buf_text(&lite->scratch), err);
     /* One snapshot for all of the rows, and one lock rather than one for each. */
     bool own_transaction = statement && !lite->in_transaction;

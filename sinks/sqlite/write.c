@@ -145,7 +145,11 @@ static sqlite3_stmt *prepare_update(Batch *batch, Str key, Err *err)
             buf_printf(sql, " = ?%d", place++);
         }
     }
-    sql_add_about(sql, " WHERE {table}.{id} = ?1", batch->table);
+    /* The plus keeps SQLite from searching the key. */
+    sql_add_about(sql,
+                  table_holds_versions(batch->table) ? " WHERE +{table}.{id} = ?1 AND _rowid_ = ?"
+                                                     : " WHERE {table}.{id} = ?1",
+                  batch->table);
     return sqlite_prepare(batch->lite, key, buf_text(sql), err);
 }
 
@@ -157,7 +161,10 @@ static Outcome update_row(Batch *batch, RowWrite *row, Err *err)
 
     Str key = {(const char *)batch->row_columns, batch->key_size};
     sqlite3_stmt *update = map_get(&batch->lite->cache.by_key, key);
-    return run(batch, update ? update : prepare_update(batch, key, err), batch->row_columns, row, err);
+    update = update ? update : prepare_update(batch, key, err);
+    if (update && table_holds_versions(batch->table))
+        sqlite3_bind_int64(update, sqlite3_bind_parameter_count(update), (int64_t)row->address);
+    return run(batch, update, batch->row_columns, row, err);
 }
 
 /* A delete that changed nothing found no row, or was skipped. */
@@ -191,16 +198,27 @@ static Outcome delete_row(Batch *batch, RowWrite *row, Err *err)
     return outcome == ROW_MISSED ? check_gone(batch, row, err) : outcome;
 }
 
+/* A version is appended, or changed where it lies: its id alone tells nothing. */
+static bool write_version(Batch *batch, RowWrite *row, Err *err)
+{
+    Outcome outcome = (row->kind == WRITE_INSERT ? insert_row : update_row)(batch, row, err);
+    if (outcome == ROW_MISSED)
+        row->refusal = SKIPPED_BY_TRIGGER;
+    return outcome != ROW_FAILED;
+}
+
 static bool write_row(Batch *batch, RowWrite *row, Err *err)
 {
     row->refusal = NULL;
     row->was_missing = false;
     if (row->kind == WRITE_DELETE)
         return delete_row(batch, row, err) != ROW_FAILED;
+    if (table_holds_versions(batch->table))
+        return write_version(batch, row, err);
 
     Outcome outcome = row->kind == WRITE_INSERT ? insert_row(batch, row, err) : ROW_MISSED;
     /* A trigger or a constraint may refuse the row as a new one before SQLite finds that it is not. */
-    if ((outcome == ROW_MISSED || outcome == ROW_REFUSED) && !table_holds_versions(batch->table))
+    if (outcome == ROW_MISSED || outcome == ROW_REFUSED)
         outcome = update_row(batch, row, err);
     if (outcome == ROW_MISSED && row->kind == WRITE_UPDATE) {
         outcome = insert_row(batch, row, err);

@@ -7,6 +7,8 @@
 
 #define SELECT_DOUBTS "SELECT id, state, ahead_until, has_left FROM _sfmirror_doubt AS doubt WHERE object = $1"
 #define INSERT_DOUBTS "INSERT INTO _sfmirror_doubt (object, id, state, ahead_until, has_left)"
+#define INSERT_LISTED                                                                                                  \
+    INSERT_DOUBTS " SELECT $1, id, $3, $4, $5 FROM (SELECT DISTINCT value AS id FROM json_each($2)) AS listed"
 
 static const char *const STATES[] = {
     [DOUBT_TRUE_STATE] = "true_state", [DOUBT_MIXED] = "mixed", [DOUBT_LACKING] = "lacking"};
@@ -62,7 +64,9 @@ bool doubts_due(Sink *sink, const char *object, const char *after, Millis horizo
         " AND id > $2 AND (ahead_until IS NULL OR ahead_until < $3)"
         " AND NOT EXISTS (SELECT 1 FROM _sfmirror_repair AS queued WHERE queued.object = $1 AND queued.id = doubt.id)"
         " AND (state <> 'lacking' OR NOT EXISTS (SELECT 1 FROM _sfmirror_rejected AS rejected"
-        " WHERE rejected.object = $1 AND rejected.id = doubt.id AND resolved_at IS NULL)) ORDER BY id LIMIT $4";
+        " WHERE rejected.object = $1 AND rejected.id = doubt.id AND resolved_at IS NULL))"
+        /* A limit that PostgreSQL cannot see makes it walk the key, and not sort all the rest for each batch. */
+        " ORDER BY id LIMIT (SELECT CAST($4 AS bigint))";
     const char *before = horizon == TIME_NEVER ? "9999-12-31T23:59:59.999Z" : param_time(arena, horizon);
 
     return select_doubts(sink, QUERY(SQL, object, after, before, param_number(arena, (int64_t)limit)), arena, due, err);
@@ -79,12 +83,8 @@ static int compare_all_but_id(const void *left, const void *right)
 }
 
 /* One statement for each run of doubts that are alike. */
-bool doubts_save(Sink *sink, const char *object, Doubts doubts, Err *err)
+static bool insert_doubts(Sink *sink, const char *sql, const char *object, Doubts doubts, Err *err)
 {
-    static const char SQL[] = INSERT_DOUBTS
-        " SELECT $1, id, $3, $4, $5 FROM (SELECT DISTINCT value AS id FROM json_each($2)) AS listed WHERE true"
-        " ON CONFLICT (object, id) DO UPDATE"
-        " SET state = excluded.state, ahead_until = excluded.ahead_until, has_left = excluded.has_left";
     Arena arena = {0};
     Str *ids = arena_alloc(&arena, doubts.count * sizeof *ids);
     bool ok = true;
@@ -98,12 +98,26 @@ bool doubts_save(Sink *sink, const char *object, Doubts doubts, Err *err)
         while (next < doubts.count && compare_all_but_id(first, &doubts.items[next]) == 0)
             ids[count++] = doubts.items[next++].id;
         ok = sql_run(sink,
-                     QUERY(SQL, object, param_ids(&arena, ids, count), STATES[first->state],
+                     QUERY(sql, object, param_ids(&arena, ids, count), STATES[first->state],
                            param_time(&arena, first->ahead_until), param_bool(first->has_left)),
                      err);
     }
     arena_free(&arena);
     return ok;
+}
+
+bool doubts_add(Sink *sink, const char *object, Doubts doubts, Err *err)
+{
+    return insert_doubts(sink, INSERT_LISTED, object, doubts, err);
+}
+
+bool doubts_save(Sink *sink, const char *object, Doubts doubts, Err *err)
+{
+    static const char SQL[] =
+        INSERT_LISTED " WHERE true ON CONFLICT (object, id) DO UPDATE"
+                      " SET state = excluded.state, ahead_until = excluded.ahead_until, has_left = excluded.has_left";
+
+    return insert_doubts(sink, SQL, object, doubts, err);
 }
 
 bool doubts_remove(Sink *sink, const char *object, const Str *ids, size_t count, Err *err)

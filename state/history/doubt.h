@@ -34,7 +34,9 @@ bool doubts_find(Sink *sink, const char *object, const Str *ids, size_t count, A
 bool doubts_due(Sink *sink, const char *object, const char *after, Millis horizon, size_t limit, Arena *arena,
                 Doubts *due, Err *err);
 
-/* The rest work inside a transaction. Saving reorders the items. */
+/* The rest work inside a transaction. Adding is the faster way to save doubts of which none is stored. Both reorder the
+ * items. */
+bool doubts_add(Sink *sink, const char *object, Doubts doubts, Err *err);
 bool doubts_save(Sink *sink, const char *object, Doubts doubts, Err *err);
 bool doubts_remove(Sink *sink, const char *object, const Str *ids, size_t count, Err *err);
 bool doubts_clear(Sink *sink, const char *object, Err *err);

@@ -42,6 +42,13 @@ static Value *version_of(const Table *layout, const char *const *cell, Arena *ar
     return version;
 }
 
+size_t versions_at_a_time(const Sink *sink)
+{
+    enum { IN_SQLITES_CACHE = 64 };
+
+    return sink->ops->prefetch ? SIZE_MAX : IN_SQLITES_CACHE;
+}
+
 bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
                           Err *err)
 {
@@ -201,7 +208,9 @@ static bool close_by_address(Sink *sink, const Table *layout, const StoredVersio
     }
     if (!sink_write(sink, layout, writes, count, arena, err))
         return false;
-    *is_done = !writes[0].refusal;
+    *is_done = true;
+    for (size_t i = 0; i < count; i++)
+        *is_done &= !writes[i].refusal;
     return true;
 }
 
