@@ -101,6 +101,11 @@ bool versions_newest(Sink *sink, const Table *layout, int limit, Arena *arena, F
     return select_list(sink, layout, QUERY(sql, param_number(arena, limit)), arena, out, err);
 }
 
+static const char *collation_of(const Column *column)
+{
+    return column->field.type == TYPE_ID ? BYTEWISE : "";
+}
+
 static void add_differences(Buf *sql, const Table *table, Arena *arena)
 {
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++) {
@@ -108,7 +113,7 @@ static void add_differences(Buf *sql, const Table *table, Arena *arena)
         const char *name = sql_quoted(arena, column->name);
 
         if (column_is_written(column) && column->state == COLUMN_LIVE && !column->field.derived)
-            buf_printf(sql, " WHEN v.%s IS DISTINCT FROM t.%s THEN true", name, name);
+            buf_printf(sql, " WHEN v.%s IS DISTINCT FROM t.%s%s THEN true", name, name, collation_of(column));
     }
 }
 
@@ -117,18 +122,19 @@ bool versions_unlike_rows(Sink *sink, const Table *layout, const Table *table, s
 {
     Buf sql = {0};
 
-    sql_add_about(&sql, "SELECT id FROM (SELECT t.{id} AS id FROM {table} AS t", table);
-    sql_add_about(&sql,
-                  " LEFT JOIN {table} AS v ON v.{id} = t.{id} AND v._version = " LATEST_OF(
-                      "t.{id}") " WHERE t.{id} IS NOT NULL AND t.{deleted} IS NOT TRUE AND CASE WHEN v.{deleted} IS "
-                                "NOT FALSE THEN true",
-                  layout);
+    sql_add_about(&sql, "SELECT id FROM (SELECT t.{id}" BYTEWISE " AS id FROM {table} AS t", table);
+    sql_add_about(&sql, " LEFT JOIN {table} AS v ON v.{id} = t.{id}" BYTEWISE, layout);
+    sql_add_about(&sql, " AND v._version = " LATEST_OF("t.{id}" BYTEWISE), layout);
+    sql_add_about(
+        &sql, " WHERE t.{id} IS NOT NULL AND t.{deleted} IS NOT TRUE AND CASE WHEN v.{deleted} IS NOT FALSE THEN true",
+        layout);
     add_differences(&sql, table, arena);
     sql_add_about(&sql, " END UNION SELECT v.{id} FROM {table} AS v WHERE v._valid_to IS NULL AND NOT v.{deleted}",
                   layout);
     sql_add_about(
         &sql,
-        " AND NOT EXISTS (SELECT 1 FROM {table} AS t WHERE t.{id} = v.{id} AND t.{deleted} IS NOT TRUE)) AS unlike"
+        " AND NOT EXISTS (SELECT 1 FROM {table} AS t WHERE v.{id} = t.{id}" BYTEWISE
+        " AND t.{deleted} IS NOT TRUE)) AS unlike"
         " WHERE NOT EXISTS (SELECT 1 FROM _sfmirror_doubt AS doubt WHERE object = $1 AND doubt.id = unlike.id)"
         " ORDER BY id LIMIT $2",
         table);
@@ -241,9 +247,9 @@ bool versions_amend(Sink *sink, const Table *layout, const Table *table, const b
             continue;
         buf_printf(&sql, ", %s = t.%s", name, name);
         buf_printf(&old, "%sv.%s", old.len > 0 ? ", " : "", name);
-        buf_printf(&new, "%st.%s", new.len > 0 ? ", " : "", name);
+        buf_printf(&new, "%st.%s%s", new.len > 0 ? ", " : "", name, collation_of(&table->columns[i]));
     }
-    sql_add_about(&sql, " FROM {table} AS t WHERE t.{id} IN " LISTED_IDS " AND t.{id} = ", table);
+    sql_add_about(&sql, " FROM {table} AS t WHERE t.{id} IN " LISTED_IDS " AND t.{id}" BYTEWISE " = ", table);
     sql_add_about(&sql, "v.{id} AND v.{id} IN " LISTED_IDS " AND v._valid_to IS NULL", layout);
     buf_printf(&sql, " AND (%s) IS DISTINCT FROM (%s)", buf_text(&old), buf_text(&new));
 

@@ -87,6 +87,8 @@ static void add_condition(Buf *sql, CellKind kind, const Column *column)
 
     buf_add_text(&cell, "t.");
     sql_add_name(&cell, column->name);
+    if (kind != CELL_FILLED)
+        buf_add_text(&cell, BYTEWISE);
 
     const char *name = buf_text(&cell);
     if (kind == CELL_FILLED)
