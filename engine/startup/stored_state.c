@@ -42,13 +42,22 @@ static bool is_needed(const FieldFilter *filter, const Table *table, size_t inde
             filter_allows(filter, table->object, column->field.name, column->field.compound));
 }
 
+/* It is nearly always in its own place, which spares a wide table a search for each column. */
+static bool has_column(const TableFacts *facts, const Table *table, size_t index)
+{
+    const char *name = table->columns[index].name;
+
+    return (index < facts->columns.count && text_equal(facts->columns.items[index], name)) ||
+           strlist_has(facts->columns, name);
+}
+
 static const char *damage_to_definition(const FieldFilter *filter, const Table *table, const TableFacts *facts,
                                         Arena *arena)
 {
     if (!facts->exists || facts->replaced)
         return facts->exists ? "was replaced" : "was dropped";
     for (size_t i = 0; i < table->column_count; i++)
-        if (!strlist_has(facts->columns, table->columns[i].name) && is_needed(filter, table, i))
+        if (!has_column(facts, table, i) && is_needed(filter, table, i))
             return arena_printf(arena, "has lost its column \"%s\"", table->columns[i].name);
     for (size_t i = 0; i < table->companions.count; i++)
         if (!strlist_has(facts->columns, table->companions.items[i].name))

@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 
+#include "base/name_map.h"
 #include "sinks/migrate.h"
 
 typedef struct {
@@ -27,7 +28,8 @@ typedef struct {
     Millis busy_since, cancelled_at;
     StatementCache cache;
     RulesCache rules;
-    Map deletes; /* a count for each table that is watched, kept in the rules' arena */
+    Map deletes;         /* a count for each table that is watched, kept in the rules' arena */
+    NameMap schema_rows; /* by name, the rowid that it last had in sqlite_master, as text in the arena of the keys */
     Buf scratch;
 } Sqlite;
 

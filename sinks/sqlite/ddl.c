@@ -32,14 +32,29 @@ static const char *identity_of(const char *definition, Arena *arena)
     return marker ? arena_printf(arena, "%.*s", MARKER_DIGITS, marker + strlen(MARKER)) : "unmarked";
 }
 
+#define NAMED_ROW "SELECT type, sql, rowid FROM sqlite_master WHERE name = $1 COLLATE NOCASE AND type <> 'trigger'"
+
+/* sqlite_master has no index, and every table is looked up again and again, so its last place is tried first. */
+static bool find_definition(Sink *sink, const char *name, Arena *arena, QueryResult *found, Err *err)
+{
+    NameMap *rows = &sqlite_of(sink)->schema_rows;
+    const char *last_row = name_map_get(rows, name);
+    if (last_row && !sqlite_query(sink, QUERY(NAMED_ROW " AND rowid = $2", name, last_row), arena, found, err))
+        return false;
+    if (last_row && found->row_count > 0)
+        return true;
+    if (!sqlite_query(sink, QUERY(NAMED_ROW " LIMIT 1", name), arena, found, err))
+        return false;
+    if (found->row_count > 0)
+        name_map_put(rows, name, arena_strdup(&rows->keys, found->cells[2]));
+    return true;
+}
+
 bool sqlite_inspect(Sink *sink, const char *table, const char *identity, Arena *arena, TableFacts *facts, Err *err)
 {
     QueryResult found;
     *facts = (TableFacts){0};
-    if (!sqlite_query(
-            sink,
-            QUERY("SELECT type, sql FROM sqlite_master WHERE name = $1 COLLATE NOCASE AND type <> 'trigger'", table),
-            arena, &found, err))
+    if (!find_definition(sink, table, arena, &found, err))
         return false;
     if (found.row_count == 0)
         return true;

@@ -242,6 +242,7 @@ static void sqlite_close(Sink *sink)
     descriptors_leave();
     rules_cache_free(&lite->rules);
     map_free(&lite->deletes);
+    name_map_free(&lite->schema_rows);
     buf_free(&lite->scratch);
     free(lite->path);
     free(lite);
