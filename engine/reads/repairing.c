@@ -66,7 +66,8 @@ static bool is_ready(Repairing *repairing, Object *object)
 {
     Retry *retry = &object->repairs.retry;
 
-    if (!object->repairs.waiting || !object_is_active(object) || object->reads.halted)
+    /* Ids that were taken off the queue, as by an erasure, leave a failure that only another try clears. */
+    if ((!object->repairs.waiting && retry->failures == 0) || !object_is_active(object) || object->reads.halted)
         return false;
     if (retry->at == 0 && repairing->loop->options->mode == MODE_FOLLOW)
         retry->at = repairing->loop->now.monotonic + time_earlier(repairing->loop->options->settle, SECONDS(1));

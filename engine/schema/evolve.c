@@ -1,5 +1,6 @@
 /* Schema changes. Nothing is dropped: a retyped column is renamed, and a removed one is only no longer written. */
 #include "engine/schema/evolve.h"
+#include "engine/reads/read_fields.h"
 
 #include "base/log.h"
 #include "engine/history/keeping.h"
@@ -279,16 +280,28 @@ static Plan plan_within_settings(Mirror *mirror, const Table *table, const Descr
     return plan;
 }
 
+/* The stamp decides whether a refresh is of whole rows, so one that began under another has the wrong fields. */
+static bool change_stamp(Mirror *mirror, Object *object, const char *stamp, Err *err)
+{
+    const ReadTask *task = tasks_running(object) ? &object->reads.tasks[0] : NULL;
+    bool was_whole = task && read_is_of_whole_rows(&object->record, task->kind);
+
+    xreplace(&object->record.stamp_field, stamp);
+    if (!task || object->first_read.ticket || was_whole == read_is_of_whole_rows(&object->record, task->kind))
+        return true;
+    return mirror_begin_prompt(mirror, err) && tasks_restart(mirror, object, err);
+}
+
 bool evolve_to_describe(Mirror *mirror, Object *object, const Describe *describe, bool *recoverable, Err *err)
 {
     ObjectRecord *record = &object->record;
 
     *recoverable = false;
-    if (!stored_tables_review_joined_texts(mirror, object, describe, err))
+    if (!stored_tables_review_joined_texts(mirror, object, describe, err) ||
+        !change_stamp(mirror, object, describe->stamp_field, err))
         return false;
 
     Plan plan = plan_within_settings(mirror, record->table, describe);
-    xreplace(&record->stamp_field, describe->stamp_field);
     xreplace(&record->key_prefix, describe->key_prefix);
     record->has_is_deleted = describe->has_is_deleted;
 
