@@ -303,6 +303,9 @@ static bool is_news(const Chains *chains, const Value *before, const Value *vers
 {
     if (!before || is_live(before) != is_live(version))
         return true;
+    /* No event writes it, so a read that came while the row was in doubt did. */
+    if (str_is(value_str(changed), "SystemModstamp"))
+        return false;
     /* A record that was restored and deleted again has lost its formulas on the way, which is no change. */
     return changed.kind == VALUE_SET && (is_live(version) || differs_in_substance(chains, before, version));
 }

@@ -272,6 +272,18 @@ static Doubt doubt_after_read(const Recording *recording, const PendingRow *row)
     return doubt;
 }
 
+static bool is_to_amend(const PendingRow *row, const Column *column, size_t index)
+{
+    bool is_loading = column->state == COLUMN_LOADING && column_is_written(column);
+
+    /* A field that comes back may find its value still in the row, but in no version that began while it was retired.
+     */
+    if (row->outcome == OUTCOME_UNCHANGED)
+        return is_loading && row->state == ROW_LIVE;
+    return row->outcome == OUTCOME_UPDATED && row->write[index].kind != VALUE_ABSENT &&
+           (row->finding == FINDING_PART || is_loading);
+}
+
 /* Columns that are being loaded are amended at once: by the time that a doubt ends, they would look like changes. */
 static bool amend(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena, Err *err)
 {
@@ -283,12 +295,9 @@ static bool amend(Mirror *mirror, Object *object, PendingRow *const *rows, size_
     for (size_t i = 0; i < count; i++) {
         bool is_amended = false;
 
-        for (size_t column = FIRST_FIELD_COLUMN; rows[i]->outcome == OUTCOME_UPDATED && column < table->column_count;
-             column++) {
-            if (rows[i]->write[column].kind != VALUE_ABSENT &&
-                (rows[i]->finding == FINDING_PART || table->columns[column].state == COLUMN_LOADING))
+        for (size_t column = FIRST_FIELD_COLUMN; column < table->column_count; column++)
+            if (is_to_amend(rows[i], &table->columns[column], column))
                 is_amended = columns[column] = true;
-        }
         if (is_amended)
             ids[id_count++] = rows[i]->id;
     }

@@ -113,6 +113,15 @@ static size_t last_state_of(const Past *past, size_t index)
     return state_of_key(version_at(past, index + 1)[KEY]);
 }
 
+/* A slow transaction is committed in parts. If the position is lost between them, the rest is never announced. */
+static bool may_lack_its_rest(const Past *past, size_t index)
+{
+    const char *const *version = version_at(past, index);
+
+    return !is_from_read(version) && past->sim->org.history[state_of_key(version[KEY])].came_slowly &&
+           index + 1 < past->versions.row_count && is_from_read(version_at(past, index + 1));
+}
+
 static void check_true(const Past *past)
 {
     const SimOrg *org = &past->sim->org;
@@ -129,8 +138,8 @@ static void check_true(const Past *past)
         if (state <= last && state >= shown) {
             shown = state;
             last_read = is_from_read(version) ? state : last_read;
-        } else if (state_at(past, last_state_of(past, i))->unannounced_changes ==
-                   state_at(past, last_read)->unannounced_changes) {
+        } else if (!may_lack_its_rest(past, i) && state_at(past, last_state_of(past, i))->unannounced_changes ==
+                                                      state_at(past, last_read)->unannounced_changes) {
             sim_fail(past->sim, "%s never was as its version %zu (%s) says", past->id, i + 1, version[CHANGE]);
         }
     }
@@ -165,7 +174,7 @@ static Past past_of(Sim *sim, int place, Arena *arena)
 
     const char *sql =
         arena_printf(arena,
-                     "SELECT _version, _valid_from, _valid_to, _change, _transaction_key, %s"
+                     "SELECT _version, _valid_from, _valid_to, _change, _transaction_key, %s, _changed"
                      " FROM %s__versions WHERE %s = $1 ORDER BY _version",
                      column_list(&past, SIM_EXTRA), past.table, shape_fixed_column(sim_shape(sim), COLUMN_ID)->name);
     if (!sink_query(sim->sink.real, QUERY(sql, past.id), arena, &past.versions, &err))

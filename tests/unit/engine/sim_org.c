@@ -245,6 +245,7 @@ void sim_org_commit(SimOrg *org, const SimTransaction *transaction, Millis now)
         buf_free(&draft.body);
     }
     remember(org);
+    org->history[org->history_count - 1].came_slowly = transaction->flaw == SIM_SLOW;
     arena_free(&arena);
 }
 

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     SimRecord records[SIM_MAX_OBJECTS][SIM_RECORDS];
     bool has_extra, extra_is_hidden, extra_is_text;
+    bool came_slowly; /* in the history: its transaction had long pauses between its events */
     int replacements; /* how often a field was replaced by another of its name and type; part of the schema id */
 } SimState;
 

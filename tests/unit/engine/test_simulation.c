@@ -14,12 +14,15 @@ static long number_from(const char *variable, long otherwise)
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-static void play_seeds(long count, const char *url)
+/* Each once showed a fault that few stories meet. */
+static const long RARE_SEEDS[] = {964, 1754, 2946, 3394, 3912, 5244};
+
+static void play_seeds(long first, long count, const char *url)
 {
     long only = number_from("SFMIRROR_SEED", -1);
-    long first = only < 0 ? number_from("SFMIRROR_FIRST_SEED", 0) : only;
     long failures = 0;
 
+    first = only < 0 ? first : only;
     log_configure(only < 0 ? LOG_OFF : LOG_DEBUG, false);
     for (long seed = first; seed < first + (only < 0 ? count : 1); seed++) {
         Sim *sim = sim_new((uint64_t)seed, 2, url);
@@ -37,7 +40,9 @@ static void play_seeds(long count, const char *url)
 
 TEST(the_mirror_ends_equal_to_the_org_in_sqlite)
 {
-    play_seeds(number_from("SFMIRROR_SEEDS", USUAL_SEEDS), NULL);
+    play_seeds(number_from("SFMIRROR_FIRST_SEED", 0), number_from("SFMIRROR_SEEDS", USUAL_SEEDS), NULL);
+    for (size_t i = 0; !getenv("SFMIRROR_SEED") && i < COUNT_OF(RARE_SEEDS); i++)
+        play_seeds(RARE_SEEDS[i], 1, NULL);
 }
 
 TEST(the_mirror_ends_equal_to_the_org_in_postgres)
@@ -48,7 +53,7 @@ TEST(the_mirror_ends_equal_to_the_org_in_postgres)
         print_message("SFMIRROR_TEST_POSTGRES is not set\n");
         skip();
     }
-    play_seeds(POSTGRES_SEEDS, url);
+    play_seeds(number_from("SFMIRROR_FIRST_SEED", 0), POSTGRES_SEEDS, url);
 }
 
 int main(void)
