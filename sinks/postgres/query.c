@@ -16,12 +16,13 @@ static void add_replacing(Buf *out, const char *sql, const char *portable, const
 }
 
 /* Until a bookkeeping table is analyzed, the planner takes each object to have few rows there, and joins a list of ids
- * to all of them, batch after batch. An array's items it looks up in the key. */
+ * to all of them, batch after batch. OFFSET hides the object from it, so that it looks each whole key up. */
 static void translate(const char *sql, Buf *out)
 {
     Buf keyed = {0}, half = {0};
 
-    add_replacing(&keyed, sql, "object = $1 AND id IN " LISTED_IDS, "object = $1 AND id = ANY (ARRAY" LISTED_IDS ")");
+    add_replacing(&keyed, sql, "object = $1 AND id IN " LISTED_IDS,
+                  "(object, id) IN (SELECT $1::text, value FROM json_each($2) OFFSET 0)");
     add_replacing(&half, buf_text(&keyed), "json_each(", "json_array_elements_text(");
     add_replacing(out, buf_text(&half), BYTEWISE, " COLLATE \"C\"");
     buf_free(&keyed);
