@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import backlogs, history, idle, lakes, latencies, loads, page
 from .databases import Database, Postgres, Sqlite
-from .dataset import Dataset
+from .dataset import Dataset, Export
 from .options import Options, parse
 from .org_process import OrgProcess
 from .process import BenchError
@@ -20,7 +20,7 @@ MEASUREMENTS = {
     "long-backlog": backlogs.long_backlog, "round-trip": backlogs.round_trip, "latency": latencies.latency,
     "while-loading": latencies.while_loading, "idle-day": idle.idle_day, "lake": lakes.lake,
     "large-lake": lakes.large_lake,
-    "page": page.web_page}
+    "page": page.web_page, "rough-load": loads.rough_load}
 NEED_LARGE_DATASET = {"large-load", "large-lake", "while-loading"}
 
 
@@ -28,16 +28,19 @@ def set_up(options: Options, cleanup: ExitStack) -> Rig:
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sfmirror-bench-")))
     small = Dataset("Shipment__c", "a01", options.rows, folder)
     large = Dataset("Invoice__c", "a02", options.large_rows, folder)
+    rough = Dataset("Ticket__c", "a03", options.rows, folder, Export.ROUGH)
     small.write()
+    if "rough-load" in options.figures:
+        rough.write()
     if NEED_LARGE_DATASET.intersection(options.figures):
         large.write()
 
-    org = cleanup.enter_context(OrgProcess()).open([small, large])
+    org = cleanup.enter_context(OrgProcess()).open([small, large, rough])
     cleanup.callback(org.stop)
     databases: list[Database] = [
         cleanup.enter_context(closing(Postgres() if kind == "postgres" else Sqlite(folder)))
         for kind in options.databases]
-    return Rig(options, org, small, large, databases, Report())
+    return Rig(options, org, small, large, rough, databases, Report())
 
 
 def main() -> None:

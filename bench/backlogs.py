@@ -7,7 +7,7 @@ from statistics import median
 
 from .databases import BASELINE, Database, Postgres
 from .process import run
-from .report import MEMORY_LIMIT_MB, Rate
+from .report import Rate
 from .rig import Rig
 
 ROUND_TRIP = 0.05
@@ -46,9 +46,9 @@ def backlog(rig: Rig) -> None:
         for database in rig.databases:
             ours, floor = _repeat(rig, database, count)
             rig.backlog_rates[database, transaction_size] = ours
-            ratio = ours.per_second / floor.per_second
+            ratio, least = ours.per_second / floor.per_second, 0.95 if isinstance(database, Postgres) else 1.1
             rig.report.add(f"Backlog of {count:,}, transactions of {transaction_size}", database.name, str(ours),
-                           "at least 0.7", ratio >= 0.7, ours.peak_mb, f"floor {floor}", ratio)
+                           f"at least {least}", ratio >= least, ours.peak_mb, f"floor {floor}", ratio)
 
 
 def long_backlog(rig: Rig) -> None:
@@ -57,7 +57,7 @@ def long_backlog(rig: Rig) -> None:
     rig.org.encode(rig.small, count, 200)
     for database in rig.databases:
         ours, floor = _catch_up(rig, database, count)
-        rig.report.add(f"Backlog of {count:,}, one run", database.name, str(ours), f"{MEMORY_LIMIT_MB} MB", True,
+        rig.report.add(f"Backlog of {count:,}, one run", database.name, str(ours), "", True,
                        ours.peak_mb, f"floor {floor}", ours.per_second / floor.per_second)
 
 

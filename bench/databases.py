@@ -18,6 +18,8 @@ BASELINE = "baseline"
 # Autovacuum and checkpoints would strike one side of a comparison at random, so neither runs during a measurement.
 POSTGRES_SETTINGS = {"fsync": "on", "synchronous_commit": "on", "full_page_writes": "on", "shared_buffers": "1GB",
                      "autovacuum": "off", "max_wal_size": "16GB", "checkpoint_timeout": "1h"}
+# What initdb gives, where the tests' cluster differs from it.
+STOCK_POSTGRES_SETTINGS = {"fsync": "on", "full_page_writes": "on", "shared_buffers": "128MB"}
 
 
 class Database(abc.ABC):
@@ -83,8 +85,8 @@ class Postgres(Database):
     _types = {"id": 'text COLLATE "C"', "reference": 'text COLLATE "C"', "boolean": "boolean", "date": "date",
               "datetime": "timestamptz", **dict.fromkeys(("int", "double", "currency", "percent"), "numeric")}
 
-    def __init__(self) -> None:
-        self._cluster = Cluster(**POSTGRES_SETTINGS)
+    def __init__(self, settings: dict[str, str] = POSTGRES_SETTINGS) -> None:
+        self._cluster = Cluster(**settings)
         database = self._database = self._cluster.create_database()
         self.mirror = self.baseline = f"postgresql://{database}@127.0.0.1:{self._cluster.port}/{database}"
         self._connect()

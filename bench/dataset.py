@@ -1,5 +1,6 @@
 """The rows that are loaded: 30 columns and about 450 bytes each, the same in every run."""
 
+import enum
 import gzip
 import itertools
 import random
@@ -14,6 +15,7 @@ from org.ids import BASE62, make_id, with_checksum  # type: ignore[import]
 # What the org's clock says while a mirror is loaded. Rows are older, and changes newer.
 LOAD_TIME = datetime(2026, 1, 1, tzinfo=timezone.utc)
 PAGE_ROWS = 25_000  # what sfmirror asks for, and so what the org announces
+SLOW_JOB_SECONDS = 1.2
 
 
 class Column(NamedTuple):
@@ -38,13 +40,20 @@ COLUMNS = [
 SQL_NAMES = [column.name.lower() for column in COLUMNS]
 
 _SYLLABLES = "an ber co da el for gi hal in jo ka lu mer nor os pe qui ran sto tu ul ven wes xa yor zé".split()
+_ROUGH_SYLLABLES = [*_SYLLABLES, "ü", "ñ", "ж", "東", "🚚", '"', ",", "\n"]
+
+
+class Export(enum.Enum):
+    """How an object's rows come from the org."""
+    EASY = enum.auto()   # gzipped, from a job that is ready at once
+    ROUGH = enum.auto()  # uncompressed, from a slow job, with quotes, line breaks and non-ASCII letters in any text
 
 
 def stamp(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%S.000Z")
 
 
-def random_value(column: Column, source: random.Random) -> str:
+def random_value(column: Column, source: random.Random, export: Export = Export.EASY) -> str:
     """As Bulk spells it."""
     if column.type == "boolean":
         return "true" if column.name != "IsDeleted" and source.random() < 0.5 else "false"
@@ -57,7 +66,8 @@ def random_value(column: Column, source: random.Random) -> str:
     if column.type in ("date", "datetime"):
         moment = stamp(LOAD_TIME - timedelta(days=2, seconds=source.randrange(10**8)))
         return moment[:10] if column.type == "date" else moment
-    words = ["".join(source.choices(_SYLLABLES, k=3)) for _ in range(column.words)]
+    syllables = _ROUGH_SYLLABLES if export is Export.ROUGH else _SYLLABLES
+    words = ["".join(source.choices(syllables, k=3)) for _ in range(column.words)]
     if column.type == "textarea":
         words[2:4] = f'"{words[2]}",', f"\n{words[3]}"
     return " ".join(words).capitalize()
@@ -67,16 +77,17 @@ def _quoted(text: str) -> bytes:
     return b'"' + text.replace('"', '""').encode() + b'"'
 
 
-def _cells(place: int) -> Iterator[bytes]:
+def _cells(place: int, export: Export) -> Iterator[bytes]:
     """Each column repeats after another number of rows, so no two rows are alike. One own value in ten is empty."""
     column, source = COLUMNS[place], random.Random(place)
     may_be_empty = column in OWN_COLUMNS and column.type != "boolean"
-    return itertools.cycle([_quoted("" if may_be_empty and source.random() < 0.1 else random_value(column, source))
-                            for _ in range(2000 + place)])
+    return itertools.cycle([
+        _quoted("" if may_be_empty and source.random() < 0.1 else random_value(column, source, export))
+        for _ in range(2000 + place)])
 
 
 def _write_page(path: Path, text: bytes) -> None:
-    path.write_bytes(gzip.compress(text, compresslevel=1))
+    path.write_bytes(gzip.compress(text, compresslevel=1) if path.suffix == ".gz" else text)
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,12 @@ class Dataset:
     prefix: str
     rows: int
     folder: Path
+    export: Export = Export.EASY
+
+    @property
+    def job_seconds(self) -> float:
+        """How long a Bulk job takes to get ready."""
+        return SLOW_JOB_SECONDS if self.export is Export.ROUGH else 0
 
     @property
     def table(self) -> str:
@@ -104,11 +121,12 @@ class Dataset:
         """The fields and pages of a load, and of a check for rows that are gone."""
         names = [column.name for column in COLUMNS]
         starts = range(0, self.rows, PAGE_ROWS)
-        return [(fields, [self.folder / f"{self.table}-{len(fields)}-{start}.csv.gz" for start in starts])
+        suffix = "csv" if self.export is Export.ROUGH else "csv.gz"
+        return [(fields, [self.folder / f"{self.table}-{len(fields)}-{start}.{suffix}" for start in starts])
                 for fields in (names, names[:2])]
 
     def write(self) -> None:
-        rows = zip(map(_quoted, self.ids()), *map(_cells, range(1, len(COLUMNS))))
+        rows = zip(map(_quoted, self.ids()), *(_cells(place, self.export) for place in range(1, len(COLUMNS))))
         exports = self.exports()
         headers = [b",".join(map(_quoted, fields)) + b"\n" for fields, _ in exports]
         with self.csv.open("wb") as csv, ThreadPoolExecutor() as compressors:

@@ -79,5 +79,5 @@ def while_loading(rig: Rig) -> None:
         return applied > last_loading.get(database, 0) + PER_SECOND * rig.options.settle
 
     rig.org.encode(rig.small, PER_SECOND * LONGEST_LOAD, 1)
-    _measure(rig, f"Delivery to visible while {rig.large.rows:,} other rows load", 1000, [rig.small, rig.large],
+    _measure(rig, f"Delivery to visible while {rig.large.rows:,} other rows load", 100, [rig.small, rig.large],
              1 / PER_SECOND, load_is_over)

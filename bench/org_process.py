@@ -22,6 +22,7 @@ class BenchOrg:
         self._org = CannedOrg([SObject(dataset.object, fields, dataset.prefix) for dataset in datasets])
         self._org.bulk.page_size = PAGE_ROWS
         for dataset in datasets:
+            self._org.bulk.startup_delays[dataset.object] = dataset.job_seconds
             self._org.exports[dataset.object] = [CannedExport(names, range(dataset.rows), pages, PAGE_ROWS)
                                                  for names, pages in dataset.exports()]
         self._pacer: threading.Thread | None = None

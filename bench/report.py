@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-MEMORY_LIMIT_MB = 64
+MEMORY_LIMITS_MB = {"PostgreSQL": 32, "SQLite": 40}
 
 
 class Rate(NamedTuple):
@@ -47,8 +47,9 @@ class Report:
         print("| Figure | Database | sfmirror | Baseline | Ratio | Target | Peak memory | Met |\n" + "|---" * 8 + "|")
 
     def add(self, figure: str, database: str, measured: str, target: str, met: bool, peak_mb: float | None = None,
-            baseline: str = "", ratio: float | None = None, memory_limit_mb: int = MEMORY_LIMIT_MB) -> None:
-        met = met and (peak_mb is None or peak_mb <= memory_limit_mb)
+            baseline: str = "", ratio: float | None = None, memory_limit_mb: int | None = None) -> None:
+        """Peak memory is held to the database's limit, unless another is given."""
+        met = met and (peak_mb is None or peak_mb <= (memory_limit_mb or MEMORY_LIMITS_MB[database]))
         cells = [figure, database, measured, baseline, "" if ratio is None else f"{ratio:.2f}", target,
                  "" if peak_mb is None else f"{peak_mb:.0f} MB", "yes" if met else "no"]
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -21,6 +21,7 @@ class Rig:
     org: BenchOrg
     small: Dataset
     large: Dataset
+    rough: Dataset
     databases: list[Database]
     report: Report
     backlog_rates: dict[tuple[Database, int], Rate] = field(default_factory=dict)  # by transaction size

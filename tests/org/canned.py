@@ -16,16 +16,17 @@ from .web import Response, json_response
 
 
 class CannedExport(NamedTuple):
-    """`pages` are gzip files of CSV, each with the header and `org.bulk.page_size` rows."""
+    """`pages` are files of CSV, gzipped if named *.gz, each with the header and `org.bulk.page_size` rows."""
     fields: list
     rows: range
     pages: list
     page_size: int
 
     def page(self, start, end, compressed):
-        assert compressed and start % self.page_size == 0, "canned pages are whole, and compressed"
-        return Response(200, Path(self.pages[start // self.page_size]).read_bytes(),
-                        {"Content-Type": "text/csv", "Content-Encoding": "gzip"})
+        path = Path(self.pages[start // self.page_size])
+        encoding = {"Content-Encoding": "gzip"} if path.suffix == ".gz" else {}
+        assert start % self.page_size == 0 and (compressed or not encoding), "canned pages are served as they are"
+        return Response(200, path.read_bytes(), {"Content-Type": "text/csv", **encoding})
 
 
 class CannedBulk(Bulk):
