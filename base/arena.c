@@ -30,6 +30,16 @@ static void start_block(Arena *arena, ArenaBlock *block)
     ASAN_POISON_MEMORY_REGION(block->bytes, block->size);
 }
 
+static void add_block_of(Arena *arena, size_t size)
+{
+    size_t resets = arena->blocks ? arena->blocks->resets : 0;
+    ArenaBlock *block = xmalloc(size_add(sizeof *block, size));
+    block->older = arena->blocks;
+    block->size = size;
+    block->resets = resets;
+    start_block(arena, block);
+}
+
 /* Blocks grow with the arena, so that a small arena stays small and a large one has few of them. One that is reset
  * doubles, until a single block holds a whole round. Any other may be one of thousands, and so keeps little spare. */
 static void add_block(Arena *arena, size_t needed)
@@ -39,21 +49,31 @@ static void add_block(Arena *arena, size_t needed)
     size_t size = SMALLEST_BLOCK;
     while (size < LARGEST_BLOCK && size < wanted)
         size *= 2;
-    if (size < needed)
-        size = needed;
-    ArenaBlock *block = xmalloc(size_add(sizeof *block, size));
-    block->older = arena->blocks;
-    block->size = size;
-    block->resets = resets;
-    start_block(arena, block);
+    add_block_of(arena, size < needed ? needed : size);
+}
+
+static bool has_room(const Arena *arena, size_t size)
+{
+    return arena->next && (size_t)(arena->end - arena->next) >= size;
+}
+
+size_t arena_padded(size_t size)
+{
+    if (size > SIZE_MAX - ALIGNMENT)
+        out_of("memory");
+    return (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
+void arena_reserve(Arena *arena, size_t size)
+{
+    if (!has_room(arena, size))
+        add_block_of(arena, size);
 }
 
 void *arena_alloc(Arena *arena, size_t size)
 {
-    if (size > SIZE_MAX - ALIGNMENT)
-        out_of("memory");
-    size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!arena->next || (size_t)(arena->end - arena->next) < padded)
+    size_t padded = arena_padded(size);
+    if (!has_room(arena, padded))
         add_block(arena, padded);
     char *start = arena->next;
     arena->next += padded;

@@ -24,3 +24,9 @@ NEVER_NULL PRINTF_LIKE(2, 3) char *arena_printf(Arena *arena, const char *format
 /* Forgets the contents, keeping a modest amount of memory for reuse. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
+
+/* What an allocation of this size takes of an arena. */
+size_t arena_padded(size_t size);
+
+/* Makes room for allocations that take so much in all, and for no more: it spares the slack of growing. */
+void arena_reserve(Arena *arena, size_t size);

@@ -15,8 +15,11 @@
 #include "engine/startup/startup.h"
 #include "engine/states.h"
 
-/* Pages of a read share a commit for this long, which spares the target many small ones. */
-enum { PAGES_COMMIT_AFTER = 250 };
+/* Pages of a read share a commit for this long, which spares the target many small ones. An event that comes meanwhile
+ * waits for all of them to reach the disk, so the time is shorter while the stream is busy. */
+enum { PAGES_COMMIT_AFTER = 250, PAGES_COMMIT_AFTER_WHILE_BUSY = 30 };
+
+#define STREAM_BUSY_FOR MINUTES(1) /* after an event */
 
 struct Engine {
     Loop loop;
@@ -37,6 +40,7 @@ struct Engine {
     States *states;
 
     Millis commit_at;   /* monotonic: when a transaction that holds only pages of a read is committed */
+    Millis busy_until;  /* monotonic */
     Err refused_object; /* why one that the user named has no table, if its kind is set */
 };
 
@@ -44,6 +48,7 @@ static void set_time(Engine *engine, Now now)
 {
     loop_set_time(&engine->loop, now);
     engine->mirror.org_time = now.org;
+    engine->mirror.stream_is_busy = now.monotonic < engine->busy_until;
 }
 
 static void make_parts(Engine *engine, bool subscribes, bool channel_is_known)
@@ -136,7 +141,8 @@ unsigned engine_lanes(const Engine *engine)
 static bool take_page(Engine *engine, const Input *input, Err *err)
 {
     if (!engine->mirror.in_transaction)
-        engine->commit_at = engine->loop.now.monotonic + PAGES_COMMIT_AFTER;
+        engine->commit_at = engine->loop.now.monotonic +
+                            (engine->mirror.stream_is_busy ? PAGES_COMMIT_AFTER_WHILE_BUSY : PAGES_COMMIT_AFTER);
     if (!mirror_begin(&engine->mirror, err))
         return false;
     if (input->ticket == engine->loop.urgent_ticket)
@@ -170,6 +176,8 @@ bool engine_input(Engine *engine, Input *input, Now now, Err *err)
     Checkpoint *checkpoint = &engine->mirror.checkpoint;
 
     assert(input->ticket != 0 && input->ticket <= engine->loop.last_ticket);
+    if (input->kind == INPUT_REPLY && input->reply->kind == REPLY_EVENTS)
+        engine->busy_until = now.monotonic + STREAM_BUSY_FOR;
     set_time(engine, now);
     if (input->kind == INPUT_REPLY)
         return subscription_reply(engine->subscription, input->reply, err);

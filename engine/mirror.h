@@ -38,9 +38,10 @@ typedef struct {
 
     Millis org_time; /* Salesforce's, kept current by the owner; TIME_NONE with no org */
     bool claimed, in_transaction;
-    bool commit_is_due; /* the open transaction holds something that should be seen at once */
-    Err news;           /* for the checkpoint's last_error, if its kind is set */
-    int64_t unresolved; /* rejections, as of the last commit */
+    bool stream_is_busy; /* events have come lately, so reads keep out of the way of more; also the owner's */
+    bool commit_is_due;  /* the open transaction holds something that should be seen at once */
+    Err news;            /* for the checkpoint's last_error, if its kind is set */
+    int64_t unresolved;  /* rejections, as of the last commit */
     bool rejections_changed;
     bool owes_scrub; /* the open transaction clears values whose bytes must go too */
 

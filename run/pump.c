@@ -6,6 +6,7 @@
 enum {
     OBSERVE_EVERY = 200, /* also how soon a request to stop is seen */
     TICK_AT_LEAST_EVERY = 100,
+    REPLY_WAITS_FOR_PAGES = 10, /* so that a steady stream does not cost a load a commit for each page */
     OVERSLEPT = 500, /* the process was suspended, and the other threads have yet to see what arrived meanwhile */
 };
 
@@ -50,13 +51,16 @@ static bool take_answers(Pump *pump, Millis until, Err *err)
         answer = workers_receive(pump->workers, engine_lanes(pump->engine), OVERSLEPT);
 
     Millis tick_at = clock_monotonic() + TICK_AT_LEAST_EVERY;
+    Millis pages_until = tick_at;
     while (answer) {
         /* A busy stream always has a tick due, and ticking after each reply would commit a backlog in crumbs. */
         bool is_reply = answer->input.kind == INPUT_REPLY;
 
         if (!feed(pump, answer, err))
             return false;
-        if (clock_monotonic() >= (is_reply ? tick_at : time_earlier(tick_at, engine_deadline(pump->engine))))
+        if (is_reply)
+            pages_until = time_earlier(pages_until, clock_monotonic() + REPLY_WAITS_FOR_PAGES);
+        if (clock_monotonic() >= (is_reply ? tick_at : time_earlier(pages_until, engine_deadline(pump->engine))))
             break;
         answer = workers_receive(pump->workers, engine_lanes(pump->engine), 0);
     }

@@ -79,6 +79,9 @@ typedef struct {
     const char *refusal; /* out: why the database refused this row (a constraint, a trigger, its size), or NULL */
     RowAddress address;  /* from a fetch, which spares WRITE_UPDATE a second search */
     bool was_missing;    /* out: a WRITE_UPDATE found no row, so a new one holds only the values given */
+    /* For WRITE_INSERT into a mirrored table with no rules: the sink need not wait to see whether the row is taken. If
+     * it is not, a later call fails with SINK_CHANGED, the commit at the latest. */
+    bool may_defer;
 } RowWrite;
 
 typedef enum {

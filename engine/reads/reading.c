@@ -345,7 +345,9 @@ bool reading_page(Reading *reading, uint64_t ticket, const ReadPage *page, Err *
         task->rows_total = page->total;
     if (page->cursor)
         take_cursor(reading, object, page);
-    return read_task_save(reading->mirror->sink, task, err);
+    /* Without a cursor there is only progress to store, which is not worth making the target catch up. */
+    return (!page->cursor && read_may_defer_writes(reading->mirror, object, task)) ||
+           read_task_save(reading->mirror->sink, task, err);
 }
 
 static ReadInFlight take_from_flight(Reading *reading, uint64_t ticket)

@@ -62,7 +62,10 @@ static bool plan_write(PendingWrites *pending, PendingRow *row, bool soft_delete
     if (is_deleted)
         values[COLUMN_IS_DELETED] = value_bool(true);
     put_version(values, &row->version, pending->arena);
-    *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT, .values = values, .address = row->address};
+    *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT,
+                        .values = values,
+                        .address = row->address,
+                        .may_defer = pending->may_defer};
     return true;
 }
 

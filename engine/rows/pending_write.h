@@ -83,6 +83,7 @@ typedef struct {
     Map by_id;
     bool *wanted;   /* for each column */
     Fetch versions; /* of the rows that want no values, once it is planned */
+    bool may_defer; /* as in RowWrite, for each of its writes */
 } PendingWrites;
 
 /* About what one PendingWrites should take: little enough that the pages which it looks up are still in SQLite's cache

@@ -243,6 +243,16 @@ static bool finds_no_rows(const RecordBatch *batch, const TableRules *rules)
            batch->mirror->unresolved == 0 && !rules->any;
 }
 
+/* A refusal that comes late costs a new engine, which resumes the read and so waits for each write. That is risked only
+ * once the table has taken many rows. And events would have to wait until the target had caught up. */
+bool read_may_defer_writes(const Mirror *mirror, const Object *object, const ReadTask *task)
+{
+    enum { PROVEN_BY_ROWS = 5000 };
+
+    return task->into_empty && !object->first_read.resumed && task->rows_read >= PROVEN_BY_ROWS &&
+           !mirror->stream_is_busy;
+}
+
 /* The row of each record, or NULL on failure. */
 static PendingRow **look_up(RecordBatch *batch, Err *err)
 {
@@ -253,6 +263,7 @@ static PendingRow **look_up(RecordBatch *batch, Err *err)
         return NULL;
     if (finds_no_rows(batch, rules)) {
         pending_assume_absent(pending, batch->ids, batch->count);
+        pending->may_defer = read_may_defer_writes(batch->mirror, batch->object, batch->task);
         return pending->rows;
     }
 

@@ -18,3 +18,6 @@ bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t cou
 
 /* Whether the task asks for every record, so that it tells which are gone. */
 bool read_is_of_all_records(const ReadTask *task);
+
+/* Whether a first load is under way whose pages the target may still be storing when the next one comes. */
+bool read_may_defer_writes(const Mirror *mirror, const Object *object, const ReadTask *task);

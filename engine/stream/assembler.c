@@ -6,7 +6,8 @@
 
 #include "base/text/codec.h"
 
-enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 7, FULL_EVENTS = 20000 };
+/* The larger a commit, the more of its rows share a page of the table; memory sets the bound. */
+enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 5, FULL_EVENTS = 20000 };
 
 typedef struct {
     int64_t sequence_number;

@@ -1,4 +1,5 @@
-/* The only file that knows protobuf-c. Replies are unpacked straight into their arena, where the events stay. */
+/* The only file that knows protobuf-c. A reply keeps only its events, in one block of the right size: a backlog's
+ * replies wait by the hundred, and protobuf-c's own structs would nearly double them. */
 #include "salesforce/stream/pubsub_message.h"
 
 #include <assert.h>
@@ -84,33 +85,69 @@ static const char *spell_replay_id(ProtobufCBinaryData id, Buf *scratch, Arena *
     return arena_text(arena, buf_str(scratch));
 }
 
-bool pubsub_read_reply(Str message, StreamReply *reply)
+static const char *schema_id_of(const Wire__ConsumerEvent *event)
 {
-    const Wire__FetchResponse *response = unpack(&wire__fetch_response__descriptor, message, &reply->arena);
-    if (!response)
-        return false;
+    return event->event ? event->event->schema_id : "";
+}
 
-    Buf scratch = {0};
-    reply->event_count = response->n_events;
-    reply->events = arena_calloc(&reply->arena, response->n_events, sizeof(Event));
+static Str payload_of(const Wire__ConsumerEvent *event)
+{
+    return event->event ? str_of_bytes(event->event->payload) : str_of(NULL);
+}
+
+static bool repeats_schema_id(const Wire__FetchResponse *response, size_t i)
+{
+    return i > 0 && text_equal(schema_id_of(response->events[i]), schema_id_of(response->events[i - 1]));
+}
+
+static size_t bytes_to_keep(const Wire__FetchResponse *response)
+{
+    size_t bytes = 0;
     for (size_t i = 0; i < response->n_events; i++) {
-        const Wire__ProducerEvent *event = response->events[i]->event;
+        const Wire__ConsumerEvent *event = response->events[i];
+        bytes += sizeof(Event) + arena_padded(payload_of(event).len + 1) + arena_padded(2 * event->replay_id.len + 1) +
+                 (repeats_schema_id(response, i) ? 0 : arena_padded(strlen(schema_id_of(event)) + 1));
+    }
+    return bytes;
+}
+
+static void keep_events(const Wire__FetchResponse *response, Buf *scratch, StreamReply *reply)
+{
+    Arena *arena = &reply->arena;
+    arena_reserve(arena, bytes_to_keep(response));
+    reply->event_count = response->n_events;
+    reply->events = arena_calloc(arena, response->n_events, sizeof(Event));
+    for (size_t i = 0; i < response->n_events; i++) {
+        const Wire__ConsumerEvent *event = response->events[i];
         reply->events[i] = (Event){
             .encoding = EVENT_AVRO,
-            .payload = event ? str_of_bytes(event->payload) : str_of(NULL),
-            .replay_id = spell_replay_id(response->events[i]->replay_id, &scratch, &reply->arena),
-            .schema_id = event ? event->schema_id : "",
+            .payload = {arena_text(arena, payload_of(event)), payload_of(event).len},
+            .replay_id = spell_replay_id(event->replay_id, scratch, arena),
+            .schema_id = repeats_schema_id(response, i) ? reply->events[i - 1].schema_id
+                                                        : arena_strdup(arena, schema_id_of(event)),
         };
     }
+}
 
-    /* Beside events, latest_replay_id may lie beyond the last of them, so it is a position only in a keepalive. */
-    reply->kind = response->n_events > 0 ? REPLY_EVENTS : REPLY_IDLE;
-    if (reply->kind == REPLY_IDLE)
-        reply->position = spell_replay_id(response->latest_replay_id, &scratch, &reply->arena);
-    else
+bool pubsub_read_reply(Str message, StreamReply *reply)
+{
+    Arena unpacked = {0};
+    Buf scratch = {0};
+    const Wire__FetchResponse *response = unpack(&wire__fetch_response__descriptor, message, &unpacked);
+    bool ok = response != NULL;
+
+    if (ok && response->n_events > 0) {
+        reply->kind = REPLY_EVENTS;
         reply->used_all_credit = response->pending_num_requested <= 0;
+        keep_events(response, &scratch, reply);
+    } else if (ok) {
+        /* Beside events, latest_replay_id may lie beyond the last of them, so it is a position only in a keepalive. */
+        reply->kind = REPLY_IDLE;
+        reply->position = spell_replay_id(response->latest_replay_id, &scratch, &reply->arena);
+    }
     buf_free(&scratch);
-    return true;
+    arena_free(&unpacked);
+    return ok;
 }
 
 bool pubsub_read_can_subscribe(Str message)

@@ -60,11 +60,22 @@ static void add_column_list(Batch *batch)
     buf_add_char(&batch->sql, ')');
 }
 
-bool batch_copy(Batch *batch, Rows rows, Cells *answer, Err *err)
+static Copy plan_copy(Batch *batch, Rows rows)
 {
     choose_columns(batch, rows);
-    Copy copy = {batch->table, batch->columns, batch->column_count, rows.items, rows.count, batch->commit_time};
+    return (Copy){batch->table, batch->columns, batch->column_count, rows.items, rows.count, batch->commit_time};
+}
+
+bool batch_copy(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    Copy copy = plan_copy(batch, rows);
     return postgres_copy(batch->wire, &copy, answer, err);
+}
+
+bool batch_copy_deferred(Batch *batch, Rows rows, size_t *sent, Err *err)
+{
+    Copy copy = plan_copy(batch, rows);
+    return postgres_copy_deferred(batch->wire, &copy, sent, err);
 }
 
 static SqlType array_type(const Batch *batch, size_t place)

@@ -31,6 +31,8 @@ static inline Rows rows_slice(Rows rows, size_t from, size_t until)
 }
 
 bool batch_copy(Batch *batch, Rows rows, Cells *answer, Err *err);
+/* This one does not wait: see postgres_copy_deferred. */
+bool batch_copy_deferred(Batch *batch, Rows rows, size_t *sent, Err *err);
 bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err);
 bool batch_merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err);
 bool batch_update(Batch *batch, Rows rows, Cells *answer, Err *err);

@@ -14,7 +14,8 @@
 enum { PIECE_BYTES = 64 << 10, NUMERIC_NEGATIVE = 0x4000, NUMERIC_MAX_SCALE = 0x3FFF, NUMERIC_GROUP = 4 };
 
 /* The signature, no flags, and no extension. */
-static const char HEADER[] = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0";
+static const Str HEADER = {"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19};
+static const Str TRAILER = {"\377\377", 2};
 
 static inline void add_integer(Buf *out, int64_t number, size_t size)
 {
@@ -164,40 +165,66 @@ static bool check_types(Wire *wire, const Copy *copy, Buf *sql, bool *as_made, E
     return ok;
 }
 
-static bool start_copy(Wire *wire, const Copy *copy, Buf *sql, Err *err)
+static void build_copy(const Copy *copy, Buf *sql)
 {
-    sql->len = 0;
     sql_add_about(sql, "COPY {table} ({synced_at}", copy->table);
     for (size_t i = 0; i < copy->column_count; i++) {
         buf_add_text(sql, ", ");
         sql_add_name(sql, copy->table->columns[copy->columns[i]].name);
     }
     buf_add_text(sql, ") FROM STDIN (FORMAT binary)");
-    return wire_script(wire, buf_text(sql), err);
 }
 
-static bool send_rows(Wire *wire, const Copy *copy, Buf *data, Err *err)
+/* Starts none if a column's type has been changed. */
+static bool start_copy(Wire *wire, const Copy *copy, const char *statement, bool *started, Err *err)
 {
-    data->len = 0;
-    buf_add(data, HEADER, sizeof HEADER - 1);
-    for (size_t i = 0; i < copy->row_count && add_row(data, copy, copy->rows[i]->values); i++) {
-        if (data->len < PIECE_BYTES)
+    Buf sql = {0};
+    bool ok = check_types(wire, copy, &sql, started, err) &&
+              (!*started || (wire_script(wire, statement, err) && wire_copy(wire, HEADER, err)));
+    buf_free(&sql);
+    return ok;
+}
+
+static bool send_rows(Wire *wire, const Copy *copy, size_t *sent, Err *err)
+{
+    Buf data = {0};
+    bool ok = true;
+    for (*sent = 0; ok && *sent < copy->row_count && add_row(&data, copy, copy->rows[*sent]->values); ++*sent) {
+        if (data.len < PIECE_BYTES)
             continue;
-        if (!wire_copy(wire, buf_str(data), err))
-            return false;
-        data->len = 0;
+        ok = wire_copy(wire, buf_str(&data), err);
+        data.len = 0;
     }
-    add_integer(data, -1, sizeof(int16_t));
-    return wire_copy(wire, buf_str(data), err);
+    ok = ok && wire_copy(wire, buf_str(&data), err);
+    buf_free(&data);
+    return ok;
 }
 
 bool postgres_copy(Wire *wire, const Copy *copy, Cells *answer, Err *err)
 {
-    Buf scratch = {0};
-    bool as_made = false;
-    bool ok = check_types(wire, copy, &scratch, &as_made, err) &&
-              (!as_made || (start_copy(wire, copy, &scratch, err) && send_rows(wire, copy, &scratch, err) &&
+    Buf sql = {0};
+    bool started = false;
+    size_t sent = 0;
+    build_copy(copy, &sql);
+
+    bool ok = start_copy(wire, copy, buf_text(&sql), &started, err) &&
+              (!started || (send_rows(wire, copy, &sent, err) && wire_copy(wire, TRAILER, err) &&
                             wire_end_copy(wire, answer, err)));
-    buf_free(&scratch);
+    buf_free(&sql);
+    return ok;
+}
+
+bool postgres_copy_deferred(Wire *wire, const Copy *copy, size_t *sent, Err *err)
+{
+    Buf sql = {0};
+    build_copy(copy, &sql);
+    *sent = 0;
+
+    bool started = text_equal(wire->open_copy.statement, buf_text(&sql));
+    bool ok = (started || start_copy(wire, copy, buf_text(&sql), &started, err)) &&
+              (!started || send_rows(wire, copy, sent, err));
+    if (ok && started)
+        wire_leave_copy_open(wire, buf_text(&sql), TRAILER, *sent);
+    buf_free(&sql);
     return ok;
 }

@@ -19,3 +19,8 @@ typedef struct {
 /* Stops short, with no failure, at a value that has no binary form, or at once if a column's type has been changed.
  * `answer` counts the rows that were inserted. */
 bool postgres_copy(Wire *wire, const Copy *copy, Cells *answer, Err *err);
+
+/* The same without waiting, in a COPY that stays open for the next call (see wire_leave_copy_open). The server then
+ * works while the next rows are prepared, and sets a COPY up once: with a thousand rows each, that is a tenth of its
+ * work. */
+bool postgres_copy_deferred(Wire *wire, const Copy *copy, size_t *sent, Err *err);

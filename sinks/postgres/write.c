@@ -178,6 +178,19 @@ static size_t count_distinct(RowWrite *rows, size_t count)
     return distinct;
 }
 
+/* Sends the first rows without waiting, if they allow it, and says how many those were. */
+static bool write_deferred(Batch *batch, RowWrite *rows, size_t count, size_t *sent, Err *err)
+{
+    size_t deferrable = 0;
+    while (deferrable < count && rows[deferrable].kind == WRITE_INSERT && rows[deferrable].may_defer)
+        deferrable++;
+    if (deferrable == 0)
+        return true;
+
+    Rows distinct = pick(batch, rows, count_distinct(rows, deferrable), WRITE_INSERT, WRITE_INSERT);
+    return batch_copy_deferred(batch, distinct, sent, err);
+}
+
 static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
     size_t width = table->column_count + 1; /* room for the addresses */
@@ -196,10 +209,11 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
     time_format(sink->commit_time, batch.synced_at);
 
     const TableRules *rules = postgres_rules(sink, table->name, err);
-    bool ok = rules != NULL;
+    size_t sent = 0;
+    bool ok = rules && write_deferred(&batch, rows, count, &sent, err);
     if (ok && table_holds_versions(table))
         ok = update_in_place(&batch, rows, count, rules, err) && append(&batch, rows, count, rules, err);
-    for (size_t from = 0, distinct; ok && !table_holds_versions(table) && from < count; from += distinct) {
+    for (size_t from = sent, distinct; ok && !table_holds_versions(table) && from < count; from += distinct) {
         distinct = count_distinct(rows + from, count - from);
         ok = write_halving(&batch, delete_rows, pick(&batch, rows + from, distinct, WRITE_DELETE, WRITE_DELETE), err) &&
              (rules->has_rewrites ? upsert_plainly : upsert)(&batch, rows + from, distinct, err);

@@ -35,6 +35,7 @@ void wire_close(Wire *wire)
 {
     PQfinish(wire->conn);
     free(wire->pending);
+    free(wire->open_copy.statement);
     map_free(&wire->prepared);
     arena_free(&wire->prepared_arena);
     *wire = (Wire){0};
@@ -146,9 +147,30 @@ static bool read_answer(Wire *wire, Pending pending, bool *ok, Err *err)
     }
 }
 
+/* Which row was refused is no longer known, so the connection goes, lest a caller carry on without the rows. */
+static bool end_open_copy(Wire *wire, Err *err)
+{
+    OpenCopy copy = wire->open_copy;
+    Cells answer = {0};
+    free(copy.statement);
+    wire->open_copy = (OpenCopy){0};
+    wire->failure_was_own = false;
+
+    bool ended = wire_copy(wire, copy.trailer, err) && wire_end_copy(wire, &answer, err);
+    if (ended && answer.result.changed == copy.rows)
+        return true;
+    if (ended || (wire->failure_was_own && *wire->failure.refusal))
+        err_record(err, ERR_TARGET, SINK_CHANGED,
+                   "PostgreSQL refused a row of a load, which will go on from its last commit and set the row aside");
+    wire_close(wire);
+    return false;
+}
+
 static bool enter(Wire *wire, Err *err)
 {
     wire->cancelled_at = TIME_NEVER;
+    if (wire->open_copy.statement)
+        return end_open_copy(wire, err);
     return wire->conn || err_set_fault(err, ERR_TARGET, SINK_PASSING, "the connection to PostgreSQL is closed");
 }
 
@@ -257,4 +279,11 @@ bool wire_copy(Wire *wire, Str data, Err *err)
 bool wire_end_copy(Wire *wire, Cells *cells, Err *err)
 {
     return (PQputCopyEnd(wire->conn, NULL) == 1 || give_up(wire, err)) && finish_script(wire, cells, err);
+}
+
+void wire_leave_copy_open(Wire *wire, const char *statement, Str trailer, size_t rows)
+{
+    xreplace(&wire->open_copy.statement, statement);
+    wire->open_copy.trailer = trailer;
+    wire->open_copy.rows += (int64_t)rows;
 }

@@ -10,6 +10,13 @@
 typedef struct Prepared Prepared;
 typedef struct Pending Pending;
 
+/* A COPY FROM STDIN that waits for more rows. */
+typedef struct {
+    char *statement; /* NULL if there is none */
+    Str trailer;     /* ends its data; it is not freed */
+    int64_t rows;
+} OpenCopy;
+
 /* A connection on which statements are queued, and answered together. */
 typedef struct {
     PGconn *conn; /* NULL once it is given up */
@@ -21,6 +28,7 @@ typedef struct {
     Map prepared; /* by SQL */
     Arena prepared_arena;
     uint64_t next_name;
+    OpenCopy open_copy;
     ServerFailure failure; /* the last one */
     bool failure_was_own;  /* the statement that failed was sent with `cells` */
 } Wire;
@@ -50,6 +58,10 @@ bool wire_sync(Wire *wire, Err *err);
 bool wire_script(Wire *wire, const char *script, Err *err);
 bool wire_copy(Wire *wire, Str data, Err *err);
 bool wire_end_copy(Wire *wire, Cells *cells, Err *err);
+
+/* In place of wire_end_copy, after `rows` more were sent: wire_copy may go on, and any other call first ends the COPY.
+ * If the server has refused a row, that call fails with SINK_CHANGED, and the connection is given up. */
+void wire_leave_copy_open(Wire *wire, const char *statement, Str trailer, size_t rows);
 
 /* For after DDL, which can change the types that a statement takes and gives. */
 bool wire_forget_prepared(Wire *wire, Err *err);
