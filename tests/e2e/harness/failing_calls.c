@@ -1,11 +1,11 @@
 /* Preloaded into sfmirror, this makes chosen allocations or writes to files fail. FAILING_CALLS names a file that holds
  * a Plan, which machine.py shares while the program runs. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,7 +21,8 @@ static Plan *plan;
 
 __attribute__((constructor)) static void map_plan(void)
 {
-    int file = open(getenv("FAILING_CALLS"), O_RDWR);
+    const char *path = getenv("FAILING_CALLS");
+    int file = path ? open(path, O_RDWR) : -1;
     void *mapped = mmap(NULL, sizeof *plan, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 
     if (mapped == MAP_FAILED)
@@ -79,7 +80,7 @@ void *realloc(void *block, size_t size)
     return size > 0 && allocation_fails() ? NULL : __libc_realloc(block, size);
 }
 
-#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 ssize_t write(int file, const void *bytes, size_t size)
 {

@@ -24,7 +24,8 @@ NO_MEMORY = Fault(errno.ENOMEM, 1)
 def build_library(folder):
     library = folder / "failing_calls.so"
     source = Path(__file__).with_name("failing_calls.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-fno-builtin", "-o", library, source, "-ldl"], check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-fno-builtin", "-D_GNU_SOURCE", "-o", library, source, "-ldl"],
+                   check=True)
     return library
 
 
