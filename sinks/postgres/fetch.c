@@ -116,7 +116,7 @@ static Fetch piece_from(const Fetch *fetch, size_t from)
  * the one before is converted. */
 static bool fetch_in_pieces(Postgres *pg, Fetch *fetch, Arena *arena, Err *err)
 {
-    Fetch answered = {0};
+    Fetch answered = *fetch;
     PGresult *answer = NULL;
     bool ok = true;
     for (size_t from = 0; ok && from < fetch->id_count; from += answered.id_count) {
