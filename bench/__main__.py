@@ -5,7 +5,7 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from . import backlogs, history, idle, lakes, latencies, loads, page
+from . import backlogs, filters, history, idle, lakes, latencies, loads, page
 from .databases import Database, Postgres, Sqlite
 from .dataset import Dataset, Export
 from .options import Options, parse
@@ -15,7 +15,7 @@ from .report import Report
 from .rig import Rig
 
 MEASUREMENTS = {
-    "history": history.backlog, "as-of": history.as_of,
+    "history": history.backlog, "as-of": history.as_of, "filter": filters.backlog,
     "load": loads.load, "large-load": loads.large_load, "backlog": backlogs.backlog, "diy": backlogs.diy,
     "long-backlog": backlogs.long_backlog, "round-trip": backlogs.round_trip, "latency": latencies.latency,
     "while-loading": latencies.while_loading, "idle-day": idle.idle_day, "lake": lakes.lake,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FIGURES = ("load", "large-load", "rough-load", "backlog", "diy", "long-backlog", "round-trip", "latency",
-           "while-loading", "idle-day", "history", "as-of", "lake", "large-lake", "page")
+           "while-loading", "idle-day", "history", "as-of", "filter", "lake", "large-lake", "page")
 DATABASES = ("postgres", "sqlite")
 MIN_ROWS = 10_000  # sfmirror reads fewer by REST, which the canned org does not serve
 SIZES = {"versions": 10_000_000,
