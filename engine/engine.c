@@ -276,7 +276,7 @@ bool engine_stop(Engine *engine, const Err *failure, Now now, Err *err)
         return mirror_record_failure(mirror, RUN_FAILED, failure, err);
     if (!apply_what_is_finished(engine, err))
         return false;
-    if (engine_is_done(engine) && !history_settle_all_now(mirror, err))
+    if (!(engine_is_done(engine) ? history_settle_all_now(mirror, err) : history_settle_at_stop(mirror, err)))
         return false;
     mirror_set_state(mirror, RUN_STOPPED);
     return mirror_commit(mirror, err);

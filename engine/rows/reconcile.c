@@ -355,8 +355,10 @@ bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t cou
 {
     PendingWrites pending = pending_start(object, scratch);
 
+    /* A row in doubt may still be owed its first version. */
+    pending_want_whole_rows(&pending);
     for (size_t i = 0; i < count; i++)
-        pending_row(&pending, ids[i]);
+        pending_row(&pending, ids[i])->look_up = object->versions.doubts.count > 0 ? LOOK_UP_VALUES : LOOK_UP_VERSION;
 
     bool ok = pending_fetch(&pending, mirror, err);
     for (size_t i = 0; ok && i < pending.count; i++) {

@@ -27,6 +27,22 @@ def test_a_record_that_changes_during_the_first_load_keeps_the_state_that_was_lo
 
 
 @on_sqlite
+def test_a_run_that_is_stopped_leaves_each_open_version_equal_to_its_row(sfmirror, org, target):
+    account, = org.fill("Account", 1)
+    with following(sfmirror, org, target, history="Account") as follow:
+        org.bus.hold(after=1)
+        with org.transaction(gap=True) as transaction:
+            transaction.update(account, Name="Unannounced")
+        org.update(account, Phone="1")
+        follow.wait_until(lambda: target.row("account", account)["name"] == "Unannounced" and owes_nothing(target))
+    assert versions(target, account, "_change") == ["load", "read"]
+    assert_history_is_sound(target, org)
+    org.bus.release()
+    sfmirror.run("follow", "--until-idle", "100ms", history="Account")
+    assert_history_is_sound(target, org)
+
+
+@on_sqlite
 def test_a_run_that_ends_by_itself_repairs_a_row_that_no_keepalive_has_vouched_for(sfmirror, org, target):
     account, = org.fill("Account", 1)
     with following(sfmirror, org, target, history="Account"):
