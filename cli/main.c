@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -72,6 +73,15 @@ static void reserve_standard_streams(void)
             _exit(ERR_USAGE);
 }
 
+/* glibc would keep a heap for each thread. A long load passes from one reader's thread to the next, and each of those
+ * heaps would stay as large as it ever was: 38 MB at the peak, against 25. */
+static void share_one_heap(void)
+{
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 static void warn_of_target_name(const Command *command, const char *target)
 {
     CommandId id = (CommandId)(command - commands);
@@ -139,6 +149,7 @@ static bool flush_output(Err *err)
 
 int main(int argc, char **argv)
 {
+    share_one_heap();
     reserve_standard_streams();
     handle_signals();
 

@@ -88,7 +88,7 @@ typedef struct {
 
 /* About what one PendingWrites should take: little enough that the pages which it looks up are still in SQLite's cache
  * when it writes them. Larger ones are no faster on PostgreSQL. */
-enum { PENDING_BYTES = 2 << 20 };
+enum { PENDING_BYTES = 3 << 19 };
 
 /* What one row of the object takes there. */
 size_t pending_row_bytes(const Object *object);

@@ -323,7 +323,7 @@ static bool connect_to_file(Sqlite *lite, Err *err)
     /* A fetch may name the id twice. */
     lite->sink.max_columns = (size_t)sqlite3_limit(lite->db, SQLITE_LIMIT_COLUMN, -1) - 1;
     /* A reader goes through its pages once, and may be one of several in the writer's process. */
-    const char *cache = lite->role == SINK_READER ? "PRAGMA cache_size = -1024" : "PRAGMA cache_size = -8192";
+    const char *cache = lite->role == SINK_READER ? "PRAGMA cache_size = -1024" : "PRAGMA cache_size = -5120";
     return sqlite_script(&lite->sink, cache, err) &&
            sqlite_script(&lite->sink,
                          "PRAGMA synchronous = FULL; PRAGMA analysis_limit = 1000; "
