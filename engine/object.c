@@ -38,6 +38,7 @@ void object_free(Object *object)
     free(object->reads.tasks);
     sample_free(object->first_read.sample);
     describe_free(object->ddl.pending);
+    free(object->ddl.old_label);
     history_record_free(&object->versions.record);
     table_free(object->versions.layout);
     bindings_free(&object->bindings);

@@ -106,6 +106,7 @@ typedef enum { UPKEEP_COMMENTS = 1, UPKEEP_INDEXES = 2, UPKEEP_ANALYZE = 4, UPKE
 
 typedef struct {
     Describe *pending; /* what the table does not match yet */
+    char *old_label;   /* the one that the table's comment had, while UPKEEP_TABLE_COMMENT is owed */
     unsigned upkeep;   /* the Upkeep that is owed */
     Retry retry;
 } DdlState;

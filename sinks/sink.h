@@ -89,11 +89,13 @@ typedef enum {
     DDL_ENSURE_TABLE,
     /* Renames `column` to `old_name`, and adds it anew. Views go on showing the old one, under their own names. */
     DDL_REPLACE_COLUMN,
-    DDL_COMMENT,       /* stores the label of `column`, where the database has comments */
-    DDL_TABLE_COMMENT, /* stores `label` likewise */
-    DDL_INDEX,         /* indexes `column`, unless sfmirror has already */
-    DDL_ANALYZE,       /* brings the planner's statistics up to date */
-    DDL_REBUILD,       /* frees the places of dropped columns; the table's identity changes */
+    DDL_COMMENT, /* stores the label of `column`, where the database has comments */
+    /* Stores `label`, where the database has comments. A comment other than `old_name`, the label before, is the
+     * user's, and stays. */
+    DDL_TABLE_COMMENT,
+    DDL_INDEX,   /* indexes `column`, unless sfmirror has already */
+    DDL_ANALYZE, /* brings the planner's statistics up to date */
+    DDL_REBUILD, /* frees the places of dropped columns; the table's identity changes */
     /* DDL_ENSURE_TABLE for a table that another tool made. Where the database can do so without writing rows one by
      * one, they get their _synced_at, and their stamp from its companion. */
     DDL_ADOPT,

@@ -17,6 +17,8 @@ bool catalogue_keep(Mirror *mirror, Object *object, const Describe *describe, Er
     size_t capacity = 0;
 
     if (describe->label && !text_equal(object->record.label, describe->label)) {
+        if (!(object->ddl.upkeep & UPKEEP_TABLE_COMMENT))
+            xreplace(&object->ddl.old_label, object->record.label);
         xreplace(&object->record.label, describe->label);
         object->ddl.upkeep |= UPKEEP_TABLE_COMMENT;
     }

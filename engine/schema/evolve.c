@@ -329,7 +329,11 @@ static bool run_upkeep(Mirror *mirror, const Object *object, Err *err)
     const Table *table = object->record.table;
 
     if ((object->ddl.upkeep & (UPKEEP_COMMENTS | UPKEEP_TABLE_COMMENT)) && object->record.label &&
-        !sink_evolve(mirror->sink, &(Ddl){.kind = DDL_TABLE_COMMENT, .table = table, .label = object->record.label},
+        !sink_evolve(mirror->sink,
+                     &(Ddl){.kind = DDL_TABLE_COMMENT,
+                            .table = table,
+                            .old_name = object->ddl.old_label,
+                            .label = object->record.label},
                      err))
         return false;
     for (size_t i = COLUMN_IS_DELETED; i < table->column_count; i++) {

@@ -71,10 +71,10 @@ static bool collect(Child *child, Millis timeout, const Cancel *cancel, Buf *out
         bool exited = waitpid(child->pid, &child->status, WNOHANG) != 0;
         if (!drain(child->output, output))
             waits[0].fd = -1;
-        if (exited)
-            return true;
         if (output->len > MAX_OUTPUT_BYTES)
             return org_fail(err, ORG_LOGIN, "%s printed more than %d MB", child->name, MAX_OUTPUT_BYTES >> 20);
+        if (exited)
+            return true;
         if (cancel_raised(cancel))
             return org_fail(err, ORG_CANCELLED, "cancelled");
         char waited[TIME_TEXT_SIZE];

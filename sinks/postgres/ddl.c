@@ -182,10 +182,14 @@ static bool plan_comment(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script
 
 static bool plan_table_comment(Postgres *pg, const Ddl *ddl, Arena *arena, Buf *script, Err *err)
 {
+    static const char sql[] =
+        "SELECT quote_nullable(CASE WHEN kept IS NULL OR kept = $3::text THEN $2::text ELSE kept END)"
+        " FROM obj_description(to_regclass($1), 'pg_class') AS kept";
+    const char *table = sql_quoted(arena, ddl->table->name);
     StrList label;
-    if (!sql_column(&pg->sink, QUERY("SELECT quote_nullable($1::text)", ddl->label), arena, &label, err))
+    if (!sql_column(&pg->sink, QUERY(sql, table, ddl->label, ddl->old_name), arena, &label, err))
         return false;
-    buf_printf(script, "COMMENT ON TABLE %s IS %s", sql_quoted(arena, ddl->table->name), label.items[0]);
+    buf_printf(script, "COMMENT ON TABLE %s IS %s", table, label.items[0]);
     return true;
 }
 

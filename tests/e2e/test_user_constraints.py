@@ -143,7 +143,7 @@ def test_a_child_that_is_read_before_its_parent_is_read_again(sfmirror, org, tar
     target.execute(CONTACT_KEY)
     org.create("Contact", LastName="Child", AccountId=org.create("Account", Name="Parent"))
     parents = org.faults.hold("SELECT Id.*FROM Account")
-    backfill = sfmirror.start("backfill", objects=BOTH)
+    backfill = sfmirror.start("backfill", "--full", objects=BOTH)
     backfill.wait_until(lambda: unresolved(target) and not target.count("_sfmirror_repair"))
     parents.release()
     backfill.wait()
