@@ -5,7 +5,7 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from . import backlogs, filters, history, idle, lakes, latencies, loads, page
+from . import backlogs, filters, history, idle, lakes, latencies, loads, many_objects, page
 from .databases import Database, Postgres, Sqlite
 from .dataset import Dataset, Export
 from .options import Options, parse
@@ -15,12 +15,14 @@ from .report import Report
 from .rig import Rig
 
 MEASUREMENTS = {
+    "load": loads.load, "large-load": loads.large_load, "rough-load": loads.rough_load,
+    "backlog": backlogs.backlog, "diy": backlogs.diy, "long-backlog": backlogs.long_backlog,
+    "round-trip": backlogs.round_trip,
+    "latency": latencies.latency, "while-loading": latencies.while_loading,
+    "idle-day": idle.idle_day, "whole-org": many_objects.idle_day, "slow-jobs": many_objects.slow_jobs,
     "history": history.backlog, "as-of": history.as_of, "filter": filters.backlog,
-    "load": loads.load, "large-load": loads.large_load, "backlog": backlogs.backlog, "diy": backlogs.diy,
-    "long-backlog": backlogs.long_backlog, "round-trip": backlogs.round_trip, "latency": latencies.latency,
-    "while-loading": latencies.while_loading, "idle-day": idle.idle_day, "lake": lakes.lake,
-    "large-lake": lakes.large_lake,
-    "page": page.web_page, "rough-load": loads.rough_load}
+    "lake": lakes.lake, "large-lake": lakes.large_lake,
+    "page": page.web_page}
 NEED_LARGE_DATASET = {"large-load", "large-lake", "while-loading"}
 
 

@@ -11,11 +11,10 @@ from org import Org, whole_org  # type: ignore[import]
 
 from .databases import Database
 from .process import BenchError, Process
-from .report import MEMORY_LIMIT_MB
 from .rig import Rig
 
 OBJECTS, MORE_OBJECTS = 300, 1000
-MOST_CALLS, MOST_ERROR = 20_000, 0.1
+MOST_CALLS, MOST_ERROR, MEMORY_LIMIT_MB = 20_000, 0.1, 64
 NOISE = 1.25  # of a single run's processor time
 
 DAY, AUDIT_EVERY, POLL_EVERY = 86_400, 900, 300
@@ -117,4 +116,4 @@ def slow_jobs(rig: Rig) -> None:
                 raise BenchError(f"{len(org.bulk.jobs)} Bulk jobs brought {rows} rows")
         rig.report.add(f"{BULK_OBJECTS} Bulk jobs that each take {JOB_START} s to start", database.name,
                        f"{backfill.seconds:.1f} s", "under 0.25", backfill.seconds < serial / 4, backfill.peak_mb,
-                       f"{serial} s in turn", backfill.seconds / serial)
+                       f"{serial} s in turn", backfill.seconds / serial, MEMORY_LIMIT_MB)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FIGURES = ("load", "large-load", "rough-load", "backlog", "diy", "long-backlog", "round-trip", "latency",
-           "while-loading", "idle-day", "history", "as-of", "filter", "lake", "large-lake", "page")
+           "while-loading", "idle-day", "whole-org", "slow-jobs", "history", "as-of", "filter", "lake", "large-lake",
+           "page")
 DATABASES = ("postgres", "sqlite")
 MIN_ROWS = 10_000  # sfmirror reads fewer by REST, which the canned org does not serve
-SIZES = {"versions": 10_000_000,
-         "rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "seconds": 5.0, "settle": 1.0, "repeats": 5,
-         "objects": 1000}
-QUICK_SIZES = {"versions": 3 * MIN_ROWS,
-               "rows": MIN_ROWS, "large_rows": MIN_ROWS, "events": 400, "seconds": 0.2, "settle": 0.05, "repeats": 1,
-               "objects": 20}
+SIZES = {"rows": 200_000, "large_rows": 2_000_000, "events": 200_000, "versions": 10_000_000, "objects": 1000,
+         "seconds": 5.0, "settle": 1.0, "repeats": 5}
+QUICK_SIZES = {"rows": MIN_ROWS, "large_rows": MIN_ROWS, "events": 400, "versions": 3 * MIN_ROWS, "objects": 20,
+               "seconds": 0.2, "settle": 0.05, "repeats": 1}
 
 
 @dataclass(frozen=True)

@@ -74,11 +74,11 @@ typedef enum {
  * or are NULL in a new row. The sink sets _synced_at itself. Ids rarely repeat in one call; if so, the last wins.
  * In a versions table, WRITE_INSERT appends, and WRITE_UPDATE needs an address. */
 typedef struct {
-    WriteKind kind;
     const Value *values; /* one for each of the table's columns; only the id for WRITE_DELETE */
     const char *refusal; /* out: why the database refused this row (a constraint, a trigger, its size), or NULL */
     RowAddress address;  /* from a fetch, which spares WRITE_UPDATE a second search */
-    bool was_missing;    /* out: a WRITE_UPDATE found no row, so a new one holds only the values given */
+    WriteKind kind;
+    bool was_missing; /* out: a WRITE_UPDATE found no row, so a new one holds only the values given */
     /* For WRITE_INSERT into a mirrored table with no rules: the sink need not wait to see whether the row is taken. If
      * it is not, a later call fails with SINK_CHANGED, the commit at the latest. */
     bool may_defer;
