@@ -115,7 +115,7 @@ class Postgres(Database):
         os.sync()
 
     def import_csv(self, dataset: Dataset) -> Process:
-        create = self._create_baseline() + " WITH (fillfactor = 80)"  # as the mirror's tables are
+        create = self._create_baseline() + " WITH (fillfactor = 70)"  # as the mirror's tables are
         copy = f"\\copy {BASELINE} FROM '{dataset.csv}' (FORMAT csv, HEADER, FORCE_NULL ({', '.join(SQL_NAMES)}))"
         return run([program("psql"), "-X", "-v", "ON_ERROR_STOP=1", "-c", create, "-c", copy, self.baseline])
 

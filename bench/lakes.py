@@ -60,8 +60,10 @@ def _change_scattered_rows(database: Database, dataset: Dataset) -> None:
 
 def _later_publishes(rig: Rig, database: Database, dataset: Dataset, lake: Path) -> None:
     vectors = ("--lake-deletion-vectors", "true")
-    shutil.rmtree(lake)
-    _publish(rig, database, lake, *vectors)
+    shutil.rmtree(lake, ignore_errors=True)
+    first = _publish(rig, database, lake, *vectors)
+    rig.report.add(f"First publish of {dataset.rows:,} rows, with deletion vectors", database.name,
+                   f"{first.seconds:.2f} s", "", True, first.peak_mb, memory_limit_mb=MEMORY_LIMIT_MB)
     table, before = _bytes_in(lake, "part-*"), _bytes_in(lake)
 
     idle = _publish(rig, database, lake, *vectors)
@@ -81,20 +83,22 @@ def _later_publishes(rig: Rig, database: Database, dataset: Dataset, lake: Path)
                    memory_limit_mb=MEMORY_LIMIT_MB)
 
 
-def _measure(rig: Rig, dataset: Dataset) -> None:
+def _measure(rig: Rig, dataset: Dataset, beside_deltalake: bool) -> None:
     lake = dataset.folder / "lake"
     rig.org.set_clock(LOAD_TIME)
     for database in rig.databases:
         database.clear()
         with rig.sfmirror(database, [dataset], "backfill") as backfill:
             backfill.wait()
-        _first_publish(rig, database, dataset, lake)
+        if beside_deltalake:
+            _first_publish(rig, database, dataset, lake)
         _later_publishes(rig, database, dataset, lake)
 
 
 def lake(rig: Rig) -> None:
-    _measure(rig, rig.small)
+    _measure(rig, rig.small, beside_deltalake=True)
 
 
 def large_lake(rig: Rig) -> None:
-    _measure(rig, rig.large)
+    """To show that memory does not grow with the table."""
+    _measure(rig, rig.large, beside_deltalake=False)

@@ -68,6 +68,7 @@ typedef enum {
     WRITE_INSERT, /* the row is believed to be new */
     WRITE_UPDATE, /* the row is believed to exist */
     WRITE_DELETE,
+    WRITE_PRESUMED, /* an update with a version, of a row that was not looked up: see sink_confirm */
 } WriteKind;
 
 /* WRITE_INSERT and WRITE_UPDATE both upsert: the belief only picks the fastest way. Absent values keep what is stored,
@@ -137,6 +138,7 @@ typedef struct {
     bool (*prefetch)(Sink *, Fetch *, Err *);       /* may be NULL */
     bool (*fetch)(Sink *, Fetch *, Arena *, Err *); /* gets an id at least, and zeroed outputs */
     bool (*write)(Sink *, const Table *, RowWrite *rows, size_t count, Arena *, Err *);
+    bool (*confirm)(Sink *, bool *held, Err *); /* NULL without `can_presume` */
     const TableRules *(*rules)(Sink *, const char *table, Err *);
     bool (*count_deletes)(Sink *, StrList tables, int64_t *counts, Err *);
     bool (*evolve)(Sink *, const Ddl *, Err *);
@@ -155,6 +157,7 @@ struct Sink {
     bool has_mirror;            /* the bookkeeping tables exist; set by open, and again by lock and claim */
     int format;                 /* their version, as of the same moments: 0 without them, the newest once claimed */
     bool fractions_are_doubles; /* a number that is no 64-bit integer comes back rounded */
+    bool can_presume;           /* it takes WRITE_PRESUMED, which pays where a look-up is a round trip */
     size_t max_columns;         /* in one table */
     Millis commit_time; /* _synced_at of the open transaction: the target's clock, and above every earlier one */
 };
@@ -236,6 +239,21 @@ static inline bool sink_write(Sink *sink, const Table *table, RowWrite *rows, si
     if (table->companions.count > 0)
         return sink_write_with_companions(sink, table, rows, count, arena, err);
     return sink->ops->write(sink, table, rows, count, arena, err);
+}
+
+/* Another tool's columns may be too narrow, and widening them needs answers from the target. */
+static inline bool sink_can_presume(const Sink *sink, const Table *table)
+{
+    return sink->can_presume && !shape_traits(table->shape)->tool;
+}
+
+/* Ends a run of sink_write calls that had only WRITE_PRESUMED rows, of one table with no rules, and nothing between
+ * them. They took effect if each row was there, unflagged, and with no version or an earlier one of another
+ * transaction, and if none was refused. Otherwise none did, and *held is false. */
+static inline bool sink_confirm(Sink *sink, bool *held, Err *err)
+{
+    assert(sink->can_presume);
+    return sink->ops->confirm(sink, held, err);
 }
 
 /* Inside a transaction. Waits 500 ms at most for a lock. */

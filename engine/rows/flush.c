@@ -62,7 +62,9 @@ static bool plan_write(PendingWrites *pending, PendingRow *row, bool soft_delete
     if (is_deleted)
         values[COLUMN_IS_DELETED] = value_bool(true);
     put_version(values, &row->version, pending->arena);
-    *write = (RowWrite){.kind = row->stored ? WRITE_UPDATE : WRITE_INSERT,
+
+    WriteKind update = pending->is_presumed ? WRITE_PRESUMED : WRITE_UPDATE;
+    *write = (RowWrite){.kind = row->stored ? update : WRITE_INSERT,
                         .values = values,
                         .address = row->address,
                         .may_defer = pending->may_defer};
@@ -95,7 +97,7 @@ bool flush_reject_row(Mirror *mirror, const Object *object, const Value *values,
 static RowOutcome outcome_of_made(const RowWrite *write)
 {
     assert(!write->refusal);
-    if (write->kind == WRITE_UPDATE)
+    if (write->kind == WRITE_UPDATE || write->kind == WRITE_PRESUMED)
         return write->was_missing ? OUTCOME_RECREATED : OUTCOME_UPDATED;
     return write->kind == WRITE_INSERT ? OUTCOME_INSERTED : OUTCOME_DELETED;
 }

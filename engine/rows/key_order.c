@@ -6,15 +6,20 @@
 
 #include "engine/rows/event_rules.h"
 #include "engine/rows/flush.h"
+#include "engine/rows/presumed.h"
 
 /* One event at one of its rows. */
 typedef struct {
     uint32_t object, entry; /* places in `objects` and `entries` */
     char id[ID_SIZE];
+    bool is_presumed; /* it has been applied without a look-up */
 } Visit;
 
 /* Under way at once: one is gathered, one looked up, and one written. */
 enum { SLICES = 3 };
+
+/* A wrong presumption wastes its writes, and seldom comes alone. So the next few batches look all their rows up. */
+enum { BATCHES_AFTER_WRONG_PRESUMPTION = 16 };
 
 struct KeyOrder {
     OrderedEntry *entries;
@@ -26,6 +31,7 @@ struct KeyOrder {
     Object **objects; /* in order of first appearance */
     size_t object_count, object_capacity;
     Arena arenas[SLICES];
+    unsigned batches_to_look_up;
 };
 
 /* A visit, unpacked. */
@@ -79,8 +85,7 @@ Entry key_order_add(KeyOrder *order, Str packed)
     for (size_t i = 0; i < rows; i++) {
         Visit *visit = &order->visits[order->visit_count++];
 
-        visit->object = place_of(order, entry.object);
-        visit->entry = (uint32_t)order->count;
+        *visit = (Visit){.object = place_of(order, entry.object), .entry = (uint32_t)order->count};
         memcpy(visit->id, entry.ids[i], ID_SIZE);
     }
     order->entries = xgrow(order->entries, &order->capacity, order->count + 1, sizeof(OrderedEntry));
@@ -104,6 +109,51 @@ static int compare_visits(const void *left, const void *right)
 static bool is_at_same_row(const Visit *a, const Visit *b)
 {
     return a->object == b->object && memcmp(a->id, b->id, ID_LENGTH) == 0;
+}
+
+/* Offers those of one object's visits that have their row to themselves. */
+static bool presume_object(KeyOrder *order, Mirror *mirror, Visit *first, const Visit *end, Err *err)
+{
+    Presumed presumed = presumed_start(mirror, order->objects[first->object], &order->arenas[0]);
+    bool ok = true;
+    bool held = false;
+
+    for (Visit *visit = first; ok && visit < end; visit++)
+        if (!(visit > first && is_at_same_row(visit, visit - 1)) &&
+            !(visit + 1 < end && is_at_same_row(visit, visit + 1)))
+            ok = presumed_offer(&presumed, order->entries[visit->entry].packed, (Str){visit->id, ID_LENGTH},
+                                &visit->is_presumed, err);
+    ok = ok && presumed_finish(&presumed, &held, err);
+    presumed_free(&presumed);
+    for (Visit *visit = first; visit < end; visit++) {
+        visit->is_presumed &= held;
+        order->entries[visit->entry].is_new |= visit->is_presumed;
+    }
+    if (!held)
+        order->batches_to_look_up = BATCHES_AFTER_WRONG_PRESUMPTION;
+    return ok;
+}
+
+/* Leaves the visits that need their rows looked up. */
+static bool apply_presumed(KeyOrder *order, Mirror *mirror, Err *err)
+{
+    Visit *visits = order->visits;
+    size_t left = 0;
+
+    for (size_t from = 0, until = 0; from < order->visit_count; from = until) {
+        bool suits = false;
+
+        while (until < order->visit_count && visits[until].object == visits[from].object)
+            until++;
+        if (!presumed_suits(mirror, order->objects[visits[from].object], &suits, err) ||
+            (suits && !presume_object(order, mirror, visits + from, visits + until, err)))
+            return false;
+    }
+    for (size_t i = 0; i < order->visit_count; i++)
+        if (!visits[i].is_presumed)
+            visits[left++] = visits[i];
+    order->visit_count = left;
+    return true;
 }
 
 /* A row's events stay together, so that it is written once, unless they alone would fill PENDING_BYTES. */
@@ -160,7 +210,7 @@ static void empty_slice(Slice *slice)
 }
 
 /* The target looks one slice up while the one after it is gathered and the one before it is folded. */
-bool key_order_apply(KeyOrder *order, Mirror *mirror, Err *err)
+static bool apply_looked_up(KeyOrder *order, Mirror *mirror, Err *err)
 {
     Slice due = {.arena = &order->arenas[0]};
     Slice prefetched = {.arena = &order->arenas[1]};
@@ -169,8 +219,6 @@ bool key_order_apply(KeyOrder *order, Mirror *mirror, Err *err)
     size_t next = 0;
     bool ok = true;
 
-    if (order->visit_count > 1)
-        qsort(order->visits, order->visit_count, sizeof(Visit), compare_visits);
     while (ok && (next < order->visit_count || prefetched.row_events || due.row_events)) {
         /* A shared row is about to be written by the slice before, so a prefetch would find it out of date. */
         ok = !prefetched.row_events || prefetched.shares_row ||
@@ -190,6 +238,17 @@ bool key_order_apply(KeyOrder *order, Mirror *mirror, Err *err)
     ok = ok && flush_held(flush, err);
     flush_free(flush);
     return ok;
+}
+
+bool key_order_apply(KeyOrder *order, Mirror *mirror, Err *err)
+{
+    if (order->visit_count > 1)
+        qsort(order->visits, order->visit_count, sizeof(Visit), compare_visits);
+    if (order->batches_to_look_up > 0)
+        order->batches_to_look_up--;
+    else if (!apply_presumed(order, mirror, err))
+        return false;
+    return apply_looked_up(order, mirror, err);
 }
 
 void key_order_clear(KeyOrder *order)

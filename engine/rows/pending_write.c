@@ -189,6 +189,19 @@ void pending_assume_absent(PendingWrites *pending, const Str *ids, size_t count)
     pending->phase = PENDING_LOOKED_UP;
 }
 
+void pending_presume_live(PendingWrites *pending)
+{
+    const Value *unknown = arena_calloc(pending->arena, pending->object->record.table->column_count, sizeof(Value));
+
+    assert(pending->phase == PENDING_GATHERING);
+    for (size_t i = 0; i < pending->count; i++) {
+        pending->rows[i]->stored = unknown;
+        pending->rows[i]->state = ROW_LIVE;
+    }
+    pending->is_presumed = true;
+    pending->phase = PENDING_LOOKED_UP;
+}
+
 Value pending_value(const PendingRow *row, size_t column)
 {
     if (column == NO_COLUMN)

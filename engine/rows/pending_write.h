@@ -3,8 +3,8 @@
  *
  *     GATHERING --pending_prefetch--> PREFETCHING --pending_fetch--> LOOKED_UP --flush.h--> FLUSHED
  *
- * The prefetch may be left out, and pending_assume_absent goes straight to LOOKED_UP. Rows are added only while
- * GATHERING, and changed only while LOOKED_UP. */
+ * The prefetch may be left out, and pending_assume_absent and pending_presume_live go straight to LOOKED_UP. Rows are
+ * added only while GATHERING, and changed only while LOOKED_UP. */
 #pragma once
 
 #include "engine/history/trail.h"
@@ -84,6 +84,7 @@ typedef struct {
     bool *wanted;   /* for each column */
     Fetch versions; /* of the rows that want no values, once it is planned */
     bool may_defer; /* as in RowWrite, for each of its writes */
+    bool is_presumed;
 } PendingWrites;
 
 /* About what one PendingWrites should take: little enough that the pages which it looks up are still in SQLite's cache
@@ -115,6 +116,9 @@ bool pending_fetch(PendingWrites *pending, Mirror *mirror, Err *err);
 /* In place of pending_row and pending_fetch, for a caller who knows that the table has none of these rows. rows[i] is
  * that of ids[i], and they cannot be found by id. */
 void pending_assume_absent(PendingWrites *pending, const Str *ids, size_t count);
+
+/* In place of pending_fetch: takes each row to be live, with no version, and makes its write a WRITE_PRESUMED. */
+void pending_presume_live(PendingWrites *pending);
 
 /* The row as it was looked up. It must not have been changed since. */
 static inline RowImage pending_image(const PendingRow *row)

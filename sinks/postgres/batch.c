@@ -100,6 +100,11 @@ static void end_array(Batch *batch, size_t place, size_t start)
     batch->formats[place] = 1;
 }
 
+static bool has_addresses(const Batch *batch)
+{
+    return batch->matching == MATCH_ADDRESS;
+}
+
 static void add_addresses(Batch *batch, Rows rows)
 {
     size_t start = batch->data.len;
@@ -122,7 +127,7 @@ static bool make_arrays(Batch *batch, Rows rows, bool typed)
                 return false;
         end_array(batch, place, start);
     }
-    if (batch->by_address)
+    if (has_addresses(batch))
         add_addresses(batch, rows);
     return true;
 }
@@ -130,7 +135,7 @@ static bool make_arrays(Batch *batch, Rows rows, bool typed)
 /* Sends `sql` with the arrays, and then the commit time if it is `stamped`. */
 static bool send_arrays(Batch *batch, bool stamped, Cells *answer, Err *err)
 {
-    size_t count = batch->column_count + batch->by_address;
+    size_t count = batch->column_count + has_addresses(batch);
     for (size_t place = 0, start = 0; place < count; start += (size_t)batch->lengths[place++])
         batch->params[place] = batch->data.data + start;
     batch->params[count] = batch->synced_at;
@@ -183,7 +188,7 @@ static void add_assignment(Batch *batch, size_t place)
 
 static size_t stamp_param(const Batch *batch)
 {
-    return batch->column_count + batch->by_address + 1;
+    return batch->column_count + has_addresses(batch) + 1;
 }
 
 static void add_new_row(Batch *batch)
@@ -210,21 +215,49 @@ static void add_source(Batch *batch, const char *keyword)
     for (size_t place = 0; place < batch->column_count; place++)
         buf_printf(&batch->sql, "%sunnest($%zu::%s[]) AS c%zu", place > 0 ? ", " : "", place + 1,
                    postgres_type_name(array_type(batch, place)), place);
-    if (batch->by_address)
+    if (has_addresses(batch))
         buf_printf(&batch->sql, ", unnest($%zu::tid[]) AS address", batch->column_count + 1);
     buf_add_text(&batch->sql, ") AS s");
 }
 
-/* The INSERT also makes the join an outer one, which keeps any plan from starting with the whole table. */
+/* Adds the text, and then the new value of a column that every row sets. */
+static void add_text_and_value(Batch *batch, const char *text, size_t column)
+{
+    size_t place = 0;
+    while (batch->columns[place] != column)
+        place++;
+    assert(place < batch->column_count);
+    sql_add_about(&batch->sql, text, batch->table);
+    add_new_value(batch, place);
+}
+
+static void add_presumption(Batch *batch)
+{
+    add_text_and_value(batch, " AND NOT t.{deleted} AND (t.{transaction_key} IS NULL OR t.{transaction_key} <> ",
+                       COLUMN_TRANSACTION_KEY);
+    sql_add_about(&batch->sql, " AND (t.{commit_at}, t.", batch->table);
+    sql_add_name(&batch->sql, batch->table->columns[COLUMN_COMMIT_NUMBER].name);
+    add_text_and_value(batch, ") <= (", COLUMN_COMMIT_AT);
+    add_text_and_value(batch, ", ", COLUMN_COMMIT_NUMBER);
+    buf_add_text(&batch->sql, "))");
+}
+
+/* The INSERT also makes the join an outer one, which keeps any plan from starting with the whole table. So it stays
+ * even where nothing is to be inserted, under a condition that the planner cannot know to be false. */
 static void build_merge(Batch *batch)
 {
+    static const char *const insert_conditions[] = {
+        [MATCH_KEY] = "", [MATCH_ADDRESS] = " AND s.address = '(0,0)'", [MATCH_PRESUMED] = " AND s.c0 IS NULL"};
     Buf *sql = &batch->sql;
     start_sql(batch, "MERGE INTO ");
     add_source(batch, "AS t USING");
-    buf_add_text(sql, batch->by_address ? " ON t.ctid = s.address AND " : " ON ");
-    sql_add_about(sql, "t.{id} = s.c0 WHEN MATCHED THEN UPDATE", batch->table);
+    buf_add_text(sql, has_addresses(batch) ? " ON t.ctid = s.address AND " : " ON ");
+    sql_add_about(sql, "t.{id} = s.c0 WHEN MATCHED", batch->table);
+    if (batch->matching == MATCH_PRESUMED)
+        add_presumption(batch);
+    buf_add_text(sql, " THEN UPDATE");
     add_new_columns(batch);
-    buf_printf(sql, " WHEN NOT MATCHED%s THEN INSERT", batch->by_address ? " AND s.address = '(0,0)'" : "");
+    buf_printf(sql, " WHEN NOT MATCHED%s THEN INSERT", insert_conditions[batch->matching]);
     add_column_list(batch);
     buf_add_text(sql, " VALUES (");
     add_new_row(batch);
@@ -307,11 +340,12 @@ static KeyedRow *sort_by_column_set(const Table *table, Rows rows)
 
 /* Every row pays for every column of its statement. So rows that set the same columns get a statement of their own if
  * they are many, and the rest share one. */
-bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
+static bool send_merges(Batch *batch, Matching matching, Rows rows, Cells *answer, Err *err)
 {
     KeyedRow *keyed = sort_by_column_set(batch->table, rows);
     Rows rest = {xcalloc(rows.count, sizeof(RowWrite *)), 0};
     bool ok = allow_other_joins(batch, "off", err);
+    batch->matching = matching;
     for (size_t from = 0; ok && from < rows.count;) {
         Rows alike = {rest.items + rest.count, 0};
         for (uint64_t columns = keyed[from].columns; from < rows.count && keyed[from].columns == columns; from++)
@@ -322,18 +356,26 @@ bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
             rest.count += alike.count;
     }
     ok = ok && (rest.count == 0 || send_pieces(batch, build_merge, rest, answer, err));
+    batch->matching = MATCH_KEY;
     free(rest.items);
     free(keyed);
-    return ok && allow_other_joins(batch, "on", err) && wire_sync(batch->wire, err);
+    return ok && allow_other_joins(batch, "on", err);
+}
+
+bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    return send_merges(batch, MATCH_KEY, rows, answer, err) && wire_sync(batch->wire, err);
 }
 
 /* A row that is not at its address is passed over, so the attempt falls short. */
 bool batch_merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err)
 {
-    batch->by_address = true;
-    bool ok = batch_merge(batch, rows, answer, err);
-    batch->by_address = false;
-    return ok;
+    return send_merges(batch, MATCH_ADDRESS, rows, answer, err) && wire_sync(batch->wire, err);
+}
+
+bool batch_merge_presumed(Batch *batch, Rows rows, Cells *answer, Err *err)
+{
+    return send_merges(batch, MATCH_PRESUMED, rows, answer, err);
 }
 
 bool batch_update(Batch *batch, Rows rows, Cells *answer, Err *err)

@@ -9,6 +9,13 @@ typedef struct {
     size_t count;
 } Rows;
 
+/* How a MERGE finds its rows. */
+typedef enum {
+    MATCH_KEY,      /* and inserts those that it lacks */
+    MATCH_ADDRESS,  /* the arrays end with one of addresses */
+    MATCH_PRESUMED, /* by key, and only if they are as WRITE_PRESUMED presumes */
+} Matching;
+
 typedef struct {
     Postgres *pg;
     Wire *wire;
@@ -20,8 +27,8 @@ typedef struct {
     size_t *columns, column_count; /* the same as a list: the id first, and never COLUMN_SYNCED_AT */
     const char **params;
     int *lengths, *formats;
-    bool typed;      /* the arrays in `data` have their columns' types, and are not all of text */
-    bool by_address; /* they end with one of addresses */
+    bool typed; /* the arrays in `data` have their columns' types, and are not all of text */
+    Matching matching;
     Buf sql, data;
 } Batch;
 
@@ -31,10 +38,12 @@ static inline Rows rows_slice(Rows rows, size_t from, size_t until)
 }
 
 bool batch_copy(Batch *batch, Rows rows, Cells *answer, Err *err);
-/* This one does not wait: see postgres_copy_deferred. */
-bool batch_copy_deferred(Batch *batch, Rows rows, size_t *sent, Err *err);
 bool batch_merge(Batch *batch, Rows rows, Cells *answer, Err *err);
 bool batch_merge_by_address(Batch *batch, Rows rows, Cells *answer, Err *err);
 bool batch_update(Batch *batch, Rows rows, Cells *answer, Err *err);
 bool batch_insert(Batch *batch, Rows rows, Cells *answer, Err *err);
 bool batch_delete(Batch *batch, Rows rows, Cells *answer, Err *err);
+
+/* These two do not wait. For the first, see postgres_copy_deferred; the second's answer comes with the next sync. */
+bool batch_copy_deferred(Batch *batch, Rows rows, size_t *sent, Err *err);
+bool batch_merge_presumed(Batch *batch, Rows rows, Cells *answer, Err *err);

@@ -11,6 +11,7 @@
 #include "sinks/postgres/condition.h"
 #include "sinks/postgres/ddl.h"
 #include "sinks/postgres/fetch.h"
+#include "sinks/postgres/presumed.h"
 #include "sinks/postgres/query.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
@@ -226,6 +227,7 @@ static bool postgres_begin(Sink *sink, Err *err)
 
     sink->commit_time = clock_wall();
     rules_cache_clear(&pg->rules);
+    pg->presumption = (Presumption){0};
     if (pg->claim.epoch)
         ok = start(pg, "BEGIN", err) && wire_command(&pg->wire, "SET CONSTRAINTS ALL IMMEDIATE", err) &&
              claim_count_commit(sink, &pg->claim, pg->count_commit, err) &&
@@ -276,6 +278,7 @@ static const SinkOps postgres_ops = {
     .prefetch = postgres_prefetch,
     .fetch = postgres_fetch,
     .write = postgres_write,
+    .confirm = postgres_confirm,
     .rules = postgres_rules,
     .count_deletes = postgres_count_deletes,
     .evolve = postgres_evolve,
@@ -319,7 +322,7 @@ Sink *postgres_open(const SinkOptions *options, SinkRole role, Err *err)
 {
     Postgres *pg = xmalloc(sizeof *pg);
     *pg = (Postgres){
-        .sink = {.ops = &postgres_ops, .max_columns = MAX_COLUMNS},
+        .sink = {.ops = &postgres_ops, .can_presume = true, .max_columns = MAX_COLUMNS},
         .role = role,
         .wire = {.cancel = options->cancel},
     };

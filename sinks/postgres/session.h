@@ -11,6 +11,13 @@ typedef struct {
     PGresult *result; /* NULL until it is answered */
 } Prefetch;
 
+/* The presumed writes that await sink_confirm. */
+typedef struct {
+    int64_t rows;
+    Cells answer;
+    bool was_refused;
+} Presumption;
+
 typedef struct {
     Sink sink;
     SinkRole role;
@@ -25,6 +32,7 @@ typedef struct {
     RulesCache rules;
     Prefetch prefetches[2];
     uint64_t last_ticket;
+    Presumption presumption;
 } Postgres;
 
 static inline Postgres *postgres_of(Sink *sink)

@@ -7,6 +7,7 @@
 #include "sinks/postgres/batch.h"
 #include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/index.h"
+#include "sinks/postgres/presumed.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
 #include "sinks/postgres/widen.h"
@@ -191,6 +192,24 @@ static bool write_deferred(Batch *batch, RowWrite *rows, size_t count, size_t *s
     return batch_copy_deferred(batch, distinct, sent, err);
 }
 
+static bool write_batch(Batch *batch, RowWrite *rows, size_t count, const TableRules *rules, Err *err)
+{
+    size_t sent = 0;
+
+    if (count > 0 && rows[0].kind == WRITE_PRESUMED)
+        return postgres_presume(batch, pick(batch, rows, count, WRITE_PRESUMED, WRITE_PRESUMED), err);
+    if (table_holds_versions(batch->table))
+        return update_in_place(batch, rows, count, rules, err) && append(batch, rows, count, rules, err);
+
+    bool ok = write_deferred(batch, rows, count, &sent, err);
+    for (size_t from = sent, distinct; ok && from < count; from += distinct) {
+        distinct = count_distinct(rows + from, count - from);
+        ok = write_halving(batch, delete_rows, pick(batch, rows + from, distinct, WRITE_DELETE, WRITE_DELETE), err) &&
+             (rules->has_rewrites ? upsert_plainly : upsert)(batch, rows + from, distinct, err);
+    }
+    return ok;
+}
+
 static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t count, Arena *arena, Err *err)
 {
     size_t width = table->column_count + 1; /* room for the addresses */
@@ -209,15 +228,7 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
     time_format(sink->commit_time, batch.synced_at);
 
     const TableRules *rules = postgres_rules(sink, table->name, err);
-    size_t sent = 0;
-    bool ok = rules && write_deferred(&batch, rows, count, &sent, err);
-    if (ok && table_holds_versions(table))
-        ok = update_in_place(&batch, rows, count, rules, err) && append(&batch, rows, count, rules, err);
-    for (size_t from = sent, distinct; ok && !table_holds_versions(table) && from < count; from += distinct) {
-        distinct = count_distinct(rows + from, count - from);
-        ok = write_halving(&batch, delete_rows, pick(&batch, rows + from, distinct, WRITE_DELETE, WRITE_DELETE), err) &&
-             (rules->has_rewrites ? upsert_plainly : upsert)(&batch, rows + from, distinct, err);
-    }
+    bool ok = rules && write_batch(&batch, rows, count, rules, err);
     buf_free(&batch.sql);
     buf_free(&batch.data);
     return ok;

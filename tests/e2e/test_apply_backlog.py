@@ -64,3 +64,30 @@ def test_a_large_commit_ends_as_its_events_would_one_by_one(sfmirror, target, tm
     assert target.count("_sfmirror_repair") == 0
     checkpoint = target.checkpoint(file=True)
     assert (checkpoint["events"], checkpoint["transactions"]) == (15_000, 1 if is_one_transaction else 15_000)
+
+
+@pytest.mark.parametrize("odd_one, repair, events", [
+    (None, None, 0), ("missing", "missing_row", 1), ("deleted", "after_delete", 1), ("late", "out_of_order", 0),
+    ("repeated", None, 0), ("misfit", "value_does_not_fit", 1)])
+def test_one_odd_update_among_thousands_of_plain_ones_is_judged_alone(sfmirror, target, tmp_path, odd_one, repair,
+                                                                      events):
+    """PostgreSQL gets plain updates without their rows being looked up."""
+    *plain, odd = (make_id("001", number) for number in range(1, 4001))
+    stored = [payload(1, "CREATE", plain, {"Phone": "old", "NumberOfEmployees": 1})]
+    if odd_one != "missing":
+        stored.append(payload(9, "CREATE", odd, {"Phone": "old"}))
+    if odd_one == "deleted":
+        stored.append(payload(10, "DELETE", odd))
+    updates = [payload(20 + number, "UPDATE", record_id, {"Phone": "new"}) for number, record_id in enumerate(plain)]
+    if odd_one:
+        fields = {"NumberOfEmployees": "many"} if odd_one == "misfit" else {"Phone": "odd"}
+        updates.append(payload({"late": 8, "repeated": 9}.get(odd_one, 9000), "UPDATE", odd, fields))
+    for batch in (stored, updates):
+        (tmp_path / "events.jsonl").write_text(json_lines(batch))
+        sfmirror.run("apply", "events.jsonl")
+
+    assert target.value("SELECT count(*) FROM account WHERE phone = 'new'") == len(plain)
+    expected = {"missing": [("odd",)], "deleted": []}.get(odd_one, [("old",)])
+    assert target.query(f"SELECT phone FROM account WHERE id = '{odd}'") == expected
+    assert target.query("SELECT id, reason FROM _sfmirror_repair") == ([(odd, repair)] if repair else [])
+    assert target.checkpoint(file=True)["events"] == len(stored) + len(plain) + events

@@ -82,6 +82,11 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
     return may_go_on(sink, err) && sink_write(self(sink)->real, table, rows, count, arena, err);
 }
 
+static bool confirm(Sink *sink, bool *held, Err *err)
+{
+    return may_go_on(sink, err) && sink_confirm(self(sink)->real, held, err);
+}
+
 static const TableRules *rules(Sink *sink, const char *table, Err *err)
 {
     SimSink *sim = self(sink);
@@ -121,6 +126,7 @@ static const SinkOps OPS = {.claim = claim,
                             .prefetch = prefetch,
                             .fetch = fetch,
                             .write = write_rows,
+                            .confirm = confirm,
                             .rules = rules,
                             .count_deletes = count_deletes,
                             .evolve = evolve,

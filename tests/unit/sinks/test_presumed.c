@@ -1,0 +1,122 @@
+/* Updates that are written without a look-up: all take effect, or none. */
+#include "tests/unit/sinks/target.h"
+
+#include "sinks/sql.h"
+
+#define NOON "2026-01-01T12:00:00.000Z"
+
+static Err *const err = &target.err;
+
+/* Sets the subject, in the transaction "mine", which is commit number 5 at noon. */
+static void presume(const char *id, const char *subject)
+{
+    static const char *const version[] = {[COLUMN_TRANSACTION_KEY] = "mine",
+                                          [COLUMN_COMMIT_AT] = NOON,
+                                          [COLUMN_COMMIT_USER] = "user",
+                                          [COLUMN_COMMIT_NUMBER] = "5",
+                                          [COLUMN_SEQUENCE_NUMBER] = "1"};
+    RowWrite row = row_of(WRITE_PRESUMED, id, SUBJECT, subject);
+
+    for (size_t column = FIRST_VERSION_COLUMN; column <= LAST_VERSION_COLUMN; column++)
+        ((Value *)row.values)[column] = value_of(str_of(version[column]));
+    expect_ok(sink_write(target.sink, target.table, &row, 1, &target.arena, err));
+}
+
+static bool confirm(void)
+{
+    bool held = false;
+
+    expect_ok(sink_confirm(target.sink, &held, err));
+    return held;
+}
+
+TEST(one_row_that_is_not_as_presumed_undoes_them_all)
+{
+    static const struct {
+        const char *stored;
+        bool holds;
+    } cases[] = {
+        {"'b', false, NULL, NULL, NULL", true},        {"'b', false, 'other', '2026-01-01T11:59:59Z', 9", true},
+        {"'b', false, 'other', '" NOON "', 4", true},  {"'b', false, 'other', '" NOON "', 5", true},
+        {"'b', false, 'other', '" NOON "', 6", false}, {"'b', false, 'other', '2026-01-01T12:00:01Z', 1", false},
+        {"'b', false, 'other', NULL, NULL", false},    {"'b', false, 'mine', '2026-01-01T11:59:59Z', 1", false},
+        {"'b', true, NULL, NULL, NULL", false},        {"'c', false, NULL, NULL, NULL", false},
+    };
+    start_mirror();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        by_hand(arena_printf(&target.arena,
+                             "DELETE FROM \"case\"; INSERT INTO \"case\" (id, isdeleted, _transaction_key, _commit_at,"
+                             " _commit_number) VALUES ('a', false, NULL, NULL, NULL), (%s)",
+                             cases[i].stored));
+        begin();
+        presume("a", "new");
+        presume("b", "new");
+        assert_int_equal(confirm(), cases[i].holds);
+        commit();
+        expect_rows(target.sink, "SELECT count(*), count(subject) FROM \"case\"", cases[i].holds ? "2|2" : "2|0");
+    }
+}
+
+TEST(a_refusal_undoes_them_all_and_the_transaction_goes_on)
+{
+    enum { MORE_THAN_ARE_QUEUED = 1000 };
+    RowWrite earlier;
+
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) VALUES ('a'), ('b'); ALTER TABLE \"case\" ADD CHECK (subject <> 'bad')");
+    for (int later = 0; later <= MORE_THAN_ARE_QUEUED; later += MORE_THAN_ARE_QUEUED) {
+        begin();
+        earlier = row_of(WRITE_UPDATE, "b", SUBJECT, "kept");
+        expect_ok(sink_write(target.sink, target.table, &earlier, 1, &target.arena, err));
+        presume("a", "fine");
+        presume("b", "bad");
+        for (int i = 0; i < later; i++)
+            presume("a", "fine");
+        assert_false(confirm());
+        commit();
+        expect_rows(target.sink, "SELECT id, subject FROM \"case\" ORDER BY id", "a|~;b|kept");
+    }
+}
+
+TEST(a_missing_column_is_a_failure_and_no_wrong_presumption)
+{
+    bool held = false;
+
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) VALUES ('a'); ALTER TABLE \"case\" DROP subject");
+    begin();
+    presume("a", "new");
+    expect_failure(sink_confirm(target.sink, &held, err), ERR_TARGET, SINK_CHANGED, "subject");
+}
+
+TEST(a_plan_made_for_a_table_of_one_row_stays_a_lookup)
+{
+    static const char rows_read[] =
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass";
+    int64_t before = 0, after = 0;
+
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) VALUES ('a'); ANALYZE \"case\"");
+    begin();
+    presume("a", "first");
+    assert_true(confirm());
+    commit();
+    by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
+    begin();
+    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &before, err));
+    presume("4999", "second");
+    assert_true(confirm());
+    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &after, err));
+    assert_int_equal(after - before, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_POSTGRES(one_row_that_is_not_as_presumed_undoes_them_all),
+        ON_POSTGRES(a_refusal_undoes_them_all_and_the_transaction_goes_on),
+        ON_POSTGRES(a_missing_column_is_a_failure_and_no_wrong_presumption),
+        ON_POSTGRES(a_plan_made_for_a_table_of_one_row_stays_a_lookup),
+    };
+    return postgres_is_available() ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
+}
