@@ -1,6 +1,7 @@
 """Each stated limit, from both sides: input at the limit is taken, and one step more is refused by name."""
 
 import base64
+import gzip
 import json
 import os
 import shutil
@@ -9,8 +10,11 @@ import subprocess
 import pytest
 
 from harness.following import on_sqlite
+from harness.page import Ui
 from harness.recorded import FIRST, assert_stored, payload
 from harness.runner import REPOSITORY
+from harness.signing_in import start_login, use_stored_login
+from org.ids import make_id
 
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -151,6 +155,72 @@ def test_output_of_token_command(sfmirror, org, target, tmp_path):
     assert "more than 1 M" in sfmirror.run("backfill", "Account", expect=4, **login).stderr
     os.truncate(tmp_path / "token", MIB)
     sfmirror.run("backfill", "Account", **login)
+
+
+@on_sqlite
+def test_size_of_a_reply(sfmirror, org, target):
+    org.fill("Account", 1)
+    versions = json.dumps([{"version": "66.0"}]).encode()
+    for size in (256 * MIB + 1, 256 * MIB):
+        org.faults.reply(r"/services/data/$", 200, gzip.compress(versions.ljust(size), 1), {"Content-Encoding": "gzip"})
+    assert sfmirror.run("backfill", "Account").stderr.count("limit of 256 M") == 1
+
+
+@pytest.mark.slow
+@on_sqlite
+def test_the_list_of_erase(sfmirror, target):
+    sfmirror.run("apply", "-", stdin=event())
+    ids = [make_id("001", number) for number in range(100_001)]
+    assert "100000" in sfmirror.run("erase", "-", stdin="\n".join(ids), expect=3).stderr
+    assert "64" in sfmirror.run("erase", "-", stdin=FIRST.ljust(64 * MIB + 1), expect=3).stderr
+    sfmirror.run("erase", "-", stdin="\n".join(ids[1:]).ljust(64 * MIB))
+    assert target.count("_sfmirror_erased") == 100_000
+
+
+def test_size_of_a_mapping(sfmirror, tmp_path):
+    path = tmp_path / "export.json"
+    path.write_bytes((REPOSITORY / "examples" / "heroku-mapping.json").read_bytes().ljust(4 * MIB + 1))
+    assert path.name in sfmirror.run("init", "--from-heroku", path, expect=3).stderr
+    os.truncate(path, 4 * MIB)
+    sfmirror.run("init", "--from-heroku", path)
+
+
+@on_sqlite
+def test_size_of_a_login_file(sfmirror, org, target):
+    path = use_stored_login(sfmirror, org)
+    path.write_bytes(path.read_bytes().ljust(64 * KIB + 1))
+    assert path.name in sfmirror.run("backfill", "Account", expect=2).stderr
+    os.truncate(path, 64 * KIB)
+    sfmirror.run("backfill", "Account")
+
+
+def test_length_of_a_pasted_address(sfmirror, org):
+    login, address = start_login(sfmirror, org, stdin=subprocess.PIPE)
+    answer = org.browser.visit(address) + "&more="
+    login.stdin.write(f"{answer.ljust(4 * KIB + 1, 'x')}\n".encode())
+    login.wait_for_log("longer than 4096 bytes")
+    login.stdin.write(f"{answer.ljust(4 * KIB, 'x')}\n".encode())
+    login.wait()
+
+
+@on_sqlite
+def test_size_of_a_delta_commit(sfmirror, target, tmp_path):
+    sfmirror.settings["lake"] = str(tmp_path / "lake")
+    sfmirror.run("apply", "-", stdin=event())
+    sfmirror.run("publish")
+    path, = (tmp_path / "lake" / "account").glob("_delta_log/*0.json")
+    path.write_bytes(path.read_bytes().rstrip().ljust(64 * MIB + 1))
+    assert "larger than" in sfmirror.run("publish", expect=5).stderr
+    os.truncate(path, 64 * MIB)
+    sfmirror.run("publish")
+
+
+@on_sqlite
+def test_size_of_a_web_request(sfmirror, org, target):
+    sfmirror.run("backfill", "Account")
+    with Ui(sfmirror) as ui:
+        assert ui.request("POST", "/api/verify", headers={"Content-Length": str(MIB + 1)}).status == 413
+        assert ui.request("POST", "/api/verify", b"{}".ljust(MIB)).status == 200
 
 
 @pytest.mark.slow

@@ -67,7 +67,7 @@ static bool fail_field_size(Err *err)
 static bool add_column(CsvRows *rows, Str name)
 {
     if (rows->column_count == MAX_COLUMNS)
-        return fail_malformed(rows->err, "its header has too many columns");
+        return org_fail(rows->err, ORG_PASSING, "a CSV header is over the limit of %d columns", MAX_COLUMNS);
     rows->field_of_column =
         xgrow(rows->field_of_column, &rows->column_capacity, rows->column_count + 1, sizeof *rows->field_of_column);
     rows->field_of_column[rows->column_count++] = pager_find_field(rows->pager, name);

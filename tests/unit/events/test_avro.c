@@ -1,6 +1,8 @@
 /* Avro schemas and payloads of our own making. */
 #include "tests/unit/events/support.h"
 
+#include "events/avro/reader.h"
+
 static bool decode(const AvroSchema *schema, Str payload, Change *change, Err *err)
 {
     return event_decode(&(Event){EVENT_AVRO, payload, "00000000000000070000", "abc", schema}, &scratch, change, err);
@@ -225,6 +227,37 @@ TEST(bad_schemas_are_refused)
     check_contains("a platform event", err.message, "no ChangeEventHeader");
 }
 
+TEST(types_and_values_are_taken_up_to_their_limits)
+{
+    enum { MOST_TYPES = 100000 };
+    Err err;
+
+    for (int extra = 0; extra <= 1; extra++) {
+        Buf record = {0};
+
+        buf_add_text(&record, "{\"type\":\"record\",\"name\":\"R\",\"fields\":[");
+        for (int i = 1; i < MOST_TYPES + extra; i++)
+            buf_printf(&record, "%s{\"name\":\"f%d\",\"type\":\"null\"}", i > 1 ? "," : "", i);
+        buf_add_text(&record, "]}");
+
+        Json *json = json_parse(buf_str(&record), NULL, &err);
+        record.len = 0;
+        assert_int_equal(avro_type_parse(json, &scratch, &record, &err) == NULL, extra);
+        json_free(json);
+        buf_free(&record);
+    }
+    check_contains("types", err.message, "limit of 100000 types");
+
+    /* An array of 2,000,000 nulls, and of one more. */
+    const AvroType nulls = {.kind = AVRO_ARRAY, .items = &(AvroType){.kind = AVRO_NULL}};
+    AvroReader within = avro_reader((Str)BYTES("\x80\x92\xf4\x01\0")),
+               past = avro_reader((Str)BYTES("\x82\x92\xf4\x01\0"));
+    avro_skip(&within, &nulls);
+    avro_skip(&past, &nulls);
+    assert_int_equal(within.fault, AVRO_OK);
+    assert_int_equal(past.fault, AVRO_TOO_MANY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -236,6 +269,7 @@ int main(void)
         cmocka_unit_test(header_fields_are_found_by_name),
         cmocka_unit_test(the_fingerprint_follows_the_canonical_form),
         cmocka_unit_test(bad_schemas_are_refused),
+        cmocka_unit_test(types_and_values_are_taken_up_to_their_limits),
     };
     return cmocka_run_group_tests(tests, NULL, support_teardown);
 }

@@ -3,6 +3,7 @@
 #include "lake/delta/names.h"
 #include "lake/store/s3_access.h"
 #include "lake/store/s3_xml.h"
+#include "lake/store/store.h"
 #include "tests/unit/base/check.h"
 
 static bool holds(DeltaType type, const char *number)
@@ -121,6 +122,26 @@ TEST(a_bucket_is_addressed_by_host_unless_its_name_has_a_dot)
     arena_free(&arena);
 }
 
+TEST(a_manifest_and_a_folder_are_taken_up_to_their_limits)
+{
+    Arena arena = {0};
+    Listing listing = {.folder = "account", .arena = &arena};
+    char *blanks = memset(arena_alloc(&arena, MANIFEST_MOST_BYTES + 1), ' ', MANIFEST_MOST_BYTES + 1);
+    Manifest manifest;
+    Err err;
+
+    assert_false(manifest_parse((Str){blanks, MANIFEST_MOST_BYTES}, &arena, &manifest, &err));
+    assert_non_null(strstr(err.message, "not JSON"));
+    assert_false(manifest_parse((Str){blanks, MANIFEST_MOST_BYTES + 1}, &arena, &manifest, &err));
+    assert_non_null(strstr(err.message, "larger than"));
+
+    while (listing_add(&listing, (StoreEntry){.name = "part"}, &err))
+        continue;
+    assert_int_equal(listing.count, 1000000);
+    assert_non_null(strstr(err.message, "more than 1000000 files"));
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +150,7 @@ int main(void)
         cmocka_unit_test(a_name_tells_its_version_and_no_other_programs_does),
         cmocka_unit_test(a_commit_is_foreign_unless_it_is_plainly_not),
         cmocka_unit_test(a_manifest_from_a_newer_release_is_refused),
+        cmocka_unit_test(a_manifest_and_a_folder_are_taken_up_to_their_limits),
         cmocka_unit_test(a_bucket_is_addressed_by_host_unless_its_name_has_a_dot),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -192,11 +192,49 @@ static void test_a_huge_field_is_refused(void **state)
     buf_free(&text);
 }
 
+/* Its one row has so many columns, and a name of that length. */
+static bool csv_is_taken(size_t columns, size_t length, Err *err)
+{
+    Buf text = {0};
+    buf_add_text(&text, "Id,Name,Size");
+    for (size_t i = 3; i < columns; i++)
+        buf_add_text(&text, ",Other");
+    buf_add_text(&text, "\n" ID ",");
+    memset(buf_reserve(&text, length), 'x', length);
+    text.len += length;
+    for (size_t i = 2; i < columns; i++)
+        buf_add_char(&text, ',');
+
+    Buf shown = {0};
+    Pager pager = pager_new(&SPEC, show_page, &shown);
+    bool ok = parse_csv(&pager, buf_str(&text), 16384, err);
+    pager_free(&pager);
+    buf_free(&shown);
+    buf_free(&text);
+    return ok;
+}
+
+static void test_csv_is_taken_up_to_its_limits(void **state)
+{
+    (void)state;
+    enum { MOST_COLUMNS = 32768 };
+    Err err;
+    assert_true(csv_is_taken(MOST_COLUMNS, CSV_MAX_FIELD_BYTES, &err));
+    assert_false(csv_is_taken(MOST_COLUMNS + 1, 1, &err));
+    assert_non_null(strstr(err.message, "limit of 32768 columns"));
+    assert_false(csv_is_taken(3, CSV_MAX_FIELD_BYTES + 1, &err));
+    assert_non_null(strstr(err.message, "limit of 16 MB"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_windows), cmocka_unit_test(test_string_literals),         cmocka_unit_test(test_cursors),
-        cmocka_unit_test(test_replies), cmocka_unit_test(test_a_huge_field_is_refused),
+        cmocka_unit_test(test_windows),
+        cmocka_unit_test(test_string_literals),
+        cmocka_unit_test(test_cursors),
+        cmocka_unit_test(test_replies),
+        cmocka_unit_test(test_csv_is_taken_up_to_its_limits),
+        cmocka_unit_test(test_a_huge_field_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
