@@ -9,7 +9,7 @@ import signal
 import pytest
 
 from harness import assert_mirror_equals_org, wait_until
-from harness.following import on_sqlite
+from harness.following import on_postgres, on_sqlite
 from harness.machine import FULL_DISK, IO_ERROR, NO_MEMORY, Machine, build_library, end_fault
 from harness.recorded import json_lines, payload
 from harness.runner import BINARY
@@ -127,6 +127,20 @@ def test_loading(sfmirror, org, target, sweep, fault):
             sfmirror.run("backfill", "--full")
         assert_mirror_equals_org(target, org, "Account", all_fields=True)
     sweep(fault, attempt)
+
+
+@on_postgres
+def test_no_failed_allocation_in_a_query_leaves_it_waiting(sfmirror, target, library, tmp_path_factory, points):
+    """The run ends with its queries, so its last allocations take in all those of one."""
+    machine = Machine(library, tmp_path_factory.mktemp("plan"))
+    events = json_lines([payload(1, "CREATE", FIRST, {"Name": "One"})])
+    sfmirror.run("apply", "-", stdin=events)
+    sfmirror.run("apply", "-", stdin=events, env=machine.failing(NO_MEMORY))
+    calls = machine.calls
+    for point in range(calls - 30 * points, calls):
+        wait_until(target.is_free)
+        run = sfmirror.run("apply", "-", stdin=events, env=machine.failing(NO_MEMORY, point), expect=None)
+        assert_ended_clearly(run, NO_MEMORY)
 
 
 @on_sqlite
