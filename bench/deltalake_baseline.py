@@ -57,11 +57,15 @@ def compare(ours: str, theirs: str) -> None:
     def digest(location: str) -> Any:
         table = DeltaTable(location)
         totals = (f"{total}({field.name})" for field in table.schema().fields for total in ("count", "min", "max"))
-        sql = f"SELECT {', '.join(totals)} FROM t WHERE length(id) > 0"  # so that statistics cannot answer it
-        return pyarrow.table(QueryBuilder().register("t", table).execute(sql).read_all()).to_pylist()
+        # Ungrouped, statistics would answer it, or with a filter delta-rs would skip files and count too few.
+        sql = f"SELECT {', '.join(totals)} FROM t GROUP BY length(id)"
+        return pyarrow.table(QueryBuilder().register("t", table).execute(sql).read_all()).to_pylist()[0]
 
-    if digest(ours) != digest(theirs):
-        sys.exit("the published table differs from deltalake's")
+    found, expected = digest(ours), digest(theirs)
+    differences = [f"{total} is {found[total]}, not {value}" for total, value in expected.items()
+                   if found[total] != value]
+    if differences:
+        sys.exit(f"the published table differs from deltalake's: {'; '.join(differences)}")
 
 
 if __name__ == "__main__":
