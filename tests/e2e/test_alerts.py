@@ -9,8 +9,8 @@ import pytest
 
 from harness.following import following, following_again, on_postgres, on_sqlite
 from harness.mishaps import refusing_accounts_named, unreachable
-from harness.postgres import free_port
 from harness.watching import Monitor
+from org.ports import free_port
 
 SECRET_PATH = "/hooks/S3CR3T"
 

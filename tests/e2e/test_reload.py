@@ -10,6 +10,7 @@ import pytest
 from harness import assert_mirror_equals_org, wait_for_mirror
 from harness.streaming import start_streaming, wait_for_events
 from harness.watching import logs
+from org.ports import free_port
 
 sqlite_only = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
 RELOADED, REFUSED = "reloaded the settings", "was refused, and the old settings go on"
@@ -82,8 +83,7 @@ def test_bad_settings_are_refused_and_the_stream_never_notices(sfmirror, org, ta
 @sqlite_only
 def test_a_reload_reaches_the_log_the_metrics_and_the_object_list(sfmirror, org, target):
     write_settings(sfmirror, "objects = Acc*, Con*")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with start_streaming(sfmirror, org, target) as follow:
         listed = len(org.requests("GET .*/sobjects$"))
         reload(sfmirror, follow, f"objects = Acc*\nlog_format = json\nmetrics = {port}")

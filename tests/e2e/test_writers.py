@@ -13,9 +13,10 @@ import pytest
 from harness import assert_mirror_equals_org, wait_for_mirror, wait_until
 from harness.following import on_postgres, on_sqlite
 from harness.mishaps import nothing_written
-from harness.postgres import free_port, unprivileged
+from harness.postgres import unprivileged
 from harness.recorded import FIRST, json_lines, payload
 from harness.streaming import start_streaming, wait_for_events
+from org.ports import free_port
 
 ONE_EVENT = json_lines([payload(1, "CREATE", FIRST, {"Name": "Recorded"})])
 

@@ -9,8 +9,10 @@ from contextlib import ExitStack
 from decimal import Decimal
 from pathlib import Path
 
+from org.ports import free_port
+
 from .s3 import KEY_ID, REGION, SECRET
-from .tools import Server, bare_environment, free_ports, tool
+from .tools import Server, bare_environment, tool
 
 
 class DeltaRs:
@@ -89,7 +91,7 @@ class Trino:
                        f"{home}/opt/trino-server/lib/*", "io.trino.server.TrinoServer"], folder)
 
     def __enter__(self):
-        ports = free_ports(2)
+        ports = [free_port(), free_port()]
         self.url = f"http://127.0.0.1:{ports[0]}"
         with ExitStack() as stack:
             nodes = [stack.enter_context(self._start_node(*node)) for node in zip(("coordinator", "worker"), ports)]

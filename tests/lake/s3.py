@@ -12,7 +12,9 @@ from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
-from .tools import Server, free_ports, tool
+from org.ports import free_port
+
+from .tools import Server, tool
 
 KEY_ID, SECRET, REGION, BUCKET = "lake-test-key", "lake/test+secret", "eu-north-1", "warehouse"
 
@@ -41,7 +43,7 @@ class S3Server:
 
     def __enter__(self):
         services = [f"{name}.port{kind}" for name in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-        ports = free_ports(len(services))
+        ports = [free_port() for _ in services]
         self.port, self.url = ports[0], f"http://127.0.0.1:{ports[0]}"
         (self._folder / "s3.json").write_text(json.dumps({"identities": [{
             "name": "test", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Admin"]}]}))

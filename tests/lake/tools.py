@@ -2,10 +2,8 @@
 
 import functools
 import os
-import socket
 import subprocess
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 INSTALLER = Path(__file__).resolve().parents[2] / "scripts" / "lake-tool"
@@ -21,12 +19,6 @@ def bare_environment(home):
     """No proxy, key or profile of the user's, and no search for them on the network."""
     return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", "TZ": "UTC",
             "AWS_EC2_METADATA_DISABLED": "true"}
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in sockets]
 
 
 class Server:

@@ -1,17 +1,17 @@
 """A throwaway PostgreSQL cluster on a loopback port."""
 
-import atexit
 import os
 import pwd
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import psycopg2
+
+from org.ports import free_port
 
 from .waiting import wait_until
 
@@ -26,15 +26,6 @@ def program(name):
     if path is None:
         raise FileNotFoundError(f"{name} not found: install the postgresql package")
     return path
-
-
-def free_port():
-    """It stays bound, so that no other test is given it. A server that sets SO_REUSEADDR can still listen on it."""
-    holder = socket.socket()
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
-    atexit.register(holder.close)
-    return holder.getsockname()[1]
 
 
 def unprivileged():

@@ -4,9 +4,10 @@ import http.client
 import json
 import os
 import re
-import socket
 import sys
 from urllib.parse import urlsplit
+
+from org.ports import free_port
 
 
 def stand_in(sfmirror, name, source):
@@ -16,11 +17,6 @@ def stand_in(sfmirror, name, source):
     (folder / name).write_text(f"#!{sys.executable}\nimport json, os, sys\n{source}\n")
     os.chmod(folder / name, 0o755)
     return {"PATH": str(folder)}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def start_login(sfmirror, org, *flags, **options):

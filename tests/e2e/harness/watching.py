@@ -4,7 +4,8 @@ import http.client
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from .postgres import free_port
+from org.ports import free_port
+
 from .runner import BINARY
 from .waiting import TIMEOUT
 

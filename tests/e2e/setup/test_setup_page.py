@@ -7,9 +7,10 @@ import pytest
 
 from harness import wait_for_mirror
 from harness.page import Ui
-from harness.signing_in import free_port, request
+from harness.signing_in import request
 from harness.targets import SqliteTarget
 from org import Field, SObject
+from org.ports import free_port
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ENTER = "\ue007"
