@@ -98,6 +98,9 @@ static bool load_histories(Mirror *mirror, Err *err)
             object->versions.record = histories[i].record;
         else
             history_record_free(&histories[i].record);
+        /* Also for one that this run does not mirror, whose records may yet be erased. */
+        if (ok && object && object->versions.record.is_on)
+            ok = doubts_summarize(mirror->sink, object_name(object), &object->versions.doubts, err);
     }
     arena_free(&arena);
     return ok;

@@ -299,12 +299,21 @@ bool chain_retract(Chain *chain, const char *transaction_key, Err *err)
     return true;
 }
 
-static bool is_news(const Chains *chains, const Value *before, const Value *version, Value changed)
+static bool differs_only_in_derived_fields(const Chains *chains, const Value *before, const Value *after)
+{
+    for (size_t i = 0; i < chains->field_count; i++)
+        if (!chains->table->columns[chains->by_name[i]].field.derived &&
+            differs(chains, chains->by_name[i], before, after, false))
+            return false;
+    return true;
+}
+
+static bool is_news(const Chains *chains, const Value *before, const Value *version, Value changed, bool is_in_doubt)
 {
     if (!before || is_live(before) != is_live(version))
         return true;
-    /* No event writes it, so a read that came while the row was in doubt did. */
-    if (str_is(value_str(changed), "SystemModstamp"))
+    /* A read brought those, and the end of the doubt amends the open version with them. */
+    if (is_in_doubt && differs_only_in_derived_fields(chains, before, version))
         return false;
     /* A record that was restored and deleted again has lost its formulas on the way, which is no change. */
     return changed.kind == VALUE_SET && (is_live(version) || differs_in_substance(chains, before, version));
@@ -328,7 +337,7 @@ bool chain_follow(Chain *chain, const Trail *trail, const Value *start, Err *err
         Value changed = changed_fields(chains, before, version);
         version[COLUMN_IS_DELETED] = value_bool(!step->is_live);
         *own(chains, version, VERSION_CHANGED) = changed;
-        if (!is_news(chains, before, version, changed))
+        if (!is_news(chains, before, version, changed, start != NULL))
             continue;
         if (!continues_open_version(chain, step->version.transaction_key))
             append(chain, version, cause_of(step, before), step->version.commit_at, &step->version);

@@ -7,11 +7,6 @@
 #include "engine/reads/tasks.h"
 #include "state/history/versions.h"
 
-static bool summarize(Mirror *mirror, Object *object, Err *err)
-{
-    return doubts_summarize(mirror->sink, object_name(object), &object->versions.doubts, err);
-}
-
 bool history_start_unloaded(Mirror *mirror, Object *object, Err *err)
 {
     const ObjectRecord *record = &object->record;
@@ -22,17 +17,13 @@ bool history_start_unloaded(Mirror *mirror, Object *object, Err *err)
         return false;
     log_info("keeping the versions of %s in \"%s\"", object_name(object), object->versions.record.table_name);
     return doubts_add_rows(mirror->sink, record->table, chains_stamp_column(record), stream_time, err) &&
-           doubts_add_open_versions(mirror->sink, object->versions.layout, err) && summarize(mirror, object, err);
+           doubts_add_open_versions(mirror->sink, object->versions.layout, err) &&
+           doubts_summarize(mirror->sink, object_name(object), &object->versions.doubts, err);
 }
 
 bool history_start(Mirror *mirror, Object *object, Err *err)
 {
     return history_start_unloaded(mirror, object, err) && history_settle_now(mirror, object, err);
-}
-
-bool history_resume(Mirror *mirror, Object *object, Err *err)
-{
-    return versions_table_ensure(mirror, object, err) && summarize(mirror, object, err);
 }
 
 bool history_stop(Mirror *mirror, Object *object, Err *err)

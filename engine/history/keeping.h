@@ -10,9 +10,6 @@ bool history_start(Mirror *mirror, Object *object, Err *err);
 /* The same for a table that is new, or has been damaged: its rows get their versions once it is loaded. */
 bool history_start_unloaded(Mirror *mirror, Object *object, Err *err);
 
-/* For a history that was on in the last run too. */
-bool history_resume(Mirror *mirror, Object *object, Err *err);
-
 /* The versions table is kept. */
 bool history_stop(Mirror *mirror, Object *object, Err *err);
 

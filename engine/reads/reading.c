@@ -119,8 +119,11 @@ static bool request_task(Reading *reading, Object *object, Err *err)
     arena_reset(&reading->scratch);
     if (!mirror_begin_prompt(mirror, err))
         return false;
-    if (!task->fields || !choose_window(reading, record, task))
+    if (!task->fields || !choose_window(reading, record, task)) {
+        /* Whatever an earlier try met no longer stands in any read's way. */
+        failures_clear(object, &object->reads.retry);
         return tasks_finish(mirror, object, err);
+    }
 
     task->requested_at = reading->loop->now.org;
     task->into_empty = false;

@@ -176,6 +176,7 @@ static bool must_ask_why(Repairing *repairing, const Str *denied, size_t count, 
     Mirror *mirror = repairing->mirror;
     const Object *object = repairing->repair.object;
     int64_t live = 0;
+    Doubts owed = {0};
 
     *must = false;
     if (!object->record.row_filter || repairing->repair.phase != REPAIR_READING || count == 0)
@@ -183,7 +184,11 @@ static bool must_ask_why(Repairing *repairing, const Str *denied, size_t count, 
     if ((object_keeps_history(object) || !object_is_loaded_or_loading(object)) &&
         !rows_count_live_among(mirror->sink, object->record.table, denied, count, &live, err))
         return false;
-    *must = mirror->options->soft_deletes || live > 0;
+    /* A row that is gone already may still be owed the version that says why. */
+    if (object_keeps_history(object) &&
+        !doubts_find(mirror->sink, object_name(object), denied, count, &repairing->repair.arena, &owed, err))
+        return false;
+    *must = mirror->options->soft_deletes || live > 0 || owed.count > 0;
     return true;
 }
 

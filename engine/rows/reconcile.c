@@ -363,8 +363,8 @@ bool reconcile_denied(Mirror *mirror, Object *object, const Str *ids, size_t cou
     bool ok = pending_fetch(&pending, mirror, err);
     for (size_t i = 0; ok && i < pending.count; i++) {
         pending.rows[i]->touched = true;
-        pending.rows[i]->has_left = pending.rows[i]->is_purged =
-            denial == DENIED_BY_CONDITION && pending.rows[i]->stored;
+        pending.rows[i]->has_left = denial == DENIED_BY_CONDITION;
+        pending.rows[i]->is_purged = pending.rows[i]->has_left && pending.rows[i]->stored;
         if (pending.rows[i]->state == ROW_LIVE)
             pending_delete(pending.rows[i], mirror->org_time, NULL);
     }

@@ -171,7 +171,7 @@ static bool carry_out_history(Mirror *mirror, Object *object, const StartupStep 
         return history_stop(mirror, object, err);
     default:
         assert(step->kind == STARTUP_RESUME_HISTORY);
-        return history_resume(mirror, object, err);
+        return versions_table_ensure(mirror, object, err);
     }
 }
 

@@ -122,6 +122,15 @@ static bool may_lack_its_rest(const Past *past, size_t index)
            index + 1 < past->versions.row_count && is_from_read(version_at(past, index + 1));
 }
 
+/* A change that no event announced spoils the versions up to the read that finds it. An older event that comes after
+ * that read can undo what it found. */
+static bool may_lack_a_change(const Past *past, size_t index, size_t last_read)
+{
+    return past->sim->was_overtaken[past->object][past->record] ||
+           state_at(past, last_state_of(past, index))->unannounced_changes !=
+               state_at(past, last_read)->unannounced_changes;
+}
+
 static void check_true(const Past *past)
 {
     const SimOrg *org = &past->sim->org;
@@ -132,14 +141,15 @@ static void check_true(const Past *past)
         const char *const *version = version_at(past, i);
         size_t state = is_from_read(version) ? shown : state_of_key(version[KEY]);
         size_t last = is_from_read(version) ? org->history_count - 1 : state;
+        bool may_be_untrue = may_lack_its_rest(past, i) || may_lack_a_change(past, i, last_read);
 
         while (state <= last && !shows(past, version, state))
             state++;
         if (state <= last && state >= shown) {
-            shown = state;
+            /* One that is untrue may equal a later state by chance. */
+            shown = may_be_untrue ? shown : state;
             last_read = is_from_read(version) ? state : last_read;
-        } else if (!may_lack_its_rest(past, i) && state_at(past, last_state_of(past, i))->unannounced_changes ==
-                                                      state_at(past, last_read)->unannounced_changes) {
+        } else if (!may_be_untrue) {
             sim_fail(past->sim, "%s never was as its version %zu (%s) says", past->id, i + 1, version[CHANGE]);
         }
     }

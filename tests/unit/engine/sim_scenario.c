@@ -292,11 +292,21 @@ static Story story_draw(Sim *sim, StoryKind kind)
     return story;
 }
 
+/* Events that wait for one have left no trace in the mirror. */
+static bool has_hanging_call(const Sim *sim)
+{
+    for (size_t i = 0; i < SIM_MAX_JOBS; i++)
+        if (sim->jobs[i].hangs)
+            return true;
+    return false;
+}
+
 static bool is_at_rest(Story *story)
 {
     Sim *sim = story->sim;
 
-    return sim_stream_is_drained(sim) && sim->tick >= sim->stalled_until && sim->reload == SIM_RELOAD_NONE &&
+    return sim_stream_is_drained(sim) && !has_hanging_call(sim) && sim->tick >= sim->stalled_until &&
+           sim->reload == SIM_RELOAD_NONE &&
            sim_count(sim, "SELECT (SELECT count(*) FROM _sfmirror_read"
                           " WHERE kind NOT IN ('audit', 'poll', 'refresh', 'spot_check'))"
                           " + (SELECT count(*) FROM _sfmirror_repair) + (SELECT count(*) FROM _sfmirror_doubt)"
