@@ -101,6 +101,16 @@ bool repairs_among(Sink *sink, const char *object, const Str *ids, size_t count,
                       arena, queued, err);
 }
 
+bool repairs_among_except(Sink *sink, const char *object, const char *reason, const Str *ids, size_t count,
+                          Arena *arena, StrList *queued, Err *err)
+{
+    return sql_column(sink,
+                      QUERY("SELECT id FROM _sfmirror_repair WHERE object = $1 AND id IN " LISTED_IDS
+                            " AND reason <> $3",
+                            object, param_ids(arena, ids, count), reason),
+                      arena, queued, err);
+}
+
 bool repairs_objects(Sink *sink, Arena *arena, StrList *objects, Err *err)
 {
     return sql_column(sink,

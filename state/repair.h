@@ -3,6 +3,9 @@
 
 #include "sinks/sink.h"
 
+/* The one reason that casts no doubt on a row: it only asks what a deleted record was merged into. */
+#define REPAIR_MAY_BE_MERGED "may_be_merged"
+
 /* Inside a transaction. An id that is queued already keeps its first reason. */
 bool repairs_add(Sink *sink, const char *object, const char *reason, const Str *ids, size_t count, Err *err);
 bool repairs_remove(Sink *sink, const char *object, const Str *ids, size_t count, Err *err);
@@ -22,9 +25,11 @@ bool repairs_clear(Sink *sink, const char *object, Err *err);
 /* The first `limit` of the object's ids. */
 bool repairs_peek(Sink *sink, const char *object, size_t limit, Arena *arena, StrList *ids, Err *err);
 
-/* Which of these ids are queued. */
+/* Which of these ids are queued, and which for any reason but one. */
 bool repairs_among(Sink *sink, const char *object, const Str *ids, size_t count, Arena *arena, StrList *queued,
                    Err *err);
+bool repairs_among_except(Sink *sink, const char *object, const char *reason, const Str *ids, size_t count,
+                          Arena *arena, StrList *queued, Err *err);
 
 /* The objects that have any row queued. */
 bool repairs_objects(Sink *sink, Arena *arena, StrList *objects, Err *err);

@@ -66,8 +66,8 @@ static bool find_repairs(Recording *recording, Err *err)
     StrList queued = {0};
 
     if (recording->count > 0 && recording->object->repairs.waiting && mirror_has_org(recording->mirror) &&
-        !repairs_among(recording->mirror->sink, object_name(recording->object), recording->ids, recording->count,
-                       recording->arena, &queued, err))
+        !repairs_among_except(recording->mirror->sink, object_name(recording->object), REPAIR_MAY_BE_MERGED,
+                              recording->ids, recording->count, recording->arena, &queued, err))
         return false;
     for (size_t i = 0; i < queued.count; i++)
         map_put(&recording->queued, str_of(queued.items[i]), recording);

@@ -156,10 +156,13 @@ static bool continue_pass(const Pass *pass, size_t batches, Err *err)
     return ok && (has_more || doubts_summarize(sink, name, &versions->doubts, err));
 }
 
+/* A catch-up cannot put right the row of a record that is gone by then. The recheck that follows it finds those. */
 static bool may_settle(const Mirror *mirror, const Object *object)
 {
+    bool awaits_read = history_doubts_object(object) || tasks_have(object, READ_RECHECK);
+
     return object_keeps_history(object) && object->versions.doubts.count > 0 &&
-           (!history_doubts_object(object) || !mirror_has_org(mirror));
+           (!awaits_read || !mirror_has_org(mirror));
 }
 
 bool history_settle(Loop *loop, Mirror *mirror, Err *err)

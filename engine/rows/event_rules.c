@@ -8,11 +8,12 @@
 #include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 #include "events/diff.h"
+#include "state/repair.h"
 
 static const char AWAITS_VERDICT[] = "may_match";
 static const char OUT_OF_ORDER[] = "out_of_order";
 static const char BEFORE_TRUSTED[] = "before_trusted";
-static const char MAY_BE_MERGED[] = "may_be_merged";
+static const char MAY_BE_MERGED[] = REPAIR_MAY_BE_MERGED;
 static const char HASHED_FIELD[] = "hashed_field";
 
 /* What a row's long text is likely to take. */

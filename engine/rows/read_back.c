@@ -3,6 +3,13 @@
 
 #include "sinks/sql.h"
 
+/* The version counts too: without it, an event that comes again would be taken for a new one. */
+static bool must_be_stored(size_t column)
+{
+    return column == COLUMN_IS_DELETED || column == COLUMN_TRANSACTION_KEY || column == COLUMN_SEQUENCE_NUMBER ||
+           column >= FIRST_FIELD_COLUMN;
+}
+
 static Fetch plan_fetch(const Table *table, const RowWrite *writes, size_t count, Arena *arena)
 {
     bool *used = arena_calloc(arena, table->column_count, sizeof *used);
@@ -16,7 +23,7 @@ static Fetch plan_fetch(const Table *table, const RowWrite *writes, size_t count
             row_mark_columns(table, writes[i].values, used);
     }
     for (size_t column = COLUMN_IS_DELETED; column < table->column_count; column++)
-        if (used[column] && (column == COLUMN_IS_DELETED || column >= FIRST_FIELD_COLUMN))
+        if (used[column] && must_be_stored(column))
             columns[fetch.column_count++] = column;
     return fetch;
 }
@@ -29,7 +36,8 @@ static const char *difference(const Sink *sink, const Fetch *fetch, const RowWri
         return stored ? DELETE_SKIPPED : NULL;
     if (!stored)
         return SKIPPED_BY_TRIGGER;
-    for (size_t i = 0; i < fetch->column_count; i++) {
+    /* Backwards, so that a field is named sooner than the version. */
+    for (size_t i = fetch->column_count; i-- > 0;) {
         size_t index = fetch->columns[i];
         const Column *column = &fetch->table->columns[index];
 

@@ -31,14 +31,19 @@ def keeping_history(sfmirror, org, target, **settings):
 @pytest.mark.parametrize("deletes", ["hard", "soft"])
 def test_each_transaction_gives_one_version(sfmirror, org, target, transport, deletes):
     loaded, = org.fill("Account", 1)
-    with keeping_history(sfmirror, org, target, deletes=deletes):
+    with keeping_history(sfmirror, org, target, deletes=deletes) as follow:
         account = org.create("Account", Name="One")
         with org.transaction(fold=False) as transaction:
             transaction.update(account, Name="Half")
             transaction.update(account, Name="Two", Phone="2")
+        # With soft deletes the org is asked whether it was merged, which costs the undelete no version.
+        refusal = org.faults.error(REPAIR, times=None)
         org.delete(account)
+        follow.wait_until(follow.has_applied_every_event)
         org.undelete(account)
         org.update(loaded, Phone="3")
+        follow.wait_until(follow.has_applied_every_event)
+        refusal.remove()
     assert versions(target, account, "_change", "name", "isdeleted") == [
         ("create", "One", False), ("update", "Two", False), ("delete", "Two", True), ("undelete", "Two", False)]
     created, updated, deleted, _ = versions(target, account, "_changed")

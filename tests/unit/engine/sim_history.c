@@ -113,13 +113,19 @@ static size_t last_state_of(const Past *past, size_t index)
     return state_of_key(version_at(past, index + 1)[KEY]);
 }
 
-/* A slow transaction is committed in parts. If the position is lost between them, the rest is never announced. */
+/* A slow transaction is committed in parts. If the position is lost between them, the rest is never announced. And a
+ * doubt that ends between them keeps the row as it then is. */
 static bool may_lack_its_rest(const Past *past, size_t index)
 {
     const char *const *version = version_at(past, index);
 
-    return !is_from_read(version) && past->sim->org.history[state_of_key(version[KEY])].came_slowly &&
-           index + 1 < past->versions.row_count && is_from_read(version_at(past, index + 1));
+    if (!version[KEY] || !past->sim->org.history[state_of_key(version[KEY])].came_slowly)
+        return false;
+    if (is_from_read(version))
+        return true;
+    /* With no read after it, the record has come to be as it says. */
+    return index + 1 < past->versions.row_count ? is_from_read(version_at(past, index + 1))
+                                                : past->sim->org.expired_through > 0;
 }
 
 /* A change that no event announced spoils the versions up to the read that finds it. An older event that comes after

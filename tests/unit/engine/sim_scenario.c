@@ -43,6 +43,7 @@ typedef struct {
     unsigned acts, flaws; /* a bit for each that this story has */
     int records_in_play;
     bool fails_sink;
+    bool needs_audits; /* something has changed that no event tells of */
 
     bool checks_prefix;
     size_t shown_history; /* the state that the last commit showed */
@@ -87,6 +88,9 @@ static void check_commit(void *context)
         sim_privacy_check(sim);
         sim_settings_check_stored(sim, &mirror, &arena);
     }
+    /* A stream that stays away for long gives way to polls, which know no transactions. */
+    if (story->checks_prefix && sim_count(sim, "SELECT state = 'polling' FROM _sfmirror_checkpoint") > 0)
+        story->checks_prefix = false;
     if (is_readable && story->checks_prefix)
         check_prefix(story, &mirror, &arena);
     arena_free(&arena);
@@ -141,8 +145,21 @@ static void touch_every_object(Sim *sim)
     sim_org_commit(&sim->org, &transaction, sim_now(sim).org);
 }
 
-static void change_schema(Sim *sim)
+/* If no describe saw that the field was gone, nothing tells that a record undeleted meanwhile has its value back. */
+static void note_restored_field(Story *story)
 {
+    Sim *sim = story->sim;
+
+    if (sim_count(sim, "SELECT count(*) FROM _sfmirror_column WHERE field = 'Extra__c' AND state <> 'retired'") <= 0)
+        return;
+    story->needs_audits = true;
+    sim->options.audit_every = SECONDS(4);
+    sim->options.refresh_every = SECONDS(40);
+}
+
+static void change_schema(Story *story)
+{
+    Sim *sim = story->sim;
     SimState *state = &sim->org.state;
 
     /* It is never retyped back: between two describes, that would change values with no trace at all. */
@@ -151,6 +168,8 @@ static void change_schema(Sim *sim)
     } else {
         if (!state->has_extra && state->records[0][0].values[SIM_EXTRA] == 0)
             sim_org_fill(&sim->org, SIM_EXTRA, 7);
+        if (!state->has_extra)
+            note_restored_field(story);
         state->has_extra = !state->has_extra;
     }
     if (sim_count(sim, "SELECT count(*) FROM _sfmirror_object") == sim->org.object_count)
@@ -216,7 +235,7 @@ static void perform(Story *story, Act act)
     if (act == ACT_MIGRATE)
         sim->org.commit_number -= 40;
     if (act == ACT_CHANGE_SCHEMA)
-        change_schema(sim);
+        change_schema(story);
     if (act == ACT_HIDE_FIELD)
         sim->org.state.extra_is_hidden = !sim->org.state.extra_is_hidden;
     if (act == ACT_REPLACE_FIELD)
@@ -260,7 +279,7 @@ static Story story_draw(Sim *sim, StoryKind kind)
     static const int ACT_COUNTS[] = {ACT_ANNOUNCED_COUNT, ACT_COUNT, ACT_ATOMIC_COUNT};
     static const int FLAW_COUNTS[] = {SIM_LOST, SIM_FLAW_COUNT, SIM_SOUND + 1};
     static const int SIZES[] = {1, 2, 6, 16};
-    Story story = {.sim = sim, .kind = kind, .fails_sink = sim->sink.fail_at == 0};
+    Story story = {.sim = sim, .kind = kind, .fails_sink = sim->sink.fail_at == 0, .needs_audits = kind == STORY_ROUGH};
 
     for (int act = 0; act < ACT_COUNTS[kind]; act++)
         story.acts |= (unsigned)(sim_random(sim, kind == STORY_ATOMIC ? 2 : 3) == 0) << act;
@@ -362,7 +381,7 @@ static const char *find_difference(Story *story, Arena *arena)
 }
 
 /* Runs until nothing has been owed for long enough that the last transaction has settled, and the mirror is right. Only
- * a rough story may take longer than that, since its audits and refreshes have yet to come round. */
+ * a story that needs audits and refreshes may take longer than that, since they have yet to come round. */
 static void settle(Story *story)
 {
     enum { CALM_TICKS = 30, ROUGH_TICKS = 300 };
@@ -382,7 +401,7 @@ static void settle(Story *story)
         if (calm < CALM_TICKS || calm % 10 != 0)
             continue;
         difference = find_difference(story, &arena);
-        if (story->kind != STORY_ROUGH || calm >= ROUGH_TICKS)
+        if (!story->needs_audits || calm >= ROUGH_TICKS)
             break;
     }
     if (difference)
@@ -428,11 +447,11 @@ void story_play(Sim *sim, StoryKind kind)
         }
     }
     settle(&story);
-    if (kind == STORY_ATOMIC)
+    if (story.checks_prefix)
         check_counts(sim, events_before, counted_before);
     if (sim->options.history.count > 0)
         sim_history_check(sim);
-    if (sim->options.history.count > 0 && kind == STORY_ATOMIC)
+    if (sim->options.history.count > 0 && story.checks_prefix)
         sim_history_check_complete(sim, states_before);
     sim->sink.after_commit = NULL;
 }
