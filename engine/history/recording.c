@@ -188,6 +188,14 @@ static DoubtState state_after_events(const Recording *recording, const PendingRo
     return row->version.commit_at <= doubt->ahead_until ? DOUBT_MIXED : DOUBT_TRUE_STATE;
 }
 
+/* The key of the first that the row is known not to have had in full, or NULL. */
+static const char *first_missing_transaction(const PendingRow *row)
+{
+    if (row->outcome == OUTCOME_REFUSED && row->trail->count > 0)
+        return row->trail->steps[0].version.transaction_key;
+    return row->trail->trust == TRAIL_LACKING ? row->trail->dropped_key : NULL;
+}
+
 static bool record_events(Recording *recording, Chains *chains, size_t from, size_t until, Err *err)
 {
     for (size_t i = from; i < until; i++) {
@@ -203,7 +211,7 @@ static bool record_events(Recording *recording, Chains *chains, size_t from, siz
             return false;
         if (is_current)
             continue;
-        if (row->trail->trust == TRAIL_LACKING && !chain_retract(&chain, row->trail->dropped_key, err))
+        if (!chain_retract(&chain, first_missing_transaction(row), err))
             return false;
         doubt.state = state_after_events(recording, row, &doubt);
         doubt.has_left &= row->state != ROW_LIVE;

@@ -133,13 +133,15 @@ bool doubts_clear(Sink *sink, const char *object, Err *err)
 
 bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis stream_time, Err *err)
 {
+    static const char ID_AND_STATE[] =
+        INSERT_DOUBTS " SELECT $1, t.{id}, CASE WHEN t.{id}" BYTEWISE " IN (SELECT id FROM _sfmirror_rejected"
+                      " WHERE object = $1 AND resolved_at IS NULL) THEN 'lacking' ELSE 'true_state' END,";
     Arena arena = {0};
     bool has_stamp = stamp_column != NO_COLUMN;
     const char *stamp = sql_quoted(&arena, table->columns[has_stamp ? stamp_column : COLUMN_COMMIT_AT].name);
-    const char *sql =
-        arena_printf(&arena, "%s CASE WHEN t.%s > $2 THEN t.%s END, false %s",
-                     sql_about(&arena, INSERT_DOUBTS " SELECT $1, t.{id}, 'true_state',", table), stamp, stamp,
-                     sql_about(&arena, "FROM {table} AS t WHERE t.{id} IS NOT NULL ON CONFLICT DO NOTHING", table));
+    const char *sql = arena_printf(
+        &arena, "%s CASE WHEN t.%s > $2 THEN t.%s END, false %s", sql_about(&arena, ID_AND_STATE, table), stamp, stamp,
+        sql_about(&arena, "FROM {table} AS t WHERE t.{id} IS NOT NULL ON CONFLICT DO NOTHING", table));
     bool ok = sql_run(sink, QUERY(sql, table->object, has_stamp ? param_time(&arena, stream_time) : NULL), err);
 
     arena_free(&arena);

@@ -42,7 +42,7 @@ bool doubts_remove(Sink *sink, const char *object, const Str *ids, size_t count,
 bool doubts_clear(Sink *sink, const char *object, Err *err);
 
 /* Adds every row of the table. One whose `stamp_column` is after `stream_time` is ahead until then; NO_COLUMN and
- * TIME_NONE are allowed. */
+ * TIME_NONE are allowed. One with an unresolved rejection is lacking. */
 bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis stream_time, Err *err);
 
 /* Adds every record whose open version says that it exists. */

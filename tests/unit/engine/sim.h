@@ -45,7 +45,7 @@ typedef struct {
     bool was_asked_to_erase[SIM_MAX_OBJECTS][SIM_RECORDS];
     bool was_overtaken[SIM_MAX_OBJECTS][SIM_RECORDS]; /* one of its events came after a later, unannounced change */
     SimField last_filtered_field;                     /* that a condition may name */
-    bool was_filtered[SIM_MAX_OBJECTS], were_filters_changed;
+    bool was_filtered[SIM_MAX_OBJECTS], were_filters_changed, was_history_off;
     SimReload reload;
     SimOrg org;
     SimSink sink;

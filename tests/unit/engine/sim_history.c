@@ -83,8 +83,13 @@ static bool shows(const Past *past, const char *const *version, size_t state)
 {
     const SimRecord *record = state_at(past, state);
 
+    /* Why a row went while history was off is not known. */
+    bool may_have_left =
+        text_equal(version[CHANGE], "leave") ||
+        (past->sim->was_history_off && text_equal(version[CHANGE], "read") && record->life == SIM_LIVE);
+
     /* A record that a filter turns out may be deleted by then, or not. */
-    if (cell_bool(version[IS_DELETED]) && text_equal(version[CHANGE], "leave"))
+    if (cell_bool(version[IS_DELETED]) && may_have_left)
         return past->sim->was_filtered[past->object] && record->life != SIM_UNBORN &&
                (past->sim->were_filters_changed || !sim_settings_admit(past->sim, past->object, record));
     if (cell_bool(version[IS_DELETED]) || record->life != SIM_LIVE)
@@ -121,11 +126,7 @@ static bool may_lack_its_rest(const Past *past, size_t index)
 
     if (!version[KEY] || !past->sim->org.history[state_of_key(version[KEY])].came_slowly)
         return false;
-    if (is_from_read(version))
-        return true;
-    /* With no read after it, the record has come to be as it says. */
-    return index + 1 < past->versions.row_count ? is_from_read(version_at(past, index + 1))
-                                                : past->sim->org.expired_through > 0;
+    return is_from_read(version) || index + 1 == past->versions.row_count || is_from_read(version_at(past, index + 1));
 }
 
 /* A change that no event announced spoils the versions up to the read that finds it. An older event that comes after

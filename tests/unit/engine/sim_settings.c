@@ -97,8 +97,10 @@ void sim_settings_reload(Sim *sim)
         sim->were_filters_changed = true;
         sim_settings_draw_filters(sim, sim->last_filtered_field);
     }
-    if (sim->reload == SIM_RELOAD_HISTORY)
+    if (sim->reload == SIM_RELOAD_HISTORY) {
+        sim->was_history_off = true;
         options->history = (StrList){sim->object_names, options->history.count > 0 ? 0 : all};
+    }
     if (sim->reload == SIM_RELOAD_DROP_OBJECT || sim->reload == SIM_RELOAD_ALL_OBJECTS)
         options->objects.count = sim->reload == SIM_RELOAD_DROP_OBJECT ? all - 1 : all;
     sim->reload = SIM_RELOAD_NONE;
