@@ -16,7 +16,8 @@ bool history_start_unloaded(Mirror *mirror, Object *object, Err *err)
     if (!versions_table_ensure(mirror, object, err))
         return false;
     log_info("keeping the versions of %s in \"%s\"", object_name(object), object->versions.record.table_name);
-    return doubts_add_rows(mirror->sink, record->table, chains_stamp_column(record), stream_time, err) &&
+    return doubts_add_rows(mirror->sink, record->table, chains_stamp_column(record), stream_time, mirror->org_time,
+                           err) &&
            doubts_add_open_versions(mirror->sink, object->versions.layout, err) &&
            doubts_summarize(mirror->sink, object_name(object), &object->versions.doubts, err);
 }

@@ -131,7 +131,7 @@ bool doubts_clear(Sink *sink, const char *object, Err *err)
     return sql_run(sink, QUERY("DELETE FROM _sfmirror_doubt WHERE object = $1", object), err);
 }
 
-bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis stream_time, Err *err)
+bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis stream_time, Millis now, Err *err)
 {
     static const char ID_AND_STATE[] =
         INSERT_DOUBTS " SELECT $1, t.{id}, CASE WHEN t.{id}" BYTEWISE " IN (SELECT id FROM _sfmirror_rejected"
@@ -140,9 +140,11 @@ bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis
     bool has_stamp = stamp_column != NO_COLUMN;
     const char *stamp = sql_quoted(&arena, table->columns[has_stamp ? stamp_column : COLUMN_COMMIT_AT].name);
     const char *sql = arena_printf(
-        &arena, "%s CASE WHEN t.%s > $2 THEN t.%s END, false %s", sql_about(&arena, ID_AND_STATE, table), stamp, stamp,
-        sql_about(&arena, "FROM {table} AS t WHERE t.{id} IS NOT NULL ON CONFLICT DO NOTHING", table));
-    bool ok = sql_run(sink, QUERY(sql, table->object, has_stamp ? param_time(&arena, stream_time) : NULL), err);
+        &arena, "%s CASE WHEN t.%s > $2 THEN coalesce($3, t.%s) END, false %s", sql_about(&arena, ID_AND_STATE, table),
+        stamp, stamp, sql_about(&arena, "FROM {table} AS t WHERE t.{id} IS NOT NULL ON CONFLICT DO NOTHING", table));
+    bool ok = sql_run(
+        sink, QUERY(sql, table->object, has_stamp ? param_time(&arena, stream_time) : NULL, param_time(&arena, now)),
+        err);
 
     arena_free(&arena);
     return ok;

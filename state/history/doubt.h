@@ -41,9 +41,10 @@ bool doubts_save(Sink *sink, const char *object, Doubts doubts, Err *err);
 bool doubts_remove(Sink *sink, const char *object, const Str *ids, size_t count, Err *err);
 bool doubts_clear(Sink *sink, const char *object, Err *err);
 
-/* Adds every row of the table. One whose `stamp_column` is after `stream_time` is ahead until then; NO_COLUMN and
- * TIME_NONE are allowed. One with an unresolved rejection is lacking. */
-bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis stream_time, Err *err);
+/* Adds every row of the table. One whose `stamp_column` is after `stream_time` is ahead until `now`, since a stamp can
+ * be well before its commit; without `now`, until its stamp. NO_COLUMN and TIME_NONE are allowed. One with an
+ * unresolved rejection is lacking. */
+bool doubts_add_rows(Sink *sink, const Table *table, size_t stamp_column, Millis stream_time, Millis now, Err *err);
 
 /* Adds every record whose open version says that it exists. */
 bool doubts_add_open_versions(Sink *sink, const Table *layout, Err *err);

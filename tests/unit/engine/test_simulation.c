@@ -15,8 +15,8 @@ static long number_from(const char *variable, long otherwise)
 }
 
 /* Each once showed a fault that few stories meet. */
-static const long RARE_SEEDS[] = {964,   1754,  2946,  3394,  3912,  5244,  14314,
-                                  24501, 27732, 35240, 60568, 75648, 91426, 105919};
+static const long RARE_SEEDS[] = {964,   1754,  2946,  3394,  3912,  5244,   14314, 24501,
+                                  27732, 35240, 60568, 75648, 91426, 105919, 157197};
 
 static void play_seeds(long first, long count, const char *url)
 {
