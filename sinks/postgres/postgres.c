@@ -11,11 +11,11 @@
 #include "sinks/postgres/condition.h"
 #include "sinks/postgres/ddl.h"
 #include "sinks/postgres/fetch.h"
-#include "sinks/postgres/presumed.h"
 #include "sinks/postgres/query.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/write.h"
+#include "sinks/postgres/writing/presumed.h"
+#include "sinks/postgres/writing/write.h"
 #include "sinks/sql.h"
 
 enum { MAX_COLUMNS = 1600 };

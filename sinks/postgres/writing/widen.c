@@ -1,4 +1,4 @@
-#include "sinks/postgres/widen.h"
+#include "sinks/postgres/writing/widen.h"
 
 #include "base/log.h"
 #include "sinks/portable_sql.h"

@@ -1,5 +1,5 @@
 /* Inserts rows by COPY, in the binary format, which spares the server about half of its work. */
-#include "sinks/postgres/copy.h"
+#include "sinks/postgres/writing/copy.h"
 
 #include <endian.h>
 #include <math.h>

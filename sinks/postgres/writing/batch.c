@@ -1,14 +1,14 @@
 /* Builds and sends the statements. All but COPY take one array for each column that the rows use, which needs no
  * staging table and so no right to make one. */
-#include "sinks/postgres/batch.h"
+#include "sinks/postgres/writing/batch.h"
 
 #include <stdlib.h>
 
 #include "sinks/cells.h"
 #include "sinks/postgres/client/types.h"
 #include "sinks/postgres/client/wire.h"
-#include "sinks/postgres/copy.h"
 #include "sinks/postgres/fetch.h"
+#include "sinks/postgres/writing/copy.h"
 #include "sinks/sql.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The writes are queued under one savepoint, and the rows that they changed are counted at the end. */
-#include "sinks/postgres/presumed.h"
+#include "sinks/postgres/writing/presumed.h"
 
 /* A row that the server refuses only proves the presumption wrong: the usual way finds which it is. */
 static bool note_failure(Postgres *pg, const Err *failure, Err *err)

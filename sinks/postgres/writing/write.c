@@ -1,16 +1,16 @@
 /* Writes rows to PostgreSQL. Many new rows go by COPY, and the rest by MERGE. A table with rules takes no MERGE, and
  * COPY would pass them by, so it gets UPDATE and INSERT. Rows that were just fetched are first looked for where they
  * were. Each attempt runs under a savepoint, and one that is refused is halved until the rows to blame are found. */
-#include "sinks/postgres/write.h"
+#include "sinks/postgres/writing/write.h"
 
 #include "sinks/cells.h"
-#include "sinks/postgres/batch.h"
 #include "sinks/postgres/client/wire.h"
 #include "sinks/postgres/index.h"
-#include "sinks/postgres/presumed.h"
 #include "sinks/postgres/rules.h"
 #include "sinks/postgres/session.h"
-#include "sinks/postgres/widen.h"
+#include "sinks/postgres/writing/batch.h"
+#include "sinks/postgres/writing/presumed.h"
+#include "sinks/postgres/writing/widen.h"
 #include "sinks/sql.h"
 
 enum { COPY_FROM_ROWS = 64 };
