@@ -119,13 +119,16 @@ static bool plan_named_index(Postgres *pg, const Table *table, const char *name,
     return true;
 }
 
+/* A row grows by its version at its first event, and an update that stays on its page leaves the indexes alone. */
+#define WITH_ROOM_FOR_UPDATES " WITH (fillfactor = 70)"
+
 /* Where a serial number is the primary key, the id has a unique index. */
 static bool plan_numbered_creation(Postgres *pg, const Table *table, Arena *arena, Buf *script, Err *err)
 {
     const Companion *last_change = table_companion(table, COMPANION_LAST_CHANGE);
     sql_add_about(script, "CREATE TABLE {table} (", table);
     sql_add_definitions(script, table, postgres_type_definition);
-    buf_add_text(script, ") WITH (fillfactor = 70)");
+    buf_add_text(script, ")" WITH_ROOM_FOR_UPDATES);
     return plan_named_index(pg, table, table->columns[COLUMN_ID].name, COLUMN_ID, arena, script, err) &&
            (!last_change || plan_named_index(pg, table, last_change->name, NO_COLUMN, arena, script, err));
 }
@@ -141,7 +144,7 @@ static bool plan_creation(Postgres *pg, const Table *table, Arena *arena, Buf *s
     buf_printf(script, ", CONSTRAINT %s", key);
     sql_add_about(script, table_holds_versions(table) ? " PRIMARY KEY ({id}, _version))" : " PRIMARY KEY ({id}))",
                   table);
-    buf_add_text(script, " WITH (fillfactor = 70)");
+    buf_add_text(script, WITH_ROOM_FOR_UPDATES);
     return true;
 }
 
