@@ -185,6 +185,18 @@ def test_size_of_a_mapping(sfmirror, tmp_path):
     sfmirror.run("init", "--from-heroku", path)
 
 
+def test_names_in_a_mapping(sfmirror, tmp_path):
+    def init(size, expect):
+        """The settings will hold "A", and "A.SystemModstamp, A.FIELD" and so on."""
+        count, rest = divmod(size - len("A") - len("A.SystemModstamp"), len(", A.") + 60)
+        names = [f"F{number}".ljust(60 + (rest if number == 0 else 0), "x") for number in range(count)]
+        config = {"fields": dict.fromkeys(["SystemModstamp", *names], {})}
+        (tmp_path / "export.json").write_text(json.dumps({"mappings": [{"object_name": "A", "config": config}]}))
+        return sfmirror.run("init", "--from-heroku", "export.json", expect=expect)
+    assert "over 900 KiB" in init(900 * KIB + 1, 3).stderr
+    init(900 * KIB, 0)
+
+
 @on_sqlite
 def test_size_of_a_login_file(sfmirror, org, target):
     path = use_stored_login(sfmirror, org)
@@ -212,6 +224,18 @@ def test_size_of_a_delta_commit(sfmirror, target, tmp_path):
     path.write_bytes(path.read_bytes().rstrip().ljust(64 * MIB + 1))
     assert "larger than" in sfmirror.run("publish", expect=5).stderr
     os.truncate(path, 64 * MIB)
+    sfmirror.run("publish")
+
+
+@on_sqlite
+def test_size_of_the_pointer_to_a_delta_checkpoint(sfmirror, target, tmp_path):
+    sfmirror.settings["lake"] = str(tmp_path / "lake")
+    sfmirror.run("apply", "-", stdin=event())
+    sfmirror.run("publish")
+    path = tmp_path / "lake" / "account" / "_delta_log" / "_last_checkpoint"
+    path.write_text("{}".ljust(MIB + 1))
+    assert "larger than" in sfmirror.run("publish", expect=5).stderr
+    os.truncate(path, MIB)
     sfmirror.run("publish")
 
 
