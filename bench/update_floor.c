@@ -157,7 +157,9 @@ static Millis write_sqlite(const char *path, Work *work)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int opened = sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     check(db, opened);
-    check(db, sqlite3_exec(db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; BEGIN", NULL, NULL, NULL));
+    check(db, sqlite3_exec(
+                  db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 50000; BEGIN",
+                  NULL, NULL, NULL));
     sqlite3_stmt *upsert = prepare_upsert(db, work);
     size_t count = 0;
     Cell *cells = split_cells(work, &count);

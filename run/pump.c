@@ -6,6 +6,10 @@
 enum {
     OBSERVE_EVERY = 200, /* also how soon a request to stop is seen */
     TICK_AT_LEAST_EVERY = 100,
+    /* So many events at once are a backlog. More are then sure to follow, and are worth a wait to fill the commit. */
+    BACKLOG_EVENTS = 2000,
+    BACKLOG_WAITS_FOR_REPLY = 3,
+    BACKLOG_TICKS_AT_LEAST_EVERY = 500,
     REPLY_WAITS_FOR_PAGES = 10, /* so that a steady stream does not cost a load a commit for each page */
     OVERSLEPT = 500, /* the process was suspended, and the other threads have yet to see what arrived meanwhile */
 };
@@ -50,19 +54,25 @@ static bool take_answers(Pump *pump, Millis until, Err *err)
     if (clock_monotonic() > until + OVERSLEPT && !answer)
         answer = workers_receive(pump->workers, engine_lanes(pump->engine), OVERSLEPT);
 
-    Millis tick_at = clock_monotonic() + TICK_AT_LEAST_EVERY;
-    Millis pages_until = tick_at;
+    Millis began = clock_monotonic();
+    Millis pages_until = began + TICK_AT_LEAST_EVERY;
+    size_t events = 0;
     while (answer) {
         /* A busy stream always has a tick due, and ticking after each reply would commit a backlog in crumbs. */
         bool is_reply = answer->input.kind == INPUT_REPLY;
 
+        events += is_reply ? answer->input.reply->event_count : 0;
         if (!feed(pump, answer, err))
             return false;
         if (is_reply)
             pages_until = time_earlier(pages_until, clock_monotonic() + REPLY_WAITS_FOR_PAGES);
+
+        unsigned lanes = engine_lanes(pump->engine);
+        bool expects_more = is_reply && events >= BACKLOG_EVENTS && lanes & (1U << LANE_STREAM);
+        Millis tick_at = began + (expects_more ? BACKLOG_TICKS_AT_LEAST_EVERY : TICK_AT_LEAST_EVERY);
         if (clock_monotonic() >= (is_reply ? tick_at : time_earlier(pages_until, engine_deadline(pump->engine))))
             break;
-        answer = workers_receive(pump->workers, engine_lanes(pump->engine), 0);
+        answer = workers_receive(pump->workers, lanes, expects_more ? BACKLOG_WAITS_FOR_REPLY : 0);
     }
     return true;
 }

@@ -380,6 +380,7 @@ static bool apply_to_sink(Application *run, Sink *sink, Err *err)
     bool ok =
         mirror_open(&run->mirror, sink, &run->options->engine, err) && stored_tables_check_settings(&run->mirror, err);
 
+    assembler_init(&run->assembler, &run->mirror);
     applier_init(&run->applier, &run->mirror);
     if (ok) {
         run->names = recorded_names_new(&run->mirror, run->schemas);

@@ -73,7 +73,9 @@ typedef enum {
 
 /* WRITE_INSERT and WRITE_UPDATE both upsert: the belief only picks the fastest way. Absent values keep what is stored,
  * or are NULL in a new row. The sink sets _synced_at itself. Ids rarely repeat in one call; if so, the last wins.
- * In a versions table, WRITE_INSERT appends, and WRITE_UPDATE needs an address. */
+ * In a versions table, WRITE_INSERT appends, and WRITE_UPDATE needs an address. WRITE_PRESUMED closes the record's
+ * newest version at the row's _valid_from, or at its own if that is later, and adds the next as an `update`: with the
+ * values given, the others carried over, and in `_changed` the fields that differ. */
 typedef struct {
     const Value *values; /* one for each of the table's columns; only the id for WRITE_DELETE */
     const char *refusal; /* out: why the database refused this row (a constraint, a trigger, its size), or NULL */
@@ -158,6 +160,7 @@ struct Sink {
     int format;                 /* their version, as of the same moments: 0 without them, the newest once claimed */
     bool fractions_are_doubles; /* a number that is no 64-bit integer comes back rounded */
     bool can_presume;           /* it takes WRITE_PRESUMED, which pays where a look-up is a round trip */
+    bool writes_whole_pages;    /* each commit writes out every page that it touched, from a small cache */
     size_t max_columns;         /* in one table */
     Millis commit_time; /* _synced_at of the open transaction: the target's clock, and above every earlier one */
 };
@@ -247,9 +250,10 @@ static inline bool sink_can_presume(const Sink *sink, const Table *table)
     return sink->can_presume && !shape_traits(table->shape)->tool;
 }
 
-/* Ends a run of sink_write calls that had only WRITE_PRESUMED rows, of one table with no rules, and nothing between
- * them. They took effect if each row was there, unflagged, and with no version or an earlier one of another
- * transaction, and if none was refused. Otherwise none did, and *held is false. */
+/* Ends a run of sink_write calls that had only WRITE_PRESUMED rows, of tables with no rules, and nothing between them.
+ * They took effect if each row was there, unflagged, and with no version or an earlier one of another transaction; if
+ * each newest version was open, unflagged, of another transaction, and differed in a field; and if none was refused.
+ * Otherwise none did, and *held is false. */
 static inline bool sink_confirm(Sink *sink, bool *held, Err *err)
 {
     assert(sink->can_presume);

@@ -15,23 +15,15 @@ size_t chains_stamp_column(const ObjectRecord *record)
     return column_is_written(stamp) && stamp->field.type == TYPE_DATETIME ? column : NO_COLUMN;
 }
 
-static int compare_field_names(const void *left, const void *right)
-{
-    return strcmp((*(const Column *const *)left)->field.name, (*(const Column *const *)right)->field.name);
-}
-
 static void sort_fields(Chains *chains)
 {
     const Table *table = chains->table;
-    const Column **columns = arena_alloc(chains->arena, table->column_count * sizeof(Column *));
 
+    chains->by_name = arena_alloc(chains->arena, table->column_count * sizeof *chains->by_name);
     for (size_t i = FIRST_FIELD_COLUMN; i < table->column_count; i++)
         if (column_is_written(&table->columns[i]))
-            columns[chains->field_count++] = &table->columns[i];
-    qsort(columns, chains->field_count, sizeof(Column *), compare_field_names);
-    chains->by_name = arena_alloc(chains->arena, chains->field_count * sizeof *chains->by_name);
-    for (size_t i = 0; i < chains->field_count; i++)
-        chains->by_name[i] = (size_t)(columns[i] - table->columns);
+            chains->by_name[chains->field_count++] = i;
+    versions_sort_fields(table, chains->by_name, chains->field_count);
 }
 
 bool chains_open(Chains *chains, Mirror *mirror, Object *object, const Str *ids, size_t count, Arena *arena, Err *err)

@@ -196,9 +196,9 @@ static const char *first_missing_transaction(const PendingRow *row)
     return row->trail->trust == TRAIL_LACKING ? row->trail->dropped_key : NULL;
 }
 
-static bool record_events(Recording *recording, Chains *chains, size_t from, size_t until, Err *err)
+static bool record_events(Recording *recording, Chains *chains, Err *err)
 {
-    for (size_t i = from; i < until; i++) {
+    for (size_t i = 0; i < recording->count; i++) {
         const PendingRow *row = recording->rows[i];
         Doubt doubt = doubt_of(recording, row->id);
         Chain chain = chain_of(chains, row->id);
@@ -220,25 +220,6 @@ static bool record_events(Recording *recording, Chains *chains, size_t from, siz
     return chains_write(chains, err);
 }
 
-static bool record_events_in_parts(Recording *recording, Err *err)
-{
-    size_t most = versions_at_a_time(recording->mirror->sink);
-    Arena arena = {0};
-    bool ok = true;
-
-    for (size_t from = 0, count; ok && from < recording->count; from += count) {
-        Chains chains = {0};
-
-        count = recording->count - from < most ? recording->count - from : most;
-        ok = chains_open(&chains, recording->mirror, recording->object, recording->ids + from, count, &arena, err) &&
-             record_events(recording, &chains, from, from + count, err);
-        chains_free(&chains);
-        arena_reset(&arena);
-    }
-    arena_free(&arena);
-    return ok;
-}
-
 bool history_record_events(Mirror *mirror, Object *object, PendingRow *const *rows, size_t count, Arena *arena,
                            Err *err)
 {
@@ -249,8 +230,14 @@ bool history_record_events(Mirror *mirror, Object *object, PendingRow *const *ro
             (rows[i]->outcome != OUTCOME_UNCHANGED || rows[i]->trail->trust == TRAIL_LACKING))
             recording_add(&recording, rows[i]);
 
+    if (recording.count == 0)
+        return true;
+
+    Chains chains = {0};
     bool ok = find_doubts(&recording, err) && find_repairs(&recording, err) &&
-              record_events_in_parts(&recording, err) && save_doubts(&recording, err);
+              chains_open(&chains, mirror, object, recording.ids, recording.count, arena, err) &&
+              record_events(&recording, &chains, err) && save_doubts(&recording, err);
+    chains_free(&chains);
     recording_free(&recording);
     return ok;
 }

@@ -156,11 +156,17 @@ static bool apply_presumed(KeyOrder *order, Mirror *mirror, Err *err)
     return true;
 }
 
+/* Where the cache is small, a slice is too, so that the pages which it looks up are still there when it writes them. */
+static size_t slice_bytes(const Mirror *mirror)
+{
+    return mirror->sink->writes_whole_pages ? PENDING_BYTES / 16 : PENDING_BYTES;
+}
+
 /* A row's events stay together, so that it is written once, unless they alone would fill PENDING_BYTES. */
-static bool slice_ends_before(const Visit *visit, size_t bytes)
+static bool slice_ends_before(const Mirror *mirror, const Visit *visit, size_t bytes)
 {
     return visit->object != visit[-1].object ||
-           bytes >= (is_at_same_row(visit, visit - 1) ? 2 * PENDING_BYTES : PENDING_BYTES);
+           bytes >= (is_at_same_row(visit, visit - 1) ? (size_t)2 * PENDING_BYTES : slice_bytes(mirror));
 }
 
 /* Fills an empty slice with the visits from `next` onwards. Returns the first that is left. */
@@ -184,7 +190,7 @@ static size_t gather(KeyOrder *order, const Mirror *mirror, size_t next, Slice *
         bytes += source->packed.len + event_rules_prepare(&slice->events, event->row, &event->entry);
         *link = event;
         link = &event->next;
-    } while (++visit < end && !slice_ends_before(visit, bytes));
+    } while (++visit < end && !slice_ends_before(mirror, visit, bytes));
     return (size_t)(visit - order->visits);
 }
 

@@ -87,8 +87,7 @@ typedef struct {
     bool is_presumed;
 } PendingWrites;
 
-/* About what one PendingWrites should take: little enough that the pages which it looks up are still in SQLite's cache
- * when it writes them. Larger ones are no faster on PostgreSQL. */
+/* About the most that one PendingWrites should take. Larger ones are no faster. */
 enum { PENDING_BYTES = 3 << 19 };
 
 /* What one row of the object takes there. */

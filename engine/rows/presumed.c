@@ -1,6 +1,7 @@
 /* Takes events through the usual rules and the usual flush, over rows that are only presumed. */
 #include "engine/rows/presumed.h"
 
+#include "engine/history/next_versions.h"
 #include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 #include "engine/rows/flush.h"
@@ -15,17 +16,19 @@ struct PresumedEvent {
 /* A row with nothing looked up takes half the memory, and the more rows there are, the more share a statement. */
 enum { SLICE_BYTES = 2 * PENDING_BYTES };
 
-bool presumed_suits(Mirror *mirror, const Object *object, bool *suits, Err *err)
+bool presumed_suits(Mirror *mirror, Object *object, bool *suits, Err *err)
 {
     const Table *table = object->record.table;
 
     *suits = false;
-    if (!sink_can_presume(mirror->sink, table) || object_keeps_history(object) || tasks_running(object))
+    if (!sink_can_presume(mirror->sink, table) || tasks_running(object))
         return true;
 
     const TableRules *rules = sink_rules(mirror->sink, table->name, err);
-    *suits = rules && !rules->any;
-    return rules != NULL;
+    if (!rules)
+        return false;
+    *suits = !rules->any;
+    return !*suits || !object_keeps_history(object) || next_versions_suit(mirror, object, suits, err);
 }
 
 Presumed presumed_start(Mirror *mirror, Object *object, Arena *arena)
@@ -39,16 +42,18 @@ void presumed_free(Presumed *presumed)
     arena_reset(presumed->rows.pending.arena);
 }
 
-/* An event that needs stored values, or that calls for a repair, is left for the usual way. */
+/* An event that needs stored values, or that calls for a repair or leaves a doubt, is left for the usual way. */
 static bool take_event(EventRows *rows, const PresumedEvent *event)
 {
     PendingRow *row = event->row;
+    bool is_taken = row->look_up == LOOK_UP_VERSION && event_rules_apply(rows, row, &event->entry) && !row->repair &&
+                    (!row->trail || next_versions_take(rows->pending.object, row->trail));
 
-    if (row->look_up == LOOK_UP_VERSION && event_rules_apply(rows, row, &event->entry) && !row->repair)
-        return true;
-    row->write = NULL;
+    row->write = is_taken ? row->write : NULL;
     row->repair = NULL;
-    return false;
+    /* Following it would need the stored version. */
+    row->trail = NULL;
+    return is_taken;
 }
 
 static bool send_slice(Presumed *presumed, Err *err)
@@ -59,7 +64,8 @@ static bool send_slice(Presumed *presumed, Err *err)
     for (const PresumedEvent *event = presumed->events; event; event = event->next)
         *event->is_taken = take_event(&presumed->rows, event);
 
-    bool ok = flush_all(pending, presumed->mirror, ORIGIN_EVENT, err);
+    bool ok = flush_all(pending, presumed->mirror, ORIGIN_EVENT, err) &&
+              (!object_keeps_history(pending->object) || next_versions_write(presumed->mirror, pending, err));
     presumed_free(presumed);
     *presumed = presumed_start(presumed->mirror, pending->object, pending->arena);
     return ok;

@@ -1,6 +1,7 @@
 /* Applies plain updates to one object's rows without looking them up, presuming that each row is live and older than
  * its event, as nearly all are. The target checks that as it writes. If it was wrong for any row, none is changed, and
- * the events must go the usual way. So only events that leave nothing behind but their row are taken. */
+ * the events must go the usual way. So only events that leave nothing behind but their row, and its next
+ * version, are taken. */
 #pragma once
 
 #include "engine/rows/event_rules.h"
@@ -16,7 +17,7 @@ typedef struct {
 } Presumed;
 
 /* Inside a transaction: whether the object's updates may go this way. */
-bool presumed_suits(Mirror *mirror, const Object *object, bool *suits, Err *err);
+bool presumed_suits(Mirror *mirror, Object *object, bool *suits, Err *err);
 
 /* The arena is reset as rows are sent. Until presumed_finish, nothing else may use the target. */
 Presumed presumed_start(Mirror *mirror, Object *object, Arena *arena);

@@ -8,9 +8,6 @@
 #include "engine/history/versions_table.h"
 #include "engine/reads/tasks.h"
 
-/* Enough for a whole commit, unless a transaction is huge or its events are merged from many rows. */
-enum { CHUNK_BYTES = SPOOL_MEMORY_BYTES / 4 * 5 };
-
 /* What is remembered from one entry to the next, across chunks. */
 typedef struct {
     bool counted_event;
@@ -143,10 +140,16 @@ static bool breaks_history(const Entry *entry)
     return (entry->rejection || entry->whole_object) && entry_has_table(entry) && object_keeps_history(entry->object);
 }
 
+/* Enough for a whole commit, unless a transaction is huge or its events are merged from many rows. */
+static size_t chunk_bytes(const Spool *spool)
+{
+    return ((spool->tail.len > SPOOL_MEMORY_BYTES ? spool->tail.len : SPOOL_MEMORY_BYTES) / 2) * 3;
+}
+
 /* An entry that breaks history ends its chunk, so that the reads it calls for are queued before any later event. */
 static bool read_chunk(KeyOrder *order, SpoolReader *reader, Arena *arena, Err *err)
 {
-    while (key_order_bytes(order) < CHUNK_BYTES && !spool_reader_at_end(reader)) {
+    while (key_order_bytes(order) < chunk_bytes(reader->spool) && !spool_reader_at_end(reader)) {
         Str packed;
 
         if (!spool_read_lasting(reader, arena, &packed, err))

@@ -6,13 +6,32 @@
 
 #include "base/text/codec.h"
 
-/* The larger a commit, the more of its rows share a page of the table; memory sets the bound. */
-enum { FULL_BYTES = SPOOL_MEMORY_BYTES / 8 * 5, FULL_EVENTS = 20000 };
+enum {
+    SMALL_EVENT_BYTES = 256,
+    LAST_TRANSACTION_BYTES = 3 << 20, /* that may follow a full commit's, with nothing spilled */
+};
 
 typedef struct {
     int64_t sequence_number;
     size_t offset;
 } Place;
+
+/* The larger a commit, the more of its rows share a page; memory sets the bound. That matters most where whole pages
+ * are written, and history more than doubles those. */
+static size_t bytes_for_a_commit(const Mirror *mirror)
+{
+    if (!mirror->sink->writes_whole_pages)
+        return 5 << 20;
+    return mirror->options->history.count > 0 ? 28 << 20 : 13 << 20;
+}
+
+void assembler_init(Assembler *assembler, const Mirror *mirror)
+{
+    size_t full_bytes = bytes_for_a_commit(mirror);
+
+    *assembler = (Assembler){.full_bytes = full_bytes,
+                             .ready.entries.extra_bytes = full_bytes + LAST_TRANSACTION_BYTES - SPOOL_MEMORY_BYTES};
+}
 
 static int compare_places(const void *left, const void *right)
 {
@@ -226,7 +245,8 @@ bool assembler_add_bad(Assembler *assembler, const Mirror *mirror, Object *objec
 
 bool assembler_is_full(const Assembler *assembler)
 {
-    return spool_size(&assembler->ready.entries) >= FULL_BYTES || assembler->ready.event_count >= FULL_EVENTS;
+    return spool_size(&assembler->ready.entries) >= assembler->full_bytes ||
+           assembler->ready.event_count >= assembler->full_bytes / SMALL_EVENT_BYTES;
 }
 
 void assembler_free(Assembler *assembler)

@@ -14,10 +14,10 @@ typedef struct {
     Millis newest;      /* commit time, if any event was understood */
 } EventRun;
 
-/* A zeroed Assembler is empty. */
 typedef struct {
     EventRun open;  /* the transaction that may not be complete */
     EventRun ready; /* finished transactions, which share one commit */
+    size_t full_bytes;
     Buf open_key;
     int64_t last_sequence;
     bool out_of_order;
@@ -26,6 +26,8 @@ typedef struct {
     size_t field_capacity;
     Arena arena; /* of the event in hand */
 } Assembler;
+
+void assembler_init(Assembler *assembler, const Mirror *mirror);
 
 /* Ends the open transaction if the key is another's. A NULL key, as a bad event may have, ends nothing. */
 bool assembler_meet_key(Assembler *assembler, const char *transaction_key, Err *err);

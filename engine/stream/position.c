@@ -55,6 +55,7 @@ Position *position_new(Loop *loop, Mirror *mirror, Describing *describing)
     position->mirror = mirror;
     position->describing = describing;
     position->arrived_at = TIME_NONE;
+    assembler_init(&position->assembler, mirror);
     applier_init(&position->applier, mirror);
     set_id(&position->received.last, stored);
     if (!stored)

@@ -70,7 +70,7 @@ static bool spill(Spool *spool, Err *err)
 
 bool spool_add(Spool *spool, Str record, Err *err)
 {
-    size_t limit = spool->has_file ? WRITE_BYTES : SPOOL_MEMORY_BYTES;
+    size_t limit = spool->has_file ? WRITE_BYTES : SPOOL_MEMORY_BYTES + spool->extra_bytes;
 
     if (spool->tail.len > 0 && spool->tail.len + sizeof record.len + record.len >= limit && !spill(spool, err))
         return false;
@@ -85,9 +85,12 @@ bool spool_move(Spool *to, Spool *from, Err *err)
     assert(to != from);
     /* A file changes hands, so that a huge transaction is not copied. */
     if (to->record_count == 0 && from->has_file) {
+        Spool moved = *from;
+
+        moved.extra_bytes = to->extra_bytes;
         spool_free(to);
-        *to = *from;
-        *from = (Spool){0};
+        *to = moved;
+        *from = (Spool){.extra_bytes = from->extra_bytes};
         return true;
     }
 
@@ -132,7 +135,7 @@ void spool_clear(Spool *spool)
     bytes_in_files -= spool->file_size;
     if (spool->has_file)
         close(spool->file);
-    *spool = (Spool){.tail = {spool->tail.data, 0, spool->tail.capacity}};
+    *spool = (Spool){.tail = {spool->tail.data, 0, spool->tail.capacity}, .extra_bytes = spool->extra_bytes};
 }
 
 void spool_free(Spool *spool)

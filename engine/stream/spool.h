@@ -19,6 +19,7 @@ typedef struct {
     bool has_file;
     size_t file_size;
     size_t record_count;
+    size_t extra_bytes; /* that it may hold in memory, beyond SPOOL_MEMORY_BYTES */
 } Spool;
 
 static inline size_t spool_size(const Spool *spool)

@@ -1,5 +1,7 @@
 #include "schema/history/versions.h"
 
+#include <stdlib.h>
+
 static const char *const CAUSES[] = {
     [CAUSE_CREATE] = "create", [CAUSE_UPDATE] = "update", [CAUSE_DELETE] = "delete", [CAUSE_UNDELETE] = "undelete",
     [CAUSE_LOAD] = "load",     [CAUSE_READ] = "read",     [CAUSE_LEAVE] = "leave",
@@ -28,6 +30,18 @@ VersionCause version_cause_of(Value change)
         if (str_is(value_str(change), CAUSES[i]))
             return (VersionCause)i;
     return CAUSE_READ;
+}
+
+static int compare_field_names(const void *left, const void *right, void *table)
+{
+    const Column *columns = ((const Table *)table)->columns;
+
+    return strcmp(columns[*(const size_t *)left].field.name, columns[*(const size_t *)right].field.name);
+}
+
+void versions_sort_fields(const Table *table, size_t *columns, size_t count)
+{
+    qsort_r(columns, count, sizeof *columns, compare_field_names, (void *)table);
 }
 
 static bool is_kept_in_versions(size_t fixed_column)

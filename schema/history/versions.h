@@ -31,6 +31,9 @@ VersionCause version_cause_of(Value change);
  * since its last values are carried from one version to the next. */
 Table *versions_layout(const Table *table, const char *name, StrList present);
 
+/* Puts the indexes of some of a table's fields in the order in which `_changed` names them. */
+void versions_sort_fields(const Table *table, size_t *columns, size_t count);
+
 static inline size_t versions_column(const Table *layout, VersionColumn column)
 {
     return layout->column_count - VERSION_COLUMN_COUNT + column;

@@ -322,12 +322,13 @@ static bool connect_to_file(Sqlite *lite, Err *err)
     sqlite3_progress_handler(lite->db, STEPS_BETWEEN_CHECKS, on_progress, lite);
     /* A fetch may name the id twice. */
     lite->sink.max_columns = (size_t)sqlite3_limit(lite->db, SQLITE_LIMIT_COLUMN, -1) - 1;
-    /* A reader goes through its pages once, and may be one of several in the writer's process. */
-    const char *cache = lite->role == SINK_READER ? "PRAGMA cache_size = -1024" : "PRAGMA cache_size = -5120";
+    /* Rows come in the order of the key, so few pages are needed twice. A reader may be one of several in the writer's
+     * process. */
+    const char *cache = lite->role == SINK_READER ? "PRAGMA cache_size = -1024" : "PRAGMA cache_size = -2048";
     return sqlite_script(&lite->sink, cache, err) &&
            sqlite_script(&lite->sink,
                          "PRAGMA synchronous = FULL; PRAGMA analysis_limit = 1000; "
-                         "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON",
+                         "PRAGMA journal_size_limit = 268435456; PRAGMA secure_delete = ON",
                          err) &&
            (lite->role == SINK_GUEST || sqlite_script(&lite->sink, "PRAGMA query_only = ON", err));
 }
@@ -336,7 +337,7 @@ Sink *sqlite_open(const SinkOptions *options, SinkRole role, Err *err)
 {
     Sqlite *lite = xmalloc(sizeof *lite);
     *lite = (Sqlite){
-        .sink = {.ops = &sqlite_ops, .fractions_are_doubles = true},
+        .sink = {.ops = &sqlite_ops, .fractions_are_doubles = true, .writes_whole_pages = true},
         .role = role,
         .cancel = options->cancel,
         .path = text_equal(options->target, ":memory:") ? NULL : xstrdup(options->target),

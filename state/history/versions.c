@@ -42,13 +42,6 @@ static Value *version_of(const Table *layout, const char *const *cell, Arena *ar
     return version;
 }
 
-size_t versions_at_a_time(const Sink *sink)
-{
-    enum { IN_SQLITES_CACHE = 64 };
-
-    return sink->ops->prefetch ? SIZE_MAX : IN_SQLITES_CACHE;
-}
-
 bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
                           Err *err)
 {

@@ -10,10 +10,6 @@ typedef struct {
     RowAddress address; /* 0 if it is not known */
 } StoredVersion;
 
-/* How many records are best looked up and then written. Late in a transaction, changed pages take all but a tenth of
- * SQLite's cache, so with more than a few, each page would be read a second time for its write. */
-size_t versions_at_a_time(const Sink *sink);
-
 /* Puts each record's newest version in the map, by id, as a StoredVersion. The ids are distinct. */
 bool versions_find_latest(Sink *sink, const Table *layout, const Str *ids, size_t count, Arena *arena, Map *found,
                           Err *err);

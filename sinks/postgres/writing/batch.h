@@ -3,32 +3,22 @@
 #pragma once
 
 #include "sinks/postgres/session.h"
+#include "sinks/postgres/writing/statements.h"
 
 typedef struct {
     RowWrite **items;
     size_t count;
 } Rows;
 
-/* How a MERGE finds its rows. */
-typedef enum {
-    MATCH_KEY,      /* and inserts those that it lacks */
-    MATCH_ADDRESS,  /* the arrays end with one of addresses */
-    MATCH_PRESUMED, /* by key, and only if they are as WRITE_PRESUMED presumes */
-} Matching;
-
 typedef struct {
     Postgres *pg;
     Wire *wire;
-    const Table *table;
     Arena *arena;
     Millis commit_time;
     char synced_at[TIME_TEXT_SIZE];
-    bool *used;
-    size_t *columns, column_count; /* the same as a list: the id first, and never COLUMN_SYNCED_AT */
+    Arrays arrays;
     const char **params;
     int *lengths, *formats;
-    bool typed; /* the arrays in `data` have their columns' types, and are not all of text */
-    Matching matching;
     Buf sql, data;
 } Batch;
 
@@ -46,4 +36,4 @@ bool batch_delete(Batch *batch, Rows rows, Cells *answer, Err *err);
 
 /* These two do not wait. For the first, see postgres_copy_deferred; the second's answer comes with the next sync. */
 bool batch_copy_deferred(Batch *batch, Rows rows, size_t *sent, Err *err);
-bool batch_merge_presumed(Batch *batch, Rows rows, Cells *answer, Err *err);
+bool batch_presume(Batch *batch, Rows rows, Cells *answer, Err *err);

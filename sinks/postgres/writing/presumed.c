@@ -19,7 +19,7 @@ bool postgres_presume(Batch *batch, Rows rows, Err *err)
         return false;
     presumption->rows += (int64_t)rows.count;
     batch->wire->failure_was_own = false;
-    return presumption->was_refused || batch_merge_presumed(batch, rows, &presumption->answer, &failure) ||
+    return presumption->was_refused || batch_presume(batch, rows, &presumption->answer, &failure) ||
            note_failure(batch->pg, &failure, err);
 }
 

@@ -21,7 +21,7 @@ typedef bool Method(Batch *batch, Rows rows, Cells *answer, Err *err);
 static bool look_up(Batch *batch, Rows rows, Rows *present, Rows *missing, Err *err)
 {
     Str *ids = arena_calloc(batch->arena, rows.count, sizeof *ids);
-    Fetch fetch = {.table = batch->table, .ids = ids, .id_count = rows.count};
+    Fetch fetch = {.table = batch->arrays.table, .ids = ids, .id_count = rows.count};
     for (size_t i = 0; i < rows.count; i++)
         ids[i] = value_str(rows.items[i]->values[COLUMN_ID]);
     if (!sink_fetch(&batch->pg->sink, &fetch, batch->arena, err))
@@ -95,7 +95,7 @@ static bool write_halving(Batch *batch, Method *method, Rows rows, Err *err)
     if (rows.count == 1) {
         /* A limit was exceeded, which may be that of an entry in one of sfmirror's own indexes. */
         if (strstr(refusal, "SQLSTATE 54000") &&
-            !postgres_make_room(batch->pg, batch->table, rows.items[0]->values, batch->arena, &has_room, err))
+            !postgres_make_room(batch->pg, batch->arrays.table, rows.items[0]->values, batch->arena, &has_room, err))
             return false;
         rows.items[0]->refusal = has_room ? NULL : refusal;
         return !has_room || write_halving(batch, method, rows, err);
@@ -198,7 +198,7 @@ static bool write_batch(Batch *batch, RowWrite *rows, size_t count, const TableR
 
     if (count > 0 && rows[0].kind == WRITE_PRESUMED)
         return postgres_presume(batch, pick(batch, rows, count, WRITE_PRESUMED, WRITE_PRESUMED), err);
-    if (table_holds_versions(batch->table))
+    if (table_holds_versions(batch->arrays.table))
         return update_in_place(batch, rows, count, rules, err) && append(batch, rows, count, rules, err);
 
     bool ok = write_deferred(batch, rows, count, &sent, err);
@@ -216,11 +216,11 @@ static bool write_rows(Sink *sink, const Table *table, RowWrite *rows, size_t co
     Batch batch = {
         .pg = postgres_of(sink),
         .wire = &postgres_of(sink)->wire,
-        .table = table,
         .arena = arena,
         .commit_time = sink->commit_time,
-        .used = arena_calloc(arena, width, sizeof(bool)),
-        .columns = arena_calloc(arena, width, sizeof(size_t)),
+        .arrays = {.table = table,
+                   .used = arena_calloc(arena, width, sizeof(bool)),
+                   .columns = arena_calloc(arena, width, sizeof(size_t))},
         .params = arena_calloc(arena, width, sizeof(char *)),
         .lengths = arena_calloc(arena, width, sizeof(int)),
         .formats = arena_calloc(arena, width, sizeof(int)),

@@ -7,6 +7,7 @@ typedef struct {
     EngineOptions options;
     Mirror mirror;
     Object object;
+    Sink sink;
     Assembler assembler;
 } Bench;
 
@@ -15,7 +16,9 @@ static int set_up(void **state)
     Bench *bench = xcalloc(1, sizeof *bench);
 
     bench->mirror.options = &bench->options;
+    bench->mirror.sink = &bench->sink;
     bench->object.record = object_record_new("Account");
+    assembler_init(&bench->assembler, &bench->mirror);
     *state = bench;
     return 0;
 }
