@@ -11,9 +11,10 @@
 
 enum { WORKER_COUNT = 2 + ENGINE_MAX_READS, ALL_LANES = (1 << LANE_COUNT) - 1 };
 
-/* In a backlog, the events that arrive while one commit is written should fill the next. */
+/* In a backlog, the events that arrive while one commit is written should fill the next. A read goes on through a
+ * commit in the same way. */
 static const size_t INBOX_BYTES[LANE_COUNT] = {
-    [LANE_URGENT] = 4 << 20, [LANE_STREAM] = 4 << 20, [LANE_READS] = 4 << 20};
+    [LANE_URGENT] = 4 << 20, [LANE_STREAM] = 4 << 20, [LANE_READS] = 8 << 20};
 
 /* Neither transport waits a minute for its client, so a subscription that cannot be served for this long is ended. */
 #define SUBSCRIBER_WAITS SECONDS(30)

@@ -262,13 +262,35 @@ Raw raw_from_json(const Json *json, Arena *arena)
     return raw;
 }
 
-static double double_of(Value number)
+/* Up to DBL_DIG digits, both they and their power of ten are exact, so that one division rounds correctly. */
+static bool short_number_to_double(Str text, double *number)
 {
-    Buf text = {0};
-    buf_add(&text, number.data, number.len);
-    double result = strtod(buf_text(&text), NULL);
-    buf_free(&text);
-    return result;
+    double sign = str_take(&text, '-') ? -1 : 1;
+    Str whole = str_take_digits(&text);
+    Str fraction = str_take(&text, '.') ? str_take_digits(&text) : str_of("");
+    int64_t digits = 0, scale = 1;
+
+    if (text.len > 0 || whole.len + fraction.len > DBL_DIG)
+        return false;
+    for (size_t i = 0; i < whole.len; i++)
+        digits = digits * 10 + whole.data[i] - '0';
+    for (size_t i = 0; i < fraction.len; i++, scale *= 10)
+        digits = digits * 10 + fraction.data[i] - '0';
+    *number = sign * (double)digits / (double)scale;
+    return true;
+}
+
+double number_to_double(Str text)
+{
+    double number = 0;
+    if (short_number_to_double(text, &number))
+        return number;
+
+    Buf terminated = {0};
+    buf_add(&terminated, text.data, text.len);
+    number = strtod(buf_text(&terminated), NULL);
+    buf_free(&terminated);
+    return number;
 }
 
 Value value_within_range(FieldType type, Value value, bool as_doubles)
@@ -278,7 +300,7 @@ Value value_within_range(FieldType type, Value value, bool as_doubles)
     if (type != TYPE_NUMBER || value.kind != VALUE_SET || value.len <= DBL_MAX_10_EXP)
         return value;
     if (as_doubles)
-        return isfinite(double_of(value)) ? value : misfit();
+        return isfinite(number_to_double(value_str(value))) ? value : misfit();
     Str rest = value_str(value);
     str_take(&rest, '-');
     size_t whole_digits = str_take_digits(&rest).len;
@@ -294,8 +316,8 @@ bool value_equal(FieldType type, Value a, Value b, bool as_doubles)
         return true;
     if (type != TYPE_NUMBER || !as_doubles)
         return false;
-    double number = double_of(a);
-    return isfinite(number) && number == double_of(b);
+    double number = number_to_double(value_str(a));
+    return isfinite(number) && number == number_to_double(value_str(b));
 }
 
 void value_add_json(Buf *out, FieldType type, Value value)

@@ -86,6 +86,9 @@ Millis value_time(Value value);                   /* of a datetime; TIME_NONE un
 /* The shortest digits that read back as the same double, in canonical form. Empty if it is not finite. */
 Str number_from_double(double number, Arena *arena);
 
+/* The nearest double, or an infinity. */
+double number_to_double(Str text);
+
 /* A JSON value as a Raw that borrows it. An array of scalars is joined with semicolons, as a multi-select picklist is;
  * any other array or object becomes its JSON text. */
 Raw raw_from_json(const Json *json, Arena *arena);

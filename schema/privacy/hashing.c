@@ -108,7 +108,7 @@ static Str number_as_sqlite_keeps_it(Str number, Arena *arena)
 {
     int64_t whole = 0;
 
-    return str_to_int64(number, &whole) ? number : number_from_double(strtod(arena_text(arena, number), NULL), arena);
+    return str_to_int64(number, &whole) ? number : number_from_double(number_to_double(number), arena);
 }
 
 Value hashing_value(const HashKey *key, FieldType type, Value value, Arena *arena)

@@ -3,7 +3,6 @@
 #include "sinks/sqlite/write.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/text/codec.h"
 #include "sinks/sql.h"
@@ -20,20 +19,17 @@ typedef struct {
     size_t key_size;
     sqlite3_stmt *insert, *remove;
     char synced_at[TIME_TEXT_SIZE];
-    Buf number;
 } Batch;
 
 typedef enum { ROW_WRITTEN, ROW_MISSED, ROW_REFUSED, ROW_FAILED } Outcome;
 
 /* SQLite's own conversion from text is not correctly rounded. */
-static int bind_number(Batch *batch, sqlite3_stmt *statement, int place, Str text)
+static int bind_number(sqlite3_stmt *statement, int place, Str text)
 {
     int64_t whole;
     if (str_to_int64(text, &whole))
         return sqlite3_bind_int64(statement, place, whole);
-    batch->number.len = 0;
-    buf_add(&batch->number, text.data, text.len);
-    double number = strtod(buf_text(&batch->number), NULL);
+    double number = number_to_double(text);
     return isfinite(number) ? sqlite3_bind_double(statement, place, number) : SQLITE_TOOBIG;
 }
 
@@ -47,7 +43,7 @@ static int bind_value(Batch *batch, sqlite3_stmt *statement, int place, size_t c
     if (value.kind != VALUE_SET)
         return sqlite3_bind_null(statement, place);
     if (type == SQL_BOOLEAN || type == SQL_FLAG || type == SQL_BIGINT || type == SQL_NUMERIC)
-        return bind_number(batch, statement, place, value_str(value));
+        return bind_number(statement, place, value_str(value));
     return sqlite3_bind_text64(statement, place, value.data, value.len, SQLITE_STATIC, SQLITE_UTF8);
 }
 
@@ -262,6 +258,5 @@ bool sqlite_write(Sink *sink, const Table *table, RowWrite *rows, size_t count, 
         ok = write_row(&batch, &rows[i], &failure);
     if (!ok)
         *err = failure;
-    buf_free(&batch.number);
     return ok;
 }

@@ -3,7 +3,6 @@
 
 #include <endian.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/time/calendar.h"
 #include "sinks/cells.h"
@@ -68,15 +67,11 @@ static bool add_numeric(Buf *out, Str text)
     return true;
 }
 
-/* The digits are put at the buffer's end for a moment, since strtod needs them terminated. */
 static bool add_double(Buf *out, Str text)
 {
-    size_t start = out->len;
+    double number = number_to_double(text);
     int64_t bits;
 
-    buf_add(out, text.data, text.len);
-    double number = strtod(buf_text(out) + start, NULL);
-    out->len = start;
     memcpy(&bits, &number, sizeof bits);
     return isfinite(number) && add_integer_field(out, bits, sizeof bits);
 }

@@ -106,6 +106,20 @@ TEST(a_short_number_is_the_same_by_text_and_by_double)
     arena_free(&arena);
 }
 
+TEST(a_number_of_any_length_gives_the_nearest_double)
+{
+    Arena arena = {0};
+    uint64_t seed = 8;
+    for (int round = 0; round < 20000; round++) {
+        long long digits = (long long)(random_next(&seed) >> (1 + round % 60));
+        const char *text = arena_printf(&arena, "%s%llde%d", round % 7 ? "" : "-", digits, round % 23 - 20);
+        Value number = value_convert(TYPE_NUMBER, (Raw){RAW_NUMBER, str_of(text)}, &arena);
+        check(text, number_to_double(value_str(number)) == strtod(text, NULL));
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+}
+
 TEST(any_double_reads_back)
 {
     Arena arena = {0};
@@ -177,6 +191,7 @@ int main(void)
         cmocka_unit_test(values_become_canonical_and_then_are_borrowed),
         cmocka_unit_test(doubles_get_their_shortest_digits),
         cmocka_unit_test(a_short_number_is_the_same_by_text_and_by_double),
+        cmocka_unit_test(a_number_of_any_length_gives_the_nearest_double),
         cmocka_unit_test(any_double_reads_back),
         cmocka_unit_test(json_goes_in_and_out),
         cmocka_unit_test(only_numbers_are_equal_as_doubles),
