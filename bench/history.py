@@ -13,6 +13,7 @@ from .report import Rate
 from .rig import Rig
 
 LOOKUPS = 200
+MEMORY_LIMIT_MB = 64  # history takes larger commits on SQLite
 
 
 def _catch_up(rig: Rig, database: Database, count: int, *settings: str) -> Rate:
@@ -41,7 +42,7 @@ def backlog(rig: Rig) -> None:
                           for runs in (kept, without))
         ratio = ours.per_second / baseline.per_second
         rig.report.add(f"Backlog of {count:,} with history", database.name, str(ours), "at least 0.5", ratio >= 0.5,
-                       ours.peak_mb, f"without it {baseline}", ratio)
+                       ours.peak_mb, f"without it {baseline}", ratio, MEMORY_LIMIT_MB)
 
 
 def _add_earlier_versions(database: Database, table: str, each: int) -> None:

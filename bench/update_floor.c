@@ -157,6 +157,7 @@ static Millis write_sqlite(const char *path, Work *work)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int opened = sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     check(db, opened);
+    /* Rare checkpoints make it a quarter faster. sfmirror does without, since each would hold up the stream. */
     check(db, sqlite3_exec(
                   db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 50000; BEGIN",
                   NULL, NULL, NULL));

@@ -9,7 +9,7 @@ from harness.waiting import TIMEOUT
 
 FIGURES = {"load": "Load of", "backlog": "transactions of 200", "diy": "do-it-yourself", "round-trip": "round trip",
            "latency": "a lone transaction", "while-loading": "other rows load", "lake": "scattered changes",
-           "page": "slowest screen", "rough-load": "Rough load of"}
+           "page": "slowest screen", "rough-load": "Rough load of", "history": "with history", "as-of": "as of a date"}
 
 
 @pytest.mark.slow

@@ -1,11 +1,12 @@
 """Versions from recorded events, their expiry, and the example queries."""
 
+import random
 from datetime import datetime, timezone
 
 import pytest
 
 from harness.following import on_sqlite
-from harness.recorded import COMMIT_MS, FIRST, SECOND, USER, inner, json_lines, payload
+from harness.recorded import COMMIT_MS, FIRST, SECOND, USER, inner, json_lines, payload, plain
 from harness.runner import REPOSITORY
 from harness.versions import assert_joined, versions, versions_by_record
 from org.ids import make_id
@@ -43,6 +44,47 @@ def test_a_transaction_that_spills_across_chunks_gives_one_version(sfmirror, tar
              for number in range(1, 300)]
     apply(sfmirror, payload(1, "CREATE", FIRST, {"Name": "One"}), *parts)
     assert versions(target, FIRST, "_change", "substr(name, 1, 3)") == [("create", "One"), ("update", "299")]
+
+
+@pytest.mark.parametrize("odd_one", [None, "unchanged", "continued", "own index"])
+def test_scattered_updates_each_give_the_next_version(sfmirror, target, odd_one):
+    """PostgreSQL derives these itself, unless one of them is odd. Some sets of fields are common, and others rare."""
+    choices = {"Phone": ["1", "it's \\ 2", None], "Fax": ["ü", None], "AnnualRevenue": [1, 2.5, None],
+               "Active__c": [True, False], "Seen__c": ["2024-01-01T00:00:00.000Z", "2024-01-01T00:00:00.001Z"]}
+    chance = random.Random(1)
+    ids = [make_id("001", number) for number in range(1, 301)]
+    start = {"Name": "0", **{field: values[0] for field, values in choices.items()}}
+    expected = {record_id: [("create", None, "key-1", start)] for record_id in ids}
+    apply(sfmirror, payload(1, "CREATE", ids, start))
+    if odd_one == "own index":
+        target.execute("CREATE UNIQUE INDEX mine ON account__versions (id, _transaction_key)")
+
+    for number in (2, 3):
+        events = []
+        for record_id in ids:
+            named = chance.choice([["Phone"], ["AnnualRevenue", "Fax"], chance.sample(list(choices), 3)])
+            fields = {"Name": str(number), **{field: chance.choice(choices[field]) for field in named}}
+            before = expected[record_id][-1][-1]
+            if record_id == FIRST and number == 3 and odd_one == "unchanged":
+                events.append(payload(number, "UPDATE", FIRST, {"Name": before["Name"]}))
+                continue
+            event, after = payload(number, "UPDATE", record_id, fields), {**before, **fields}
+            if record_id == FIRST and number == 3 and odd_one == "continued":
+                event = payload(2, "UPDATE", FIRST, fields, sequenceNumber=2)
+                expected[FIRST].pop()
+                before = start
+            changed = ",".join(sorted(field for field in after if after[field] != before[field]))
+            expected[record_id].append(("update", changed, event["ChangeEventHeader"]["transactionKey"], after))
+            events.append(event)
+        apply(sfmirror, *events)
+
+    for record_id, chain in versions_by_record(target, "Account").items():
+        assert_joined(chain)
+        assert [(version["_change"], version["_changed"], version["_transaction_key"],
+                 {field: plain(version[field.lower()]) for field in start})
+                for version in chain] == expected.pop(record_id)
+        assert {version["_commit_user"] for version in chain} == {USER}
+    assert not expected
 
 
 def test_turning_history_on_starts_from_the_last_event(sfmirror, target):

@@ -109,6 +109,31 @@ static void a_spilled_transaction_is_sorted_and_keeps_its_place(void **state)
     free(text);
 }
 
+static size_t megabytes_until_full(Bench *bench)
+{
+    enum { NOTE_BYTES = 1 << 20 };
+    char *text = xcalloc(NOTE_BYTES, 1);
+
+    assembler_free(&bench->assembler);
+    assembler_init(&bench->assembler, &bench->mirror);
+    for (int i = 0; !assembler_is_full(&bench->assembler); i++)
+        add(bench, i % 2 ? "a" : "b", 1, "1", (Str){text, NOTE_BYTES});
+    check("small transactions need no temporary file", !bench->assembler.ready.entries.has_file);
+    free(text);
+    return bench->assembler.ready.event_count;
+}
+
+static void a_commit_is_larger_where_whole_pages_are_written(void **state)
+{
+    Bench *bench = *state;
+
+    assert_int_equal(megabytes_until_full(bench), 5);
+    bench->sink.writes_whole_pages = true;
+    assert_int_equal(megabytes_until_full(bench), 13);
+    bench->options.history = (StrList){(const char *[]){"*"}, 1};
+    assert_int_equal(megabytes_until_full(bench), 28);
+}
+
 static void an_excluded_value_never_reaches_the_spool(void **state)
 {
     Bench *bench = *state;
@@ -127,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_transaction_ends_when_another_key_follows, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_spilled_transaction_is_sorted_and_keeps_its_place, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_commit_is_larger_where_whole_pages_are_written, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_excluded_value_never_reaches_the_spool, set_up, tear_down),
     };
 

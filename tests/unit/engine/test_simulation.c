@@ -1,5 +1,5 @@
 /* Seeded stories against the real engine. SFMIRROR_SEEDS=N plays more of them, from SFMIRROR_FIRST_SEED on;
- * SFMIRROR_SEED=N plays one, with its log. */
+ * SFMIRROR_POSTGRES_SEEDS=N does so on PostgreSQL. SFMIRROR_SEED=N plays one, with its log. */
 #include "tests/unit/base/check.h"
 
 #include "base/log.h"
@@ -54,7 +54,7 @@ TEST(the_mirror_ends_equal_to_the_org_in_postgres)
         print_message("SFMIRROR_TEST_POSTGRES is not set\n");
         skip();
     }
-    play_seeds(number_from("SFMIRROR_FIRST_SEED", 0), POSTGRES_SEEDS, url);
+    play_seeds(number_from("SFMIRROR_FIRST_SEED", 0), number_from("SFMIRROR_POSTGRES_SEEDS", POSTGRES_SEEDS), url);
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 /* Updates that are written without a look-up: all take effect, or none. */
 #include "tests/unit/sinks/target.h"
 
+#include "schema/history/versions.h"
 #include "sinks/sql.h"
 
 #define NOON "2026-01-01T12:00:00.000Z"
@@ -110,6 +111,104 @@ TEST(a_plan_made_for_a_table_of_one_row_stays_a_lookup)
     assert_int_equal(after - before, 1);
 }
 
+/* In place of the table, as far as the helpers know. */
+static void start_versions_table(void)
+{
+    Table *layout = versions_layout(target.table, "case__versions", (StrList){0});
+
+    table_free(target.table);
+    target.table = layout;
+    start_mirror();
+}
+
+/* Sets one field, in the transaction "mine" at noon. */
+static RowWrite next_version(const char *id, size_t column, const char *text)
+{
+    RowWrite row = row_of(WRITE_PRESUMED, id, column, text);
+    Value *values = (Value *)row.values;
+
+    values[COLUMN_TRANSACTION_KEY] = value_of(str_of("mine"));
+    values[COLUMN_COMMIT_USER] = value_null();
+    values[versions_column(target.table, VERSION_VALID_FROM)] = value_of(str_of(NOON));
+    return row;
+}
+
+static bool write_and_confirm(RowWrite *rows, size_t count)
+{
+    expect_ok(sink_write(target.sink, target.table, rows, count, &target.arena, err));
+    return confirm();
+}
+
+TEST(the_next_version_carries_over_what_is_not_given)
+{
+    start_versions_table();
+    by_hand("INSERT INTO case__versions (id, _version, _valid_from, subject, amount, _change, _commit_user) VALUES"
+            " ('a', 7, '2026-01-01T11:00:00Z', 'old', 1, 'load', 'user'),"
+            " ('b', 1, '2026-01-01T13:00:00Z', 'old', 1, 'load', 'user')");
+
+    RowWrite rows[] = {next_version("a", SUBJECT, NULL), next_version("b", AMOUNT, "2.5")};
+    ((Value *)rows[0].values)[CLOSED] = value_bool(true);
+    ((Value *)rows[0].values)[AMOUNT] = value_of(str_of("1"));
+    begin();
+    assert_true(write_and_confirm(rows, COUNT_OF(rows)));
+    commit();
+    expect_rows(target.sink,
+                "SELECT id, _version, extract(hour FROM _valid_from), extract(hour FROM _valid_to), subject, amount,"
+                " _change, _changed, _transaction_key, _commit_user, _synced_at IS NULL"
+                " FROM case__versions ORDER BY id, _version",
+                "a|7|11|12|old|1|load|~|~|user|0;a|8|12|~|~|1|update|Closed,Subject|mine|~|0;"
+                "b|1|13|13|old|1|load|~|~|user|0;b|2|13|~|old|2.5|update|Amount|mine|~|0");
+}
+
+TEST(one_newest_version_that_is_not_as_presumed_undoes_them_all)
+{
+    static const struct {
+        const char *stored;
+        bool holds;
+    } cases[] = {
+        {"'b', false, 'other', NULL, 'old'", true},        {"'b', false, NULL, NULL, NULL", true},
+        {"'b', false, 'other', NULL, 'new'", false},       {"'b', false, 'mine', NULL, 'old'", false},
+        {"'b', false, 'other', '" NOON "', 'old'", false}, {"'b', true, 'other', NULL, 'old'", false},
+        {"'c', false, 'other', NULL, 'old'", false},
+    };
+    start_versions_table();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        RowWrite rows[] = {next_version("a", SUBJECT, "new"), next_version("b", SUBJECT, "new")};
+
+        by_hand(arena_printf(&target.arena,
+                             "DELETE FROM case__versions; INSERT INTO case__versions (_version, id, isdeleted,"
+                             " _transaction_key, _valid_to, subject) VALUES (1, 'a', false, NULL, NULL, NULL), (1, %s)",
+                             cases[i].stored));
+        begin();
+        assert_int_equal(write_and_confirm(rows, COUNT_OF(rows)), cases[i].holds);
+        commit();
+        expect_rows(target.sink, "SELECT count(*), count(_synced_at) FROM case__versions",
+                    cases[i].holds ? "4|4" : "2|0");
+    }
+}
+
+TEST(the_newest_version_is_one_lookup_however_many_the_table_has_gained)
+{
+    static const char rows_read[] =
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = 'case__versions'::regclass";
+    int64_t before = 0, after = 0;
+
+    start_versions_table();
+
+    RowWrite first = next_version("a", SUBJECT, "first");
+    RowWrite second = next_version("b", SUBJECT, "second");
+    by_hand("INSERT INTO case__versions (id, _version) VALUES ('a', 1); ANALYZE case__versions");
+    begin();
+    assert_true(write_and_confirm(&first, 1));
+    commit();
+    by_hand("INSERT INTO case__versions (id, _version) SELECT 'b', generate_series(1, 5000)");
+    begin();
+    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &before, err));
+    assert_true(write_and_confirm(&second, 1));
+    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &after, err));
+    assert_in_range(after - before, 1, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +216,9 @@ int main(void)
         ON_POSTGRES(a_refusal_undoes_them_all_and_the_transaction_goes_on),
         ON_POSTGRES(a_missing_column_is_a_failure_and_no_wrong_presumption),
         ON_POSTGRES(a_plan_made_for_a_table_of_one_row_stays_a_lookup),
+        ON_POSTGRES(the_next_version_carries_over_what_is_not_given),
+        ON_POSTGRES(one_newest_version_that_is_not_as_presumed_undoes_them_all),
+        ON_POSTGRES(the_newest_version_is_one_lookup_however_many_the_table_has_gained),
     };
     return postgres_is_available() ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
 }
