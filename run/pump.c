@@ -4,7 +4,7 @@
 #include "run/workers.h"
 
 enum {
-    OBSERVE_EVERY = 200, /* also how soon a request to stop is seen */
+    OBSERVE_EVERY = 200, /* also how soon a request to stop is seen, outside a backlog */
     TICK_AT_LEAST_EVERY = 100,
     /* So many events at once are a backlog. More are then sure to follow, and are worth a wait to fill the commit. */
     BACKLOG_EVENTS = 2000,

@@ -16,10 +16,19 @@ bool next_versions_suit(Mirror *mirror, Object *object, bool *suits, Err *err)
     return rules != NULL;
 }
 
+static bool sets_a_field(const Table *table, const Value *written)
+{
+    for (size_t i = FIRST_FIELD_COLUMN; written && i < table->column_count; i++)
+        if (written[i].kind != VALUE_ABSENT)
+            return true;
+    return false;
+}
+
 bool next_versions_take(const Object *object, const Trail *trail)
 {
     return trail->trust == TRAIL_SOUND && trail->count == 1 &&
-           trail->steps[0].version.commit_at > object->versions.record.lagging_until;
+           trail->steps[0].version.commit_at > object->versions.record.lagging_until &&
+           sets_a_field(object->record.table, trail->steps[0].written);
 }
 
 static const Value *version_of(const Table *layout, const Value *written, Arena *arena)

@@ -8,7 +8,7 @@
  * table may be written this way. */
 bool next_versions_suit(Mirror *mirror, Object *object, bool *suits, Err *err);
 
-/* Whether the trail of one update gives a version and leaves no doubt. */
+/* Whether the trail of one update leaves no doubt, and is likely to give a version. */
 bool next_versions_take(const Object *object, const Trail *trail);
 
 /* For each row that has been written. As with the rows, sink_confirm tells whether it held. */

@@ -194,12 +194,19 @@ static size_t gather(KeyOrder *order, const Mirror *mirror, size_t next, Slice *
     return (size_t)(visit - order->visits);
 }
 
-static bool apply_slice(Slice *slice, Mirror *mirror, Flush *flush, Err *err)
+/* Past this, held writes are settled before the rows that might free them have had their turn. So it grows with the
+ * batch, lest a larger commit reject what a smaller one would store. */
+static size_t most_held_bytes(const KeyOrder *order)
 {
-    enum { MOST_HELD_BYTES = 8 * PENDING_BYTES };
+    enum { AT_LEAST = 8 * PENDING_BYTES, FOR_EACH_BYTE = 3 };
 
+    return order->bytes * FOR_EACH_BYTE > AT_LEAST ? order->bytes * FOR_EACH_BYTE : AT_LEAST;
+}
+
+static bool apply_slice(const KeyOrder *order, Slice *slice, Mirror *mirror, Flush *flush, Err *err)
+{
     /* A row's earlier write must be made before the row is looked up again. */
-    if ((slice->shares_row || flush_held_bytes(flush) > MOST_HELD_BYTES) && !flush_held(flush, err))
+    if ((slice->shares_row || flush_held_bytes(flush) > most_held_bytes(order)) && !flush_held(flush, err))
         return false;
     if (!pending_fetch(&slice->events.pending, mirror, err))
         return false;
@@ -231,7 +238,7 @@ static bool apply_looked_up(KeyOrder *order, Mirror *mirror, Err *err)
              pending_prefetch(&prefetched.events.pending, mirror, err);
         if (next < order->visit_count)
             next = gather(order, mirror, next, &gathered);
-        ok = ok && (!due.row_events || apply_slice(&due, mirror, flush, err));
+        ok = ok && (!due.row_events || apply_slice(order, &due, mirror, flush, err));
         empty_slice(&due);
 
         Slice spare = due;

@@ -1,6 +1,7 @@
 /* Applies many events row by row, in the order of the table's key. An event concerns each of its rows alone, so
  * only a user's constraint across rows can tell that from applying them as they came. The writes that it ties are held
- * to the end. The database meets each of its pages once, and only a few rows are in memory at a time. */
+ * to the end, as far as memory allows. The database meets each of its pages once, and only a few rows are in memory at
+ * a time. */
 #pragma once
 
 #include "engine/stream/entry.h"

@@ -1,5 +1,6 @@
 /* The one way out: it is told of each change to a mirrored table, and keeps in step whatever follows from one. That is
  * the count of rows, the tombstones, the versions, and the note that a read may have satisfied a foreign key.
+ * Only the versions of presumed writes go another way, through history/next_versions.h.
  *
  * It hears of a write once, after the write has taken effect and in the same transaction. A write that is refused,
  * still held, or undone with a trial never reaches it. */

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness.following import of_object, tombstones
+from harness.following import of_object, on_sqlite, tombstones
 from harness.recorded import FIRST, json_lines, payload
 from org.ids import make_id
 
@@ -91,3 +91,23 @@ def test_one_odd_update_among_thousands_of_plain_ones_is_judged_alone(sfmirror, 
     assert target.query(f"SELECT phone FROM account WHERE id = '{odd}'") == expected
     assert target.query("SELECT id, reason FROM _sfmirror_repair") == ([(odd, repair)] if repair else [])
     assert target.checkpoint(file=True)["events"] == len(stored) + len(plain) + events
+
+
+@on_sqlite
+def test_thousands_of_unique_values_move_to_earlier_rows_in_one_backlog(sfmirror, target, tmp_path):
+    """In the order of the key, each value is taken long before it is given up."""
+    count = 15_000
+    takers, givers = ([make_id("001", first + number) for number in range(count)] for first in (1, count + 1))
+    stored = [payload(1, "CREATE", takers, {f"Field{number}__c": "x" for number in range(35)})]
+    moves = []
+    for number, (taker, giver) in enumerate(zip(takers, givers)):
+        stored.append(payload(2, "CREATE", giver, {"Phone": f"p{number}"}, sequenceNumber=number))
+        moves += [payload(10 + number, "UPDATE", giver, {"Phone": None}),
+                  payload(10 + number, "UPDATE", taker, {"Phone": f"p{number}"}, sequenceNumber=2)]
+    for batch in (stored, moves):
+        (tmp_path / "events.jsonl").write_text(json_lines(batch))
+        sfmirror.run("apply", "events.jsonl")
+        target.execute("CREATE UNIQUE INDEX IF NOT EXISTS mine ON account (phone)")
+
+    assert target.count("_sfmirror_rejected") == 0
+    assert target.query("SELECT count(*), max(id) FROM account WHERE phone IS NOT NULL") == [(count, takers[-1])]

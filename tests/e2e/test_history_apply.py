@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from harness.following import on_sqlite
+from harness.following import on_postgres, on_sqlite
 from harness.recorded import COMMIT_MS, FIRST, SECOND, USER, inner, json_lines, payload, plain
 from harness.runner import REPOSITORY
 from harness.versions import assert_joined, versions, versions_by_record
@@ -85,6 +85,14 @@ def test_scattered_updates_each_give_the_next_version(sfmirror, target, odd_one)
                 for version in chain] == expected.pop(record_id)
         assert {version["_commit_user"] for version in chain} == {USER}
     assert not expected
+
+
+@on_postgres
+def test_a_column_that_the_user_gave_another_type_still_gets_its_versions(sfmirror, target):
+    apply(sfmirror, payload(1, "CREATE", FIRST, {"AnnualRevenue": 1}))
+    target.execute("ALTER TABLE account__versions ALTER annualrevenue TYPE text")
+    apply(sfmirror, payload(2, "UPDATE", FIRST, {"AnnualRevenue": 2}))
+    assert versions(target, FIRST, "_changed", "annualrevenue") == [(None, "1"), ("AnnualRevenue", "2")]
 
 
 def test_turning_history_on_starts_from_the_last_event(sfmirror, target):

@@ -1,4 +1,6 @@
 /* Values, times and durations: whatever is accepted has a canonical text, which converts to itself. */
+#include <stdlib.h>
+
 #include "base/time/timestamp.h"
 #include "schema/value.h"
 #include "tests/fuzz/fuzz.h"
@@ -13,6 +15,8 @@ static void try_value(FieldType type, Raw raw, Arena *arena)
     Value again = value_convert(type, (Raw){RAW_TEXT, value_str(value)}, arena);
     require(again.kind == VALUE_SET && str_equal(value_str(again), value_str(value)));
     require(value_equal(type, value, again, true));
+    if (type == TYPE_NUMBER)
+        require(number_to_double(value_str(value)) == strtod(arena_text(arena, value_str(value)), NULL));
     (void)value_within_range(type, value, true);
     (void)value_within_range(type, value, false);
 }

@@ -1,10 +1,17 @@
 /* The writes are queued under one savepoint, and the rows that they changed are counted at the end. */
 #include "sinks/postgres/writing/presumed.h"
 
+/* As when the user has given a column another type, which the usual way stores in without comparing. */
+static bool is_clash_of_types(const ServerFailure *failure)
+{
+    return text_equal(failure->state, "42883") || text_equal(failure->state, "42804");
+}
+
 /* A row that the server refuses only proves the presumption wrong: the usual way finds which it is. */
 static bool note_failure(Postgres *pg, const Err *failure, Err *err)
 {
-    pg->presumption.was_refused = pg->wire.failure_was_own && *pg->wire.failure.refusal;
+    pg->presumption.was_refused =
+        (pg->wire.failure_was_own && *pg->wire.failure.refusal) || is_clash_of_types(&pg->wire.failure);
     if (!pg->presumption.was_refused)
         *err = *failure;
     return pg->presumption.was_refused;

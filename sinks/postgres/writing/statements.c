@@ -211,7 +211,8 @@ static void add_next_value(Buf *sql, const Arrays *arrays, size_t column)
         add_text_and_name(sql, "t.", arrays, column);
 }
 
-/* The newest version is found by one probe of the key, however many the record has. */
+/* The newest version is found by one probe of the key, however many the record has. The CASE hides the other conditions
+ * from the planner, which could else start with a user's index of all open versions. */
 static void add_closing(Buf *sql, const Arrays *arrays)
 {
     sql_add_about(sql, "UPDATE {table} AS t SET {synced_at} = ", arrays->table);
@@ -223,8 +224,10 @@ static void add_closing(Buf *sql, const Arrays *arrays)
     add_text_and_value(sql,
                        " WHERE t.ctid = (SELECT v.ctid FROM {table} AS v WHERE v.{id} = s.c0"
                        " ORDER BY v._version DESC LIMIT 1)"
-                       " AND t._valid_to IS NULL AND NOT t.{deleted} AND t.{transaction_key} IS DISTINCT FROM ",
+                       " AND CASE WHEN t._valid_to IS NULL AND NOT t.{deleted}"
+                       " THEN t.{transaction_key} IS DISTINCT FROM ",
                        arrays, COLUMN_TRANSACTION_KEY);
+    buf_add_text(sql, " END");
 }
 
 void statement_next_versions(Buf *sql, const Arrays *arrays)

@@ -197,7 +197,8 @@ TEST(the_newest_version_is_one_lookup_however_many_the_table_has_gained)
 
     RowWrite first = next_version("a", SUBJECT, "first");
     RowWrite second = next_version("b", SUBJECT, "second");
-    by_hand("INSERT INTO case__versions (id, _version) VALUES ('a', 1); ANALYZE case__versions");
+    by_hand("CREATE INDEX ON case__versions (id) WHERE _valid_to IS NULL;"
+            " INSERT INTO case__versions (id, _version) VALUES ('a', 1); ANALYZE case__versions");
     begin();
     assert_true(write_and_confirm(&first, 1));
     commit();
