@@ -16,8 +16,9 @@
 #include "engine/states.h"
 
 /* Pages of a read share a commit for this long, which spares the target many small ones. An event that comes meanwhile
- * waits for all of them to reach the disk, so the time is shorter while the stream is busy. */
-enum { PAGES_COMMIT_AFTER = 250, PAGES_COMMIT_AFTER_WHILE_BUSY = 30 };
+ * waits for all of them to reach the disk, so the time is shorter while the stream is busy. Their size is then bounded
+ * too, since a target may be handed pages much faster than it stores them. */
+enum { PAGES_COMMIT_AFTER = 250, PAGES_COMMIT_AFTER_WHILE_BUSY = 30, MOST_PAGE_BYTES_WHILE_BUSY = 2 << 20 };
 
 #define STREAM_BUSY_FOR MINUTES(1) /* after an event */
 
@@ -40,6 +41,7 @@ struct Engine {
     States *states;
 
     Millis commit_at;   /* monotonic: when a transaction that holds only pages of a read is committed */
+    size_t page_bytes;  /* in the open transaction */
     Millis busy_until;  /* monotonic */
     Err refused_object; /* why one that the user named has no table, if its kind is set */
 };
@@ -138,11 +140,25 @@ unsigned engine_lanes(const Engine *engine)
     return lanes;
 }
 
+static void plan_commit(Engine *engine, const ReadPage *page)
+{
+    bool is_busy = engine->mirror.stream_is_busy;
+    Millis now = engine->loop.now.monotonic;
+
+    if (!engine->mirror.in_transaction) {
+        engine->commit_at = now + (is_busy ? PAGES_COMMIT_AFTER_WHILE_BUSY : PAGES_COMMIT_AFTER);
+        engine->page_bytes = 0;
+    }
+    engine->page_bytes += page->arena.used;
+    if (is_busy && engine->page_bytes >= MOST_PAGE_BYTES_WHILE_BUSY) {
+        engine->commit_at = now;
+        loop_tick_again(&engine->loop);
+    }
+}
+
 static bool take_page(Engine *engine, const Input *input, Err *err)
 {
-    if (!engine->mirror.in_transaction)
-        engine->commit_at = engine->loop.now.monotonic +
-                            (engine->mirror.stream_is_busy ? PAGES_COMMIT_AFTER_WHILE_BUSY : PAGES_COMMIT_AFTER);
+    plan_commit(engine, input->page);
     if (!mirror_begin(&engine->mirror, err))
         return false;
     if (input->ticket == engine->loop.urgent_ticket)
