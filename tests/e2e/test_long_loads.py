@@ -1,8 +1,9 @@
-"""Past its first rows, a first load no longer waits for PostgreSQL to take each page."""
+"""Past its first rows, a first load does not wait for PostgreSQL to take each page."""
 
 import pytest
 
 from harness import assert_mirror_equals_org
+from harness.streaming import wait_for_events
 from org import Field, SObject
 
 ROWS, LATE = 10_000, 9_000
@@ -36,3 +37,20 @@ def test_a_row_that_is_refused_late_is_set_aside_and_the_rest_are_stored(sfmirro
     assert target.query("SELECT id FROM _sfmirror_rejected WHERE resolved_at IS NULL") == [(items[LATE],)]
     assert target.rows("item__c").keys() == set(items) - {items[LATE]}
     assert len(org.bulk.jobs) == 1
+
+
+def test_a_load_commits_in_small_parts_while_events_are_coming(sfmirror, org, target):
+    """An event waits for the pages that went before it."""
+    megabyte = 1 << 20
+    org.add_object(SObject("Item__c", [Field("Notes__c", "textarea", length=32_000)]))
+    org.fill("Item__c", ROWS, lambda n: {"Notes__c": "x" * 1500})
+    export = org.faults.hold("/results")
+    with sfmirror.start("follow", objects="Account,Item__c", poll="Item__c") as follow:
+        export.wait()
+        follow.wait_until(lambda: org.live_subscriptions)
+        org.create("Account", Name="New")
+        wait_for_events(target, 1, follow)
+        export.release()
+        follow.wait_until(lambda: target.count("item__c") == ROWS)
+
+    assert max(target.query("SELECT sum(length(notes__c)) FROM item__c GROUP BY _synced_at")) < (3.1 * megabyte,)
