@@ -136,7 +136,7 @@ typedef struct {
     ObjectCost *costs;
     unsigned *doublings;
     size_t count, first_busy;
-    Millis shortest; /* of their intervals */
+    Millis shortest; /* of their intervals and poll_every, at which the allowances are looked at */
 } Census;
 
 static Census take_census(const Pacing *pacing, Arena *arena)
@@ -145,7 +145,7 @@ static Census take_census(const Pacing *pacing, Arena *arena)
     Census census = {.objects = arena_calloc(arena, mirror->object_count + 1, sizeof(Object *)),
                      .costs = arena_calloc(arena, mirror->object_count + 1, sizeof(ObjectCost)),
                      .doublings = arena_calloc(arena, mirror->object_count + 1, sizeof(unsigned)),
-                     .shortest = TIME_NEVER};
+                     .shortest = mirror->options->poll_every};
 
     for (size_t i = 0; i < mirror->object_count; i++)
         if (object_is_active(mirror->objects[i]) && mirror->objects[i]->record.state != OBJECT_PARTIAL)

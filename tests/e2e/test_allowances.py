@@ -97,6 +97,13 @@ def test_a_short_shortage_of_events_keeps_the_position(sfmirror, org, target, tr
             follow.catch_up()
 
 
+def test_a_short_trial_with_only_streamed_objects_goes_on_looking_at_the_limits(sfmirror, org, target, accounts):
+    """At this pace a day would take more calls than the org allows. The first plan for that comes after a second."""
+    with following(sfmirror, org, target, poll_every="100ms") as follow:
+        follow.wait_until(lambda: len(org.requests("/limits")) > 10)
+        assert "polls_stretched" not in findings(sfmirror, "warnings")
+
+
 def test_it_streams_where_the_limits_may_not_be_read(sfmirror, org, target, accounts):
     org.permissions.view_setup = False
     with following(sfmirror, org, target) as follow:
