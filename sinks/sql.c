@@ -3,15 +3,25 @@
 
 #include <assert.h>
 
+static void add_between_quotes(Buf *sql, const char *text, char quote)
+{
+    buf_add_char(sql, quote);
+    for (; *text; text++) {
+        if (*text == quote)
+            buf_add_char(sql, quote);
+        buf_add_char(sql, *text);
+    }
+    buf_add_char(sql, quote);
+}
+
 void sql_add_name(Buf *sql, const char *name)
 {
-    buf_add_char(sql, '"');
-    for (; *name; name++) {
-        if (*name == '"')
-            buf_add_char(sql, '"');
-        buf_add_char(sql, *name);
-    }
-    buf_add_char(sql, '"');
+    add_between_quotes(sql, name, '"');
+}
+
+void sql_add_literal(Buf *sql, const char *text)
+{
+    add_between_quotes(sql, text, '\'');
 }
 
 const char *sql_quoted(Arena *arena, const char *name)

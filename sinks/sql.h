@@ -16,6 +16,9 @@ typedef const char *TypeSpelling(SqlType type);
 void sql_add_name(Buf *sql, const char *name);
 const char *sql_quoted(Arena *arena, const char *name);
 
+/* A string that is part of the statement, such as a field's name. A record's values are bound instead. */
+void sql_add_literal(Buf *sql, const char *text);
+
 /* The pattern, with the table's quoted names in place of {table}, {id}, {deleted}, {synced_at}, {transaction_key} and
  * {commit_at}. In an expression, qualify a column, as in t.{id}: SQLite takes a quoted name that it does not know for a
  * string, so a dropped column would go unnoticed. */

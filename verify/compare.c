@@ -1,6 +1,7 @@
 /* Compares one record of the org with one row of the mirror. */
 #include "verify/compare.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -70,23 +71,20 @@ static void hash_bytes(uint64_t *hash, const void *bytes, size_t len)
         *hash = (*hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
 }
 
-/* A number is hashed as a double, to agree with the comparison. */
+/* A number is hashed as a double where it has one, to agree with the comparison. */
 static void hash_value(uint64_t *hash, FieldType type, Value value)
 {
-    char digits[512];
     unsigned char mark = value.kind == VALUE_SET ? 0xff : value.kind == VALUE_MISFIT ? 0xfe : 0xfd;
 
     hash_bytes(hash, &mark, 1);
     if (value.kind != VALUE_SET)
         return;
-    if (type == TYPE_NUMBER && value.len < sizeof digits) {
-        memcpy(digits, value.data, value.len);
-        digits[value.len] = '\0';
-        double number = strtod(digits, NULL);
+
+    double number = type == TYPE_NUMBER ? number_to_double(value_str(value)) : NAN;
+    if (isfinite(number))
         hash_bytes(hash, &number, sizeof number);
-    } else {
+    else
         hash_bytes(hash, value.data, value.len);
-    }
 }
 
 static Digest digest_of(const Comparison *comparison, const Value *row)

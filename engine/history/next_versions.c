@@ -4,16 +4,9 @@
 #include "engine/history/versions_table.h"
 #include "schema/history/versions.h"
 
-bool next_versions_suit(Mirror *mirror, Object *object, bool *suits, Err *err)
+bool next_versions_suit(const Object *object)
 {
-    *suits = false;
-    if (object->versions.doubts.count > 0 || object->repairs.waiting || history_doubts_object(object))
-        return true;
-
-    const Table *layout = versions_table_layout(mirror, object, err);
-    const TableRules *rules = layout ? sink_rules(mirror->sink, layout->name, err) : NULL;
-    *suits = rules && !rules->any;
-    return rules != NULL;
+    return object->versions.doubts.count == 0 && !object->repairs.waiting && !history_doubts_object(object);
 }
 
 static bool sets_a_field(const Table *table, const Value *written)

@@ -4,9 +4,8 @@
 
 #include "engine/rows/pending_write.h"
 
-/* Inside a transaction, for an object that keeps history: whether none of its rows can be in doubt, and its versions
- * table may be written this way. */
-bool next_versions_suit(Mirror *mirror, Object *object, bool *suits, Err *err);
+/* For an object that keeps history: whether none of its rows can be in doubt. */
+bool next_versions_suit(const Object *object);
 
 /* Whether the trail of one update leaves no doubt, and is likely to give a version. */
 bool next_versions_take(const Object *object, const Trail *trail);

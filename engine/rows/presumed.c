@@ -16,19 +16,27 @@ struct PresumedEvent {
 /* A row with nothing looked up takes half the memory, and the more rows there are, the more share a statement. */
 enum { SLICE_BYTES = 2 * PENDING_BYTES };
 
+static bool has_no_rules(Mirror *mirror, const Table *table, bool *has_none, Err *err)
+{
+    const TableRules *rules = sink_rules(mirror->sink, table->name, err);
+
+    *has_none = rules && !rules->any;
+    return rules != NULL;
+}
+
 bool presumed_suits(Mirror *mirror, Object *object, bool *suits, Err *err)
 {
-    const Table *table = object->record.table;
+    bool keeps_history = object_keeps_history(object);
 
-    *suits = false;
-    if (!sink_can_presume(mirror->sink, table) || tasks_running(object))
+    *suits = sink_can_presume(mirror->sink, object->record.table) && !tasks_running(object) &&
+             (!keeps_history || next_versions_suit(object));
+    if (*suits && !has_no_rules(mirror, object->record.table, suits, err))
+        return false;
+    if (!*suits || !keeps_history)
         return true;
 
-    const TableRules *rules = sink_rules(mirror->sink, table->name, err);
-    if (!rules)
-        return false;
-    *suits = !rules->any;
-    return !*suits || !object_keeps_history(object) || next_versions_suit(mirror, object, suits, err);
+    const Table *versions = versions_table_layout(mirror, object, err);
+    return versions && has_no_rules(mirror, versions, suits, err);
 }
 
 Presumed presumed_start(Mirror *mirror, Object *object, Arena *arena)

@@ -27,10 +27,7 @@ static size_t bytes_for_a_commit(const Mirror *mirror)
 
 void assembler_init(Assembler *assembler, const Mirror *mirror)
 {
-    size_t full_bytes = bytes_for_a_commit(mirror);
-
-    *assembler = (Assembler){.full_bytes = full_bytes,
-                             .ready.entries.extra_bytes = full_bytes + LAST_TRANSACTION_BYTES - SPOOL_MEMORY_BYTES};
+    *assembler = (Assembler){.full_bytes = bytes_for_a_commit(mirror)};
 }
 
 static int compare_places(const void *left, const void *right)
@@ -43,7 +40,7 @@ static int compare_places(const void *left, const void *right)
     return a->offset < b->offset ? -1 : 1;
 }
 
-static bool move_sorted(Spool *to, Spool *from, Err *err)
+static bool move_sorted(Spool *to, Spool *from, size_t memory_bytes, Err *err)
 {
     Place *places = xcalloc(from->record_count, sizeof *places);
     SpoolReader reader = {.spool = from};
@@ -58,7 +55,7 @@ static bool move_sorted(Spool *to, Spool *from, Err *err)
     qsort(places, from->record_count, sizeof *places, compare_places);
     for (size_t i = 0; ok && i < from->record_count; i++) {
         reader.offset = places[i].offset;
-        ok = spool_read(&reader, &packed, err) && spool_add(to, packed, err);
+        ok = spool_read(&reader, &packed, err) && spool_add(to, packed, memory_bytes, err);
     }
     spool_reader_free(&reader);
     free(places);
@@ -93,8 +90,9 @@ bool assembler_end_transaction(Assembler *assembler, Err *err)
     if (open->event_count == 0)
         return true;
 
-    bool ok = assembler->out_of_order ? move_sorted(&ready->entries, &open->entries, err)
-                                      : spool_move(&ready->entries, &open->entries, err);
+    size_t memory_bytes = assembler->full_bytes + LAST_TRANSACTION_BYTES;
+    bool ok = assembler->out_of_order ? move_sorted(&ready->entries, &open->entries, memory_bytes, err)
+                                      : spool_move(&ready->entries, &open->entries, memory_bytes, err);
     run_extend(ready, open->event_count, buf_str(&open->position), open->newest);
     event_run_clear(open);
     return ok;
@@ -127,7 +125,7 @@ static bool add_entry(Assembler *assembler, Entry entry, const char *const *ids,
         entry.id_count = ids_left < ENTRY_MAX_IDS ? ids_left : ENTRY_MAX_IDS;
         assembler->packed.len = 0;
         entry_pack(&entry, ids, &assembler->packed);
-        if (!spool_add(&assembler->open.entries, buf_str(&assembler->packed), err))
+        if (!spool_add(&assembler->open.entries, buf_str(&assembler->packed), SPOOL_MEMORY_BYTES, err))
             return false;
         ids_left -= entry.id_count;
         if (ids_left == 0)

@@ -68,9 +68,9 @@ static bool spill(Spool *spool, Err *err)
     return true;
 }
 
-bool spool_add(Spool *spool, Str record, Err *err)
+bool spool_add(Spool *spool, Str record, size_t memory_bytes, Err *err)
 {
-    size_t limit = spool->has_file ? WRITE_BYTES : SPOOL_MEMORY_BYTES + spool->extra_bytes;
+    size_t limit = spool->has_file ? WRITE_BYTES : memory_bytes;
 
     if (spool->tail.len > 0 && spool->tail.len + sizeof record.len + record.len >= limit && !spill(spool, err))
         return false;
@@ -80,17 +80,14 @@ bool spool_add(Spool *spool, Str record, Err *err)
     return true;
 }
 
-bool spool_move(Spool *to, Spool *from, Err *err)
+bool spool_move(Spool *to, Spool *from, size_t memory_bytes, Err *err)
 {
     assert(to != from);
     /* A file changes hands, so that a huge transaction is not copied. */
     if (to->record_count == 0 && from->has_file) {
-        Spool moved = *from;
-
-        moved.extra_bytes = to->extra_bytes;
         spool_free(to);
-        *to = moved;
-        *from = (Spool){.extra_bytes = from->extra_bytes};
+        *to = *from;
+        *from = (Spool){0};
         return true;
     }
 
@@ -98,7 +95,7 @@ bool spool_move(Spool *to, Spool *from, Err *err)
     Str record;
     bool ok = true;
     while (ok && !spool_reader_at_end(&reader))
-        ok = spool_read(&reader, &record, err) && spool_add(to, record, err);
+        ok = spool_read(&reader, &record, err) && spool_add(to, record, memory_bytes, err);
     spool_reader_free(&reader);
     spool_clear(from);
     return ok;
@@ -135,7 +132,7 @@ void spool_clear(Spool *spool)
     bytes_in_files -= spool->file_size;
     if (spool->has_file)
         close(spool->file);
-    *spool = (Spool){.tail = {spool->tail.data, 0, spool->tail.capacity}, .extra_bytes = spool->extra_bytes};
+    *spool = (Spool){.tail = {spool->tail.data, 0, spool->tail.capacity}};
 }
 
 void spool_free(Spool *spool)

@@ -10,6 +10,7 @@
 /* Raised while the writer waits for room, and cleared by its next start. */
 #define NOTICE_NO_SPOOL "no_temp_space"
 
+/* What one transaction may hold in memory. */
 enum { SPOOL_MEMORY_BYTES = 8 << 20 };
 
 /* A zeroed Spool is empty. */
@@ -19,7 +20,6 @@ typedef struct {
     bool has_file;
     size_t file_size;
     size_t record_count;
-    size_t extra_bytes; /* that it may hold in memory, beyond SPOOL_MEMORY_BYTES */
 } Spool;
 
 static inline size_t spool_size(const Spool *spool)
@@ -27,10 +27,11 @@ static inline size_t spool_size(const Spool *spool)
     return spool->file_size + spool->tail.len;
 }
 
-bool spool_add(Spool *spool, Str record, Err *err);
+/* The spool takes a file once it would hold `memory_bytes`. */
+bool spool_add(Spool *spool, Str record, size_t memory_bytes, Err *err);
 
 /* Moves every record of `from` to the end of `to`. */
-bool spool_move(Spool *to, Spool *from, Err *err);
+bool spool_move(Spool *to, Spool *from, size_t memory_bytes, Err *err);
 
 /* Whether a spool of this process has failed since the last probe that passed. */
 bool spool_has_failed(void);

@@ -160,14 +160,6 @@ void statement_insert(Buf *sql, const Arrays *arrays)
     add_source(sql, arrays);
 }
 
-static void add_literal(Buf *sql, const char *text)
-{
-    buf_add_char(sql, '\'');
-    for (; *text; text++)
-        buf_add(sql, (char[]){*text, *text}, *text == '\'' ? 2 : 1);
-    buf_add_char(sql, '\'');
-}
-
 /* Empty text if no field differs. */
 static void add_changed_fields(Buf *sql, const Arrays *arrays)
 {
@@ -184,7 +176,7 @@ static void add_changed_fields(Buf *sql, const Arrays *arrays)
         buf_add_text(sql, " IS DISTINCT FROM ");
         add_merged_value(sql, arrays, place_of(arrays, fields[i]));
         buf_add_text(sql, " THEN ");
-        add_literal(sql, layout->columns[fields[i]].field.name);
+        sql_add_literal(sql, layout->columns[fields[i]].field.name);
         buf_add_text(sql, " END");
     }
     buf_add_text(sql, "]::text[], ',')");
@@ -202,7 +194,7 @@ static void add_next_value(Buf *sql, const Arrays *arrays, size_t column)
     else if (column == versions_column(layout, VERSION_VALID_TO))
         buf_add_text(sql, "NULL::timestamptz");
     else if (column == versions_column(layout, VERSION_CHANGE))
-        add_literal(sql, version_cause_value(CAUSE_UPDATE).data);
+        sql_add_literal(sql, version_cause_value(CAUSE_UPDATE).data);
     else if (column == versions_column(layout, VERSION_CHANGED))
         add_changed_fields(sql, arrays);
     else if (column != COLUMN_SYNCED_AT && arrays->used[column])

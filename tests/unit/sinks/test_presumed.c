@@ -90,12 +90,19 @@ TEST(a_missing_column_is_a_failure_and_no_wrong_presumption)
     expect_failure(sink_confirm(target.sink, &held, err), ERR_TARGET, SINK_CHANGED, "subject");
 }
 
+/* From the table, in this transaction so far. */
+static int64_t rows_read(void)
+{
+    static const char sql[] = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
+                              " WHERE relid = quote_ident($1)::regclass";
+    int64_t count = 0;
+
+    expect_ok(sql_number(target.sink, QUERY(sql, target.table->name), &count, err));
+    return count;
+}
+
 TEST(a_plan_made_for_a_table_of_one_row_stays_a_lookup)
 {
-    static const char rows_read[] =
-        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = '\"case\"'::regclass";
-    int64_t before = 0, after = 0;
-
     start_mirror();
     by_hand("INSERT INTO \"case\" (id) VALUES ('a'); ANALYZE \"case\"");
     begin();
@@ -104,11 +111,11 @@ TEST(a_plan_made_for_a_table_of_one_row_stays_a_lookup)
     commit();
     by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 5000)");
     begin();
-    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &before, err));
+
+    int64_t before = rows_read();
     presume("4999", "second");
     assert_true(confirm());
-    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &after, err));
-    assert_int_equal(after - before, 1);
+    assert_int_equal(rows_read() - before, 1);
 }
 
 /* In place of the table, as far as the helpers know. */
@@ -189,10 +196,6 @@ TEST(one_newest_version_that_is_not_as_presumed_undoes_them_all)
 
 TEST(the_newest_version_is_one_lookup_however_many_the_table_has_gained)
 {
-    static const char rows_read[] =
-        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = 'case__versions'::regclass";
-    int64_t before = 0, after = 0;
-
     start_versions_table();
 
     RowWrite first = next_version("a", SUBJECT, "first");
@@ -204,10 +207,10 @@ TEST(the_newest_version_is_one_lookup_however_many_the_table_has_gained)
     commit();
     by_hand("INSERT INTO case__versions (id, _version) SELECT 'b', generate_series(1, 5000)");
     begin();
-    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &before, err));
+
+    int64_t before = rows_read();
     assert_true(write_and_confirm(&second, 1));
-    expect_ok(sql_number(target.sink, PLAIN_QUERY(rows_read), &after, err));
-    assert_in_range(after - before, 1, 2);
+    assert_in_range(rows_read() - before, 1, 2);
 }
 
 int main(void)
