@@ -1,16 +1,12 @@
 #include "base/thread.h"
 
-#include <stdlib.h>
-
-#include "base/log.h"
+#include "base/alloc.h"
 
 pthread_t thread_start(void *(*run)(void *context), void *context)
 {
     pthread_t thread;
 
-    if (pthread_create(&thread, NULL, run, context) != 0) {
-        log_at(LOG_ERROR, "cannot start a thread");
-        abort();
-    }
+    if (pthread_create(&thread, NULL, run, context) != 0)
+        out_of("memory, or of threads");
     return thread;
 }

@@ -26,6 +26,7 @@
 #include "cli/commands/verify.h"
 #include "cli/hangup.h"
 #include "cli/help.h"
+#include "cli/libraries.h"
 #include "cli/secrecy.h"
 #include "settings/load.h"
 #include "sinks/open.h"
@@ -152,6 +153,7 @@ int main(int argc, char **argv)
     share_one_heap();
     reserve_standard_streams();
     handle_signals();
+    libraries_start();
 
     Invocation invocation;
     Settings settings = {0};

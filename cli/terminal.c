@@ -34,7 +34,7 @@ PRINTF_LIKE(2, 0) static void add_printable(Buf *out, const char *format, va_lis
 {
     char *raw = NULL;
     if (vasprintf(&raw, format, arguments) < 0)
-        return;
+        out_of("memory");
     text_add_printable(out, str_of(raw));
     free(raw);
 }

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/queue.h"
+#include "base/thread.h"
 #include "salesforce/read/gathered.h"
 
 enum { WORKER_COUNT = 2 + ENGINE_MAX_READS, ALL_LANES = (1 << LANE_COUNT) - 1 };
@@ -178,10 +179,7 @@ Workers *workers_start(Org *org, const EngineOptions *options)
         worker->lane = i < LANE_READS ? (Lane)i : LANE_READS;
         worker->cancel = cancel_new();
         worker->client = org_client_new(org, worker->cancel);
-        if (pthread_create(&worker->thread, NULL, work, worker) != 0) {
-            log_at(LOG_ERROR, "cannot start a thread");
-            abort();
-        }
+        worker->thread = thread_start(work, worker);
     }
     return workers;
 }

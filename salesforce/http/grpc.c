@@ -174,11 +174,37 @@ static ssize_t give_outgoing(nghttp2_session *session, int32_t stream_id, uint8_
 static void must(int result)
 {
     if (result != 0)
-        abort();
+        out_of("memory");
 }
 
+static void *allocate(size_t size, void *context)
+{
+    (void)context;
+    return xmalloc(size);
+}
+
+static void *allocate_zeroed(size_t count, size_t size, void *context)
+{
+    (void)context;
+    return xcalloc(count, size);
+}
+
+static void *resize(void *block, size_t size, void *context)
+{
+    (void)context;
+    return xrealloc(block, size);
+}
+
+static void release(void *block, void *context)
+{
+    (void)context;
+    free(block);
+}
+
+/* With our allocator, no frame is left unsent for want of memory, so sending needs no check. */
 static nghttp2_session *session_new(GrpcChannel *channel)
 {
+    nghttp2_mem memory = {.malloc = allocate, .calloc = allocate_zeroed, .realloc = resize, .free = release};
     nghttp2_session_callbacks *callbacks = NULL;
     must(nghttp2_session_callbacks_new(&callbacks));
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
@@ -191,7 +217,7 @@ static nghttp2_session *session_new(GrpcChannel *channel)
     nghttp2_option_set_no_auto_window_update(options, 1);
 
     nghttp2_session *session = NULL;
-    must(nghttp2_session_client_new2(&session, callbacks, channel, options));
+    must(nghttp2_session_client_new3(&session, callbacks, channel, options, &memory));
     nghttp2_option_del(options);
     nghttp2_session_callbacks_del(callbacks);
 

@@ -65,7 +65,7 @@ Http *http_new(const char *ca_file, const Cancel *cancel, HttpCookies cookies)
     CURL *easy = http->easy = libcurl_new_handle(ca_file, http->detail);
     http->multi = curl_multi_init();
     if (!http->multi)
-        abort(); /* out of memory */
+        out_of("memory");
 
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);

@@ -1,22 +1,15 @@
-/* Starts libcurl, and sets the options that every connection has. */
+/* Sets the options that every connection has. */
 #include "salesforce/http/libcurl.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-static void start_libcurl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
+#include "base/alloc.h"
 
 CURL *libcurl_new_handle(const char *ca_file, char detail[CURL_ERROR_SIZE])
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libcurl);
     CURL *easy = curl_easy_init();
     if (!easy)
-        abort(); /* out of memory */
+        out_of("memory");
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");

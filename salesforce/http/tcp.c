@@ -71,7 +71,7 @@ static void make_bio_method(void)
 {
     bio_method = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "libcurl");
     if (!bio_method)
-        abort(); /* out of memory */
+        out_of("memory");
     BIO_meth_set_read_ex(bio_method, bio_read);
     BIO_meth_set_write_ex(bio_method, bio_write);
     BIO_meth_set_ctrl(bio_method, bio_control);
@@ -84,7 +84,7 @@ static BIO *bio_of(Tcp *tcp)
     pthread_once(&once, make_bio_method);
     BIO *bio = BIO_new(bio_method);
     if (!bio)
-        abort(); /* out of memory */
+        out_of("memory");
     BIO_set_data(bio, tcp);
     BIO_set_init(bio, 1);
     return bio;
@@ -167,7 +167,7 @@ BIO *tcp_connect(const NetAddress *address, const char *ca_file, Millis deadline
     tcp->easy = libcurl_new_handle(ca_file, tcp->detail);
     tcp->multi = curl_multi_init();
     if (!tcp->multi)
-        abort(); /* out of memory */
+        out_of("memory");
     char url[sizeof "http://" + NET_AUTHORITY_SIZE];
     snprintf(url, sizeof url, "http://%s", address->authority);
     curl_easy_setopt(tcp->easy, CURLOPT_URL, url);

@@ -13,7 +13,7 @@ from harness.following import on_postgres, on_sqlite
 from harness.machine import FULL_DISK, IO_ERROR, NO_MEMORY, Machine, build_library, end_fault
 from harness.recorded import json_lines, payload
 from harness.runner import BINARY
-from harness.shards import IS_PROOF, SHARD, SHARDS
+from harness.shards import CALLERS, IS_PROOF, SHARD, SHARDS
 from harness.signing_in import assert_no_secret_shown, use_stored_login
 from harness.streaming import owes_nothing, start_streaming
 
@@ -42,16 +42,17 @@ def org(make_org):
 @pytest.fixture
 def sweep(library, tmp_path_factory, points):
     """Calls `attempt(environment)` once with no fault, to count the calls, and then for each point."""
-    machine = Machine(library, tmp_path_factory.mktemp("plan"))
+    machine = Machine(library, tmp_path_factory.mktemp("plan"), CALLERS)
 
-    def run(fault, attempt):
+    def run(fault, attempt, at_least=1):
         attempt(machine.failing(fault))
         calls = machine.calls
         assert calls > 0, "nothing was intercepted"
         if IS_PROOF and points > 1:
             chosen = range(1 + SHARD, calls + 1, SHARDS)
         else:
-            chosen = sorted({calls * (2 * n + 1) // (2 * points) + 1 for n in range(points)})
+            count = max(points, at_least)
+            chosen = sorted({calls * (2 * n + 1) // (2 * count) + 1 for n in range(count)})
         for point in chosen:
             print(f"call {point} of {calls}")
             attempt(machine.failing(fault, point))
@@ -181,6 +182,33 @@ def test_publishing(sfmirror, target, tmp_path, sweep, fault):
             sfmirror.run("publish")
         sfmirror.run("publish", "--verify")
     sweep(fault, attempt)
+
+
+def blames_memory(run):
+    return re.search("(?i)out of memory|cannot allocate memory", run.stdout + run.stderr)
+
+
+def test_a_failed_allocation_in_tls_is_not_blamed_on_the_org(sfmirror, make_org, sweep):
+    sfmirror.settings.update(make_org().settings())
+
+    def attempt(environment):
+        run = sfmirror.run("enable", "Account", env=environment, expect=None)
+        assert run.returncode == 0 or blames_memory(run), run.report()
+    sweep(NO_MEMORY, attempt, at_least=30)
+
+
+@pytest.mark.parametrize("command", ["verify", "catalog"])
+def test_a_command_that_reads_gives_the_same_answer_or_none(sfmirror, org, target, sweep, command):
+    org.fill("Account", 3, lambda n: {"Name": f"Account {n}", "Phone": str(n)})
+    sfmirror.settings.update(objects="Account", history="Account", hash="Account.Phone", hash_key="k" * 32)
+    sfmirror.run("backfill")
+    answer = sfmirror.run(command).stdout
+
+    def attempt(environment):
+        run = sfmirror.run(command, env=environment, expect=None)
+        assert_ended_clearly(run, NO_MEMORY)
+        assert run.stdout == answer if run.returncode == 0 else blames_memory(run), run.report()
+    sweep(NO_MEMORY, attempt)
 
 
 @pytest.mark.parametrize("fault", DISK_FAULTS)

@@ -2,8 +2,10 @@
  * a Plan, which machine.py shares while the program runs. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +17,7 @@ typedef struct {
     _Atomic int64_t calls; /* so far, of the kind that `error` goes with */
     int64_t first, last;   /* the calls that fail, counting from 1 */
     int64_t error;         /* ENOMEM for allocations; any other for writes */
+    int64_t callers;       /* if not 0, only the first allocation from each chain of so many callers counts */
 } Plan;
 
 static Plan *plan;
@@ -28,6 +31,7 @@ __attribute__((constructor)) static void map_plan(void)
     if (mapped == MAP_FAILED)
         abort();
     close(file);
+    backtrace((void *[1]){0}, 1); /* the first call loads a library, and allocates */
     plan = mapped;
 }
 
@@ -41,9 +45,23 @@ static int is_due(void)
     return 1;
 }
 
+/* An address is known by its place in its page, which is the same in every run. */
+static bool has_new_callers(void)
+{
+    enum { OWN_FRAMES = 3, MOST_FRAMES = 32, PAGE_BYTES = 4096, CHAIN_BITS = 22 };
+    static atomic_bool seen[1 << CHAIN_BITS];
+    void *frames[MOST_FRAMES];
+    int count = backtrace(frames, MOST_FRAMES);
+    uint64_t chain = 0;
+
+    for (int i = OWN_FRAMES; i < count && i < OWN_FRAMES + plan->callers; i++)
+        chain = (chain + (uintptr_t)frames[i] % PAGE_BYTES) * UINT64_C(0x9e3779b97f4a7c15);
+    return !atomic_exchange(&seen[chain >> (64 - CHAIN_BITS)], true);
+}
+
 static int allocation_fails(void)
 {
-    return plan && plan->error == ENOMEM && is_due();
+    return plan && plan->error == ENOMEM && (plan->callers == 0 || has_new_callers()) && is_due();
 }
 
 static int disk_fails(void)

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-PLAN = struct.Struct("4q")  # as in failing_calls.c
+PLAN = struct.Struct("5q")  # as in failing_calls.c
 NEVER = 2 ** 62
 
 
@@ -37,14 +37,17 @@ def end_fault(environment):
 
 
 class Machine:
-    def __init__(self, library, folder):
+    def __init__(self, library, folder, callers=0):
+        """With `callers`, only the first allocation from each chain of so many callers counts as a call."""
+        self._callers = callers
         self._library = library
         self._plan = folder / "plan"
 
     def failing(self, fault, at=NEVER):
         """The environment of a run in which the fault begins at that call, counting from 1."""
-        self._plan.write_bytes(PLAN.pack(0, at, min(NEVER, at + fault.lasts - 1), fault.error))
-        return {"LD_PRELOAD": str(self._library), "FAILING_CALLS": str(self._plan)}
+        self._plan.write_bytes(PLAN.pack(0, at, min(NEVER, at + fault.lasts - 1), fault.error, self._callers))
+        # The Kerberos library, which libpq would ask for a ticket, crashes when an allocation fails.
+        return {"LD_PRELOAD": str(self._library), "FAILING_CALLS": str(self._plan), "PGGSSENCMODE": "disable"}
 
     @property
     def calls(self):
