@@ -184,16 +184,14 @@ def test_publishing(sfmirror, target, tmp_path, sweep, fault):
     sweep(fault, attempt)
 
 
-def blames_memory(run):
-    return re.search("(?i)out of memory|cannot allocate memory", run.stdout + run.stderr)
-
-
 def test_a_failed_allocation_in_tls_is_not_blamed_on_the_org(sfmirror, make_org, sweep):
     sfmirror.settings.update(make_org().settings())
 
     def attempt(environment):
         run = sfmirror.run("enable", "Account", env=environment, expect=None)
-        assert run.returncode == 0 or blames_memory(run), run.report()
+        # The second is all that libcurl says when the C library cannot open the file.
+        causes = "(?i)out of memory|cannot allocate memory|error setting certificate file"
+        assert run.returncode == 0 or re.search(causes, run.stderr), run.report()
     sweep(NO_MEMORY, attempt, at_least=30)
 
 
@@ -207,7 +205,8 @@ def test_a_command_that_reads_gives_the_same_answer_or_none(sfmirror, org, targe
     def attempt(environment):
         run = sfmirror.run(command, env=environment, expect=None)
         assert_ended_clearly(run, NO_MEMORY)
-        assert run.stdout == answer if run.returncode == 0 else blames_memory(run), run.report()
+        assert run.returncode not in (1, 2), "the mirror or the settings are blamed: " + run.report()
+        assert run.returncode != 0 or run.stdout == answer, run.report()
     sweep(NO_MEMORY, attempt)
 
 

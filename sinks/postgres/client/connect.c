@@ -22,9 +22,19 @@ static bool password_is_misread(const char *url)
 }
 
 /* The parser's own message is dropped, because it quotes the URL. */
+static PQconninfoOption *parse_with_libpq(const char *url)
+{
+    char *message = NULL;
+    PQconninfoOption *options = PQconninfoParse(url, &message);
+    if (!options && (!message || postgres_lacks_memory(message)))
+        out_of("memory");
+    PQfreemem(message);
+    return options;
+}
+
 static PQconninfoOption *parse_url(const char *url, Err *err)
 {
-    PQconninfoOption *options = password_is_misread(url) ? NULL : PQconninfoParse(url, NULL);
+    PQconninfoOption *options = password_is_misread(url) ? NULL : parse_with_libpq(url);
     if (!options) {
         err_record(err, ERR_USAGE, 0, "the target is not a valid PostgreSQL URL");
         err_record_hint(err, "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with libpq's options; "
@@ -96,6 +106,8 @@ static PGconn *start_connecting(const char *url)
 static bool dial(Wire *wire, const char *url, Err *err)
 {
     wire->conn = start_connecting(url);
+    if (!wire->conn)
+        out_of("memory");
     wire->cancelled_at = TIME_NEVER;
     wire->deadline = time_earlier(wire->deadline, connect_deadline(wire->conn));
     PQsetNoticeReceiver(wire->conn, ignore_notice, NULL);

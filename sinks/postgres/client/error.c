@@ -174,3 +174,8 @@ bool postgres_fail_pooler(Err *err)
         "the target is behind a transaction pooler, which cannot keep a session's settings or the writer's lock");
     return err_hint(err, "connect to PostgreSQL directly, or through a pool in session mode (PgBouncer's pool_mode)");
 }
+
+bool postgres_lacks_memory(const char *message)
+{
+    return str_is(str_trim(str_of(message)), "out of memory");
+}

@@ -14,3 +14,6 @@ typedef struct {
 bool postgres_fail(ServerFailure *failure, const PGresult *result, Err *err);
 bool postgres_fail_to_connect(PGconn *conn, Err *err);
 bool postgres_fail_pooler(Err *err);
+
+/* Whether this is libpq's own message for a failed allocation. */
+bool postgres_lacks_memory(const char *message);

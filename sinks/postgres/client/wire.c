@@ -107,17 +107,12 @@ static bool flush(Wire *wire, Err *err)
     return unsent == 0 || give_up(wire, err);
 }
 
-/* With no memory for the result that ends a pipeline, libpq drops it, and stays busy for good. */
-static bool has_dropped_result(const Wire *wire)
-{
-    return str_is(str_trim(str_of(PQerrorMessage(wire->conn))), "out of memory");
-}
-
 static bool next_result(Wire *wire, PGresult **result, Err *err)
 {
     while (PQisBusy(wire->conn)) {
-        if (has_dropped_result(wire))
-            return give_up(wire, err);
+        /* With no memory for the result that ends a pipeline, libpq drops it, and stays busy for good. */
+        if (postgres_lacks_memory(PQerrorMessage(wire->conn)))
+            out_of("memory");
         if (!await(wire, POLLIN, err))
             return false;
     }

@@ -129,13 +129,11 @@ static bool may_lack_its_rest(const Past *past, size_t index)
     return is_from_read(version) || index + 1 == past->versions.row_count || is_from_read(version_at(past, index + 1));
 }
 
-/* A change that no event announced spoils the versions up to the read that finds it. An older event that comes after
- * that read can undo what it found. */
+/* A change that no event announced spoils the versions up to the read that finds it. */
 static bool may_lack_a_change(const Past *past, size_t index, size_t last_read)
 {
-    return past->sim->was_overtaken[past->object][past->record] ||
-           state_at(past, last_state_of(past, index))->unannounced_changes !=
-               state_at(past, last_read)->unannounced_changes;
+    return state_at(past, last_state_of(past, index))->unannounced_changes !=
+           state_at(past, last_read)->unannounced_changes;
 }
 
 static void check_true(const Past *past)
