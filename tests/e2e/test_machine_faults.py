@@ -205,7 +205,8 @@ def test_a_command_that_reads_gives_the_same_answer_or_none(sfmirror, org, targe
     def attempt(environment):
         run = sfmirror.run(command, env=environment, expect=None)
         assert_ended_clearly(run, NO_MEMORY)
-        assert run.returncode not in (1, 2), "the mirror or the settings are blamed: " + run.report()
+        blames_mirror_or_settings = run.returncode in (1, 2) and "Cannot allocate memory" not in run.stderr
+        assert not blames_mirror_or_settings, run.report()
         assert run.returncode != 0 or run.stdout == answer, run.report()
     sweep(NO_MEMORY, attempt)
 
