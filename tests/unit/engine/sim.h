@@ -43,7 +43,8 @@ typedef struct {
     const char *hash_patterns[SIM_FIELD_COUNT];
     bool is_hashed[SIM_FIELD_COUNT];
     bool was_asked_to_erase[SIM_MAX_OBJECTS][SIM_RECORDS];
-    SimField last_filtered_field; /* that a condition may name */
+    bool was_overtaken[SIM_MAX_OBJECTS][SIM_RECORDS]; /* one of its events came after a later, unannounced change */
+    SimField last_filtered_field;                     /* that a condition may name */
     bool was_filtered[SIM_MAX_OBJECTS], were_filters_changed, was_history_off;
     SimReload reload;
     SimOrg org;

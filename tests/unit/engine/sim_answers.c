@@ -276,6 +276,17 @@ static bool connect_stream(Sim *sim, SimJob *job, Err *err)
     return give_reply(sim, job, &(StreamReply){.kind = REPLY_CONNECTED}, err);
 }
 
+static void note_overtaken(Sim *sim, const SimEvent *event, Arena *arena)
+{
+    const SimState *then = &sim->org.history[strtol(strstr(event->json, "key-") + strlen("key-"), NULL, 10)];
+
+    for (int object = 0; object < sim->org.object_count; object++)
+        for (int record = 0; record < SIM_RECORDS; record++)
+            if (sim->org.state.records[object][record].unannounced_changes >
+                then->records[object][record].unannounced_changes)
+                sim->was_overtaken[object][record] |= strstr(event->json, sim_id(object, record, arena)) != NULL;
+}
+
 /* Pub/Sub pauses after a reply that used all the credit; CometD's replies follow each other at once. */
 static bool give_events(Sim *sim, SimJob *job, Err *err)
 {
@@ -285,6 +296,7 @@ static bool give_events(Sim *sim, SimJob *job, Err *err)
     while (job->cursor < sim->org.published && reply.event_count < (size_t)sim->credit) {
         const SimEvent *event = &sim->org.events[job->cursor++];
 
+        note_overtaken(sim, event, &reply.arena);
         reply.events[reply.event_count++] =
             (Event){.encoding = EVENT_JSON,
                     .payload = str_of(arena_printf(&reply.arena, "%s%d}}}", event->json, event->replay_id)),

@@ -136,6 +136,24 @@ static bool may_lack_a_change(const Past *past, size_t index, size_t last_read)
            state_at(past, last_read)->unannounced_changes;
 }
 
+/* An older event that comes after that read undoes what it found, until another read finds it again. */
+static bool is_undone_until_a_read(const Past *past, size_t index)
+{
+    for (size_t later = index + 1; later < past->versions.row_count; later++)
+        if (is_from_read(version_at(past, later)))
+            return past->sim->was_overtaken[past->object][past->record];
+    return false;
+}
+
+/* When history is turned on, only its stamp can tell that a read has put a row ahead of the stream. */
+static bool is_behind_an_unstamped_read(const Past *past, size_t index, size_t last_read)
+{
+    const char *key = version_at(past, index)[KEY];
+
+    return past->sim->was_history_off && key && state_of_key(key) < last_read &&
+           state_at(past, state_of_key(key))->stamp == state_at(past, last_read)->stamp;
+}
+
 static void check_true(const Past *past)
 {
     const SimOrg *org = &past->sim->org;
@@ -154,7 +172,8 @@ static void check_true(const Past *past)
             /* One that is untrue may equal a later state by chance. */
             shown = may_be_untrue ? shown : state;
             last_read = is_from_read(version) ? state : last_read;
-        } else if (!may_be_untrue) {
+        } else if (!may_be_untrue && !is_undone_until_a_read(past, i) &&
+                   !is_behind_an_unstamped_read(past, i, last_read)) {
             sim_fail(past->sim, "%s never was as its version %zu (%s) says", past->id, i + 1, version[CHANGE]);
         }
     }
@@ -199,6 +218,14 @@ static Past past_of(Sim *sim, int place, Arena *arena)
 
 static void log_past(const Past *past)
 {
+    for (size_t i = 0; i < past->sim->org.history_count; i++) {
+        const SimRecord *state = state_at(past, i);
+
+        if (i == 0 || has_changed(state_at(past, i - 1), state))
+            log_debug("%s after key-%zu: life %d, values %d %d %d, %d unannounced", past->id, i, (int)state->life,
+                      state->values[SIM_AMOUNT], state->values[SIM_NOTE], state->values[SIM_LONG_TEXT],
+                      (int)state->unannounced_changes);
+    }
     for (size_t i = 0; i < past->versions.row_count; i++) {
         const char *line = past->id;
 

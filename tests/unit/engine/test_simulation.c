@@ -14,9 +14,9 @@ static long number_from(const char *variable, long otherwise)
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-/* Each once showed a fault that few stories meet. */
-static const long RARE_SEEDS[] = {964,   1754,  2946,  3394,  3912,  5244,   14314, 24501,
-                                  27732, 35240, 60568, 75648, 91426, 105919, 157197};
+/* Each shows a fault, now mended, or a limit that few stories meet. */
+static const long RARE_SEEDS[] = {964,   1754,  2946,  3394,  3912,  5244,  14314,  24501, 27732,
+                                  27892, 35240, 57727, 60568, 75648, 91426, 105919, 157197};
 
 static void play_seeds(long first, long count, const char *url)
 {
