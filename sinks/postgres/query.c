@@ -35,6 +35,16 @@ static bool plan_lasts(const char *sql)
     return !strstr(sql, "(SELECT") && !strstr(sql, " JOIN ");
 }
 
+/* A bitmap scan reads every match before it gives the first. The planner often prefers one even under a limit, where
+ * the table has no statistics or is larger than the cache. */
+static bool send_query(Wire *wire, const Statement *statement, Err *err)
+{
+    if (!strstr(statement->sql, " LIMIT "))
+        return wire_send(wire, statement, err);
+    return wire_command(wire, "SET enable_bitmapscan = off", err) && wire_send(wire, statement, err) &&
+           wire_command(wire, "RESET enable_bitmapscan", err);
+}
+
 bool postgres_query(Sink *sink, const Query *query, Arena *arena, QueryResult *result, Err *err)
 {
     Postgres *pg = postgres_of(sink);
@@ -51,7 +61,7 @@ bool postgres_query(Sink *sink, const Query *query, Arena *arena, QueryResult *r
     bool ok = true;
     for (size_t run = 0; ok && run < query->runs; run++) {
         statement.params = query->param_count > 0 ? query->params + run * query->param_count : NULL;
-        ok = wire_send(&pg->wire, &statement, err);
+        ok = send_query(&pg->wire, &statement, err);
     }
     if (ok && (result || !pg->in_transaction))
         ok = wire_sync(&pg->wire, err);

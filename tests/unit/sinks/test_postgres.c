@@ -201,6 +201,39 @@ TEST(plans_made_for_a_table_of_one_row_stay_lookups)
     expect_lookups_once_the_table_has_grown("INSERT INTO \"case\" (id) VALUES ('a'); ANALYZE \"case\"");
 }
 
+static int64_t index_entries_read(void)
+{
+    static const char sql[] = "SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index";
+    int64_t entries = 0;
+
+    expect_ok(sql_number(target.sink, PLAIN_QUERY(sql), &entries, err));
+    return entries;
+}
+
+/* The tables have never been analyzed, as during a load, and are larger than the cache. */
+TEST(a_query_with_a_limit_reads_no_more_of_a_large_table)
+{
+    enum { FEW_WITH_THE_CATALOGUE = 5000 };
+    static const char *const queries[] = {
+        "SELECT count(*) FROM (SELECT 1 FROM \"case\" LIMIT $1) AS few",
+        "SELECT count(*) FROM (SELECT * FROM \"case\" WHERE id > '' ORDER BY id LIMIT $1) AS few",
+        "SELECT count(*) FROM (SELECT id FROM _sfmirror_deleted WHERE object = 'Case' ORDER BY id LIMIT $1) AS few",
+    };
+    start_mirror();
+    by_hand("INSERT INTO \"case\" (id) SELECT generate_series(1, 20000); INSERT INTO _sfmirror_deleted"
+            " (object, id, _synced_at) SELECT 'Case', generate_series(1, 20000), now()");
+    begin();
+    expect_ok(sql_run(target.sink, PLAIN_QUERY("SET effective_cache_size = 1"), err));
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        int64_t before = index_entries_read(), rows = 0;
+
+        expect_ok(sql_number(target.sink, QUERY(queries[i], "10"), &rows, err));
+        assert_int_equal(rows, 10);
+        assert_in_range(index_entries_read() - before, rows, FEW_WITH_THE_CATALOGUE);
+    }
+    expect_rows(target.sink, "SHOW enable_bitmapscan", "on");
+}
+
 TEST(a_row_may_refer_to_one_that_the_same_write_inserts)
 {
     start_mirror();
@@ -281,6 +314,7 @@ int main(void)
         ON_POSTGRES(size_and_deferred_constraints_refuse_rows),
         ON_POSTGRES(plans_made_for_an_empty_table_stay_lookups),
         ON_POSTGRES(plans_made_for_a_table_of_one_row_stay_lookups),
+        ON_POSTGRES(a_query_with_a_limit_reads_no_more_of_a_large_table),
         ON_POSTGRES(a_row_may_refer_to_one_that_the_same_write_inserts),
         ON_POSTGRES(a_row_that_was_fetched_is_updated_without_a_second_search),
         ON_POSTGRES(a_failed_prefetch_is_not_taken_for_a_refused_row),
