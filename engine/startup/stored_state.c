@@ -81,11 +81,11 @@ static bool survey(Sink *sink, Arena *arena, StoredObject *stored, Err *err)
 static bool versions_look_emptied(Sink *sink, const ObjectRecord *record, const Table *layout, bool *emptied, Err *err)
 {
     int64_t found = 1;
-    DoubtSummary doubts = {0};
+    bool has_doubts = false;
     bool ok = (record->row_count <= 0 || rows_count_up_to(sink, layout, 1, &found, err)) &&
-              (found > 0 || doubts_summarize(sink, layout->object, &doubts, err));
+              (found > 0 || doubts_exist(sink, layout->object, &has_doubts, err));
 
-    *emptied = found == 0 && doubts.count == 0;
+    *emptied = found == 0 && !has_doubts;
     return ok;
 }
 

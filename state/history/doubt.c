@@ -33,6 +33,15 @@ bool doubts_summarize(Sink *sink, const char *object, DoubtSummary *summary, Err
     return ok;
 }
 
+bool doubts_exist(Sink *sink, const char *object, bool *any, Err *err)
+{
+    int64_t found = 0;
+    bool ok = sql_number(sink, QUERY("SELECT 1 FROM _sfmirror_doubt WHERE object = $1 LIMIT 1", object), &found, err);
+
+    *any = found != 0;
+    return ok;
+}
+
 static bool select_doubts(Sink *sink, const Query *query, Arena *arena, Doubts *found, Err *err)
 {
     enum { ID, STATE, AHEAD_UNTIL, HAS_LEFT };

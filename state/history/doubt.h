@@ -26,7 +26,9 @@ typedef struct {
     Millis earliest, latest; /* of ahead_until; TIME_NONE counts as the earliest of all */
 } DoubtSummary;
 
+/* The summary reads them all, and during a load every row is in doubt. */
 bool doubts_summarize(Sink *sink, const char *object, DoubtSummary *summary, Err *err);
+bool doubts_exist(Sink *sink, const char *object, bool *any, Err *err);
 bool doubts_find(Sink *sink, const char *object, const Str *ids, size_t count, Arena *arena, Doubts *found, Err *err);
 
 /* The first `limit` after an id, of those that are ahead until before `horizon` and wait for no repair. A lacking row
