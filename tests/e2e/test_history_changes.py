@@ -2,6 +2,8 @@
 
 from decimal import Decimal
 
+import pytest
+
 from harness.following import findings, on_sqlite
 from harness.streaming import READS
 from harness.versions import assert_history_is_sound, assert_open_versions_equal_rows, versions
@@ -97,6 +99,20 @@ def test_lost_tables_are_made_again_and_a_strange_one_is_left_alone(sfmirror, or
     target.execute("CREATE TABLE case__versions (mine text)")
     assert "did not create" in sfmirror.run("backfill", objects="Account,Case", history="*", expect=5).stderr
     assert list(target.columns("case__versions")) == ["mine"]
+
+
+@pytest.mark.parametrize("in_doubt", [False, True])
+def test_a_versions_table_with_no_rows_was_emptied_unless_rows_are_in_doubt(sfmirror, org, target, in_doubt):
+    sfmirror.settings.update(objects="Account", history="Account")
+    account, = org.fill("Account", 1)
+    sfmirror.run("backfill")
+    target.execute("DELETE FROM account__versions")
+    if in_doubt:
+        target.execute("INSERT INTO _sfmirror_doubt (object, id, state, has_left)"
+                       " VALUES ('Account', ?, 'lacking', false)", account)
+
+    assert ("was emptied" in sfmirror.run("backfill").stderr) != in_doubt
+    assert versions(target, account, "_change") == ["load"]
 
 
 def test_verify_finds_an_open_version_that_differs_from_its_row(sfmirror, org, target):
